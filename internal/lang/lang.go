@@ -1,0 +1,108 @@
+// Package lang translates what users read. Text is written in English where it is used,
+// and each es/*.yaml file maps those English formats to Spanish ones.
+package lang
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"strings"
+	"sync"
+
+	"github.com/goccy/go-yaml"
+)
+
+// Language is a two-letter code. The zero value reads as English.
+type Language string
+
+// The languages that paydrill speaks.
+const (
+	English Language = "en"
+	Spanish Language = "es"
+)
+
+// Parse reads a code such as "es", "ES" or "es-CO".
+func Parse(code string) (Language, error) {
+	base, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code)), "_", "-"), "-")
+	switch Language(base) {
+	case "", English:
+		return English, nil
+	case Spanish:
+		return Spanish, nil
+	}
+	return "", fmt.Errorf("unknown language %q; choose en or es", code)
+}
+
+// Text is a message whose language is not chosen yet. The zero value is empty.
+type Text struct {
+	format string
+	args   []any
+}
+
+// T makes a Text as fmt.Sprintf would. The format must be a literal, so that the test for
+// missing translations can find it. Arguments that are Texts are translated too.
+func T(format string, args ...any) Text { return Text{format, args} }
+
+// Raw makes a Text of words that are never translated, such as a user's own.
+func Raw(words string) Text {
+	if words == "" {
+		return Text{}
+	}
+	return Text{"%s", []any{words}}
+}
+
+// Join puts a separator between the texts that are not empty.
+func Join(separator string, texts ...Text) Text {
+	var joined Text
+	for _, text := range texts {
+		if joined.IsZero() {
+			joined = text
+		} else if !text.IsZero() {
+			joined = Text{"%s%s%s", []any{joined, separator, text}}
+		}
+	}
+	return joined
+}
+
+// IsZero reports whether t is empty.
+func (t Text) IsZero() bool { return t.format == "" }
+
+// String returns t in English.
+func (t Text) String() string { return t.In(English) }
+
+// In returns t in the given language.
+func (t Text) In(language Language) string {
+	format := t.format
+	if language == Spanish {
+		if translated, ok := spanish()[format]; ok {
+			format = translated
+		}
+	}
+	args := make([]any, len(t.args))
+	for i, arg := range t.args {
+		if text, ok := arg.(Text); ok {
+			arg = text.In(language)
+		}
+		args[i] = arg
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+//go:embed es/*.yaml
+var catalogues embed.FS
+
+// spanish is read on first use, so that English runs do not pay for it.
+var spanish = sync.OnceValue(func() map[string]string {
+	all := map[string]string{}
+	names, _ := fs.Glob(catalogues, "es/*.yaml")
+	for _, name := range names {
+		data, _ := catalogues.ReadFile(name)
+		var entries map[string]string
+		if err := yaml.Unmarshal(data, &entries); err != nil {
+			panic(fmt.Sprintf("%s: %v", name, err))
+		}
+		maps.Copy(all, entries)
+	}
+	return all
+})
