@@ -1,0 +1,147 @@
+package reference
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	maxBody        = 1 << 20
+	lockoutAfter   = 5
+	inlinePatience = 100 * time.Millisecond
+)
+
+func (r *Receiver) webhook(w http.ResponseWriter, req *http.Request) {
+	if r.cfg.has(CaseSensitiveHeaders) && !hideRespelled(req, r.provider.signatureHeader) {
+		http.Error(w, "this defect needs Receiver.Serve", http.StatusNotImplemented)
+		return
+	}
+	ctx, cancel := context.WithCancel(req.Context())
+	defer cancel()
+	defer context.AfterFunc(r.life, cancel)()
+
+	body, err := r.readBody(http.MaxBytesReader(w, req.Body, maxBody))
+	if err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	w.WriteHeader(r.receive(ctx, req.Header, body))
+}
+
+func (r *Receiver) readBody(body io.Reader) ([]byte, error) {
+	if !r.cfg.has(ReadsOnce) {
+		return io.ReadAll(body)
+	}
+	first := make([]byte, 64<<10)
+	n, _ := body.Read(first)
+	_, err := io.Copy(io.Discard, body) // so that the sender sees a refusal, not a reset
+	return first[:n], err
+}
+
+// receive returns the status to answer with.
+func (r *Receiver) receive(ctx context.Context, header http.Header, body []byte) int {
+	switch {
+	case r.cfg.has(LocksOut) && r.badSignatures.Load() >= lockoutAfter:
+		return http.StatusForbidden
+	case r.cfg.has(ExactContentType) && header.Get("Content-Type") != "application/json":
+		return http.StatusUnsupportedMediaType
+	}
+	if err := r.verify(ctx, header, body); err != nil {
+		return r.refuse(ctx, header, body, err)
+	}
+	return r.accept(ctx, header, body)
+}
+
+func (r *Receiver) refuse(ctx context.Context, header http.Header, body []byte, why error) int {
+	if r.cfg.has(MarksSeenBeforeVerifying) {
+		if ev, ok := r.parse(header, body); ok {
+			r.store.markSeen(ev)
+		}
+	}
+	if errors.Is(why, errSignature) {
+		r.badSignatures.Add(1)
+		if r.cfg.has(ActsThenRefuses) {
+			r.accept(ctx, header, body)
+			return http.StatusUnauthorized
+		}
+	}
+	switch {
+	case errors.Is(why, errOddSignature) && r.cfg.has(CrashesOnOddSignature):
+		return http.StatusInternalServerError
+	case errors.Is(why, errKeysUnavailable):
+		return http.StatusServiceUnavailable
+	case errors.Is(why, errCoolingDown) && r.cfg.Style.Refuse == http.StatusOK:
+		// The key may be real and new, and a 200 would stop the retry that could show it.
+		return http.StatusUnauthorized
+	}
+	return r.cfg.Style.Refuse
+}
+
+func (r *Receiver) accept(ctx context.Context, header http.Header, body []byte) int {
+	ev, ok := r.parse(header, body)
+	if !ok {
+		return http.StatusBadRequest
+	}
+	if status := r.stumble(ev); status != 0 {
+		return status
+	}
+	if ev.outcome == "" {
+		return r.cfg.Style.Accept // a test event, or a type newer than this receiver
+	}
+	mustBeKnown := r.cfg.Style.KnownPaymentsOnly || r.cfg.has(RefusesOwnTxReversal) && ev.outcome == reversed
+	if mustBeKnown && !r.store.knows(ev.paymentID) {
+		return http.StatusNotFound
+	}
+
+	place, err := r.store.admit(ev)
+	switch {
+	case errors.Is(err, errDuplicate) && r.cfg.has(ConflictOnDuplicate):
+		return http.StatusConflict
+	case errors.Is(err, errBroken) && r.cfg.has(MarksSeenBeforeWriting):
+		r.store.markSeen(ev)
+		return http.StatusInternalServerError
+	case errors.Is(err, errBroken) && !r.cfg.has(AcknowledgesUnstored):
+		return http.StatusServiceUnavailable
+	case err == nil:
+		r.spawn(func() { r.work(ev, place) })
+		r.awaitInline(ctx, place)
+		r.dawdle(ctx, ev)
+	}
+	return r.cfg.Style.Accept
+}
+
+// awaitInline holds an inline receiver's answer until the effect, but not for a slow lookup.
+func (r *Receiver) awaitInline(ctx context.Context, place turn) {
+	var patience <-chan time.Time
+	switch {
+	case r.cfg.has(WaitsOnLookup):
+	case r.cfg.Style.Lag > 0:
+		return
+	case r.looksUp():
+		patience = time.After(inlinePatience)
+	}
+	select {
+	case <-place.done:
+	case <-patience:
+	case <-ctx.Done():
+	}
+}
+
+// dawdle is the slow defects. They delay the answer alone, and end when the sender gives up,
+// so that they do not spill into the next check.
+func (r *Receiver) dawdle(ctx context.Context, ev event) {
+	if r.cfg.has(SlowOnFailed) && ev.outcome == failed {
+		pause(ctx, r.cfg.Deadline+r.cfg.Deadline/4)
+	}
+	if r.cfg.has(GlobalLock) {
+		select {
+		case r.globalLock <- struct{}{}:
+			pause(ctx, r.cfg.Deadline/8)
+			<-r.globalLock
+		case <-ctx.Done():
+		}
+	}
+}
