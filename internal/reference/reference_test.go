@@ -2,7 +2,6 @@ package reference
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -43,7 +42,7 @@ func TestHexDecodedKeyVector(t *testing.T) {
 
 func TestRSAVector(t *testing.T) {
 	g, v := NewWithT(t), vector(alibanca)
-	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, v.Get("jwks").Raw) }))
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, v.Get("jwks").Raw) }))
 	defer api.Close()
 	r := must(New(Config{Provider: alibanca}))
 	defer r.Close()

@@ -10,7 +10,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -155,7 +154,7 @@ func (r *rig) sign(d delivery) string {
 		return base64.StdEncoding.EncodeToString(must(rsa.SignPKCS1v15(nil, rsaKeys()[d.kid], crypto.SHA256, digest[:])))
 	}
 	mac := hmac.New(sha256.New, []byte(d.key))
-	io.WriteString(mac, d.timestamp+r.provider.separator+d.body)
+	fmt.Fprint(mac, d.timestamp+r.provider.separator+d.body)
 	return "sha256=" + hex.EncodeToString(mac.Sum(nil))
 }
 
@@ -178,12 +177,12 @@ func (r *rig) post(d delivery) int {
 	defer conn.Close()
 	rest := head + "\r\n" + d.body
 	if d.split {
-		io.WriteString(conn, rest[:len(rest)-5])
+		fmt.Fprint(conn, rest[:len(rest)-5])
 		time.Sleep(300 * time.Millisecond)
 		rest = rest[len(rest)-5:]
 	}
-	io.WriteString(conn, rest)
-	conn.SetDeadline(time.Now().Add(d.giveUpAfter))
+	fmt.Fprint(conn, rest)
+	r.Expect(conn.SetDeadline(time.Now().Add(d.giveUpAfter))).To(Succeed())
 	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		return 0
