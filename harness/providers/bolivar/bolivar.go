@@ -1,0 +1,86 @@
+// Package bolivar imitates a provider of Venezuelan payouts. The name is ours.
+package bolivar
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/lang"
+)
+
+const name = "bolivar"
+
+// Provider returns the provider.
+func Provider() *dialect.Provider {
+	test := builtin.WithBodies(name, dialect.Event{Name: "webhook.test", Variants: []dialect.Variant{
+		{Name: "default", Assumed: lang.T("the whole shape of the test event")},
+	}})
+	return &dialect.Provider{
+		Name:      name,
+		Summary:   lang.T("Venezuelan payouts"),
+		Events:    events(),
+		TestEvent: &test,
+		Envelope: dialect.Envelope{
+			Headers: map[string]dialect.Template{"x-event-type": "{event}", "x-event-id": "{eventId}", "x-delivery-attempt": "{attempt}"},
+			Fields: dialect.Fields{
+				Type: "eventType", EventID: "id", Attempt: "attempt",
+				PaymentID: "payload.paymentId", Amount: "payload.amount", Text: "payload.reference",
+				Personal: []string{"payload.bankReference"},
+			},
+			NewEventID:   dialect.NumericIDs(),
+			NewPaymentID: uuid.NewString,
+		},
+		Scheme: dialect.Scheme{
+			Algorithm: dialect.HMACSHA256,
+			Secret:    dialect.SecretFormat{Prefix: "whsec_"},
+			Signed:    "{timestamp}.{body}",
+			Encoding:  dialect.Hex,
+			Signature: []dialect.Place{{Header: "x-signature", Prefix: "sha256="}},
+			Timestamp: dialect.Timestamp{Place: dialect.Place{Header: "x-timestamp"}, Format: dialect.UnixMillis, Window: 5 * time.Minute},
+		},
+		Delivery: dialect.Delivery{Deadline: 5 * time.Second, Waits: builtin.Waits(), Resign: true},
+		Rules:    dialect.Rules{DedupeKey: "{field:id}", DedupeAdvice: lang.T("the id in the body")},
+		API:      api(),
+		Assumptions: []lang.Text{
+			lang.T("The key is the secret's text, whsec_ prefix included."),
+			lang.T("Rotating the secret cuts over at once."),
+			lang.T("Each attempt has a fresh timestamp, since the sixth would otherwise be stale."),
+			lang.T("Redirects are not followed, and no order is promised."),
+			lang.T("The values of reason, and the shape of the test event."),
+			lang.T("The replies of the payment, payout, event list and secret routes."),
+			lang.T("With no URL registered, events stay pending."),
+			lang.T("A redelivered event keeps its id, counts its attempts on, and is allowed 12 more."),
+		},
+	}
+}
+
+func events() []dialect.Event {
+	rail := dialect.Variant{Name: "rail", About: lang.T("reported by the bank")}
+	reaper := dialect.Variant{Name: "reaper", About: lang.T("resolved by the provider's re-check, with no amount")}
+	amounts := dialect.Variant{Name: "reaper-amounts", About: lang.T("resolved by the provider's re-check, with the amount")}
+	withReason := func(variant dialect.Variant) dialect.Variant {
+		variant.Assumed = lang.T("the value of reason")
+		return variant
+	}
+	return []dialect.Event{
+		event("payment.settled", dialect.Settled, rail, reaper, amounts),
+		event("payment.failed", dialect.Failed, withReason(rail), withReason(reaper)),
+		event("payment.reversed", dialect.Reversed, withReason(rail), withReason(reaper)),
+	}
+}
+
+// event gives each variant its three forms of reference, and adds the bare one.
+func event(eventName string, outcome dialect.Outcome, variants ...dialect.Variant) dialect.Event {
+	event := dialect.Event{Name: eventName, Outcome: outcome}
+	for _, variant := range variants {
+		null, absent := variant, variant
+		null.Name, null.About = variant.Name+"-null-reference", lang.T("%s; reference is null", variant.About)
+		absent.Name, absent.About = variant.Name+"-no-reference", lang.T("%s; reference is absent", variant.About)
+		event.Variants = append(event.Variants, variant, null, absent)
+	}
+	event.Variants = append(event.Variants, dialect.Variant{Name: "bare", About: lang.T("only paymentId, the one field that is guaranteed")})
+	return builtin.WithBodies(name, event)
+}

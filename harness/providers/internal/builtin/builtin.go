@@ -1,0 +1,34 @@
+// Package builtin holds what the built-in providers have in common.
+package builtin
+
+import (
+	"io/fs"
+	"path"
+	"time"
+
+	"github.com/tidwall/pretty"
+
+	"github.com/paydrill/paydrill/fixtures"
+	"github.com/paydrill/paydrill/internal/dialect"
+)
+
+// WithBodies gives each variant of an event its fixture, compact as the providers send it.
+func WithBodies(provider string, event dialect.Event) dialect.Event {
+	for i, variant := range event.Variants {
+		body, err := fs.ReadFile(fixtures.FS(), path.Join(provider, event.Name, variant.Name+".json"))
+		if err != nil {
+			panic(err) // the files are embedded, so this is a mistake in the source
+		}
+		event.Variants[i].Body = pretty.Ugly(body)
+	}
+	return event
+}
+
+// Waits returns bolivar's schedule, which is assumed for the providers that publish none.
+func Waits() []time.Duration {
+	waits := []time.Duration{5, 15, 45, 135, 405, 1215, 3645, 10935, 21600, 21600, 21600}
+	for i := range waits {
+		waits[i] *= time.Second
+	}
+	return waits
+}

@@ -1,0 +1,115 @@
+// Package cli is the paydrill command. It alone reads the environment and picks an exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/suggest"
+	"github.com/paydrill/paydrill/internal/version"
+)
+
+const (
+	exitDone       = 0
+	exitAtFault    = 1
+	exitCannotTest = 2
+)
+
+// errAtFault ends a command whose output has already said what is wrong with the receiver or
+// the capture. Any other error means that the test could not be made.
+var errAtFault = errors.New("at fault")
+
+// Main runs the command line, and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, errAtFault):
+		return exitAtFault
+	default:
+		fmt.Fprintln(stderr, "paydrill:", redact.Printable(err.Error()))
+		return exitCannotTest
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "paydrill",
+		Short: "Test payment webhook receivers against their provider's rules",
+		Long: `paydrill tests payment webhook receivers against their provider's rules, and stands in for the provider.
+
+Every flag can also come from a PAYDRILL_<FLAG> variable, or from paydrill.yaml.
+Exit codes: 0 conforms or done, 1 the receiver or capture is at fault, 2 could not test.`,
+		Example: `  paydrill demo
+  paydrill check http://localhost:3000/webhook --provider bolivar --secret-file secret.txt`,
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: fillFlags,
+	}
+	root.SetVersionTemplate("paydrill {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Test a receiver:", slices.Concat(checkCommands(), stormCommands(), loadCommands(), storyCommands())},
+		{"Stand in for the provider:", slices.Concat(sandboxCommands(), receiverCommands())},
+		{"Work a support ticket:", supportCommands()},
+		{"Look things up, and set up:", slices.Concat(listCommands(), reportCommands())},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return suggest.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
+}
+
+// needs is cobra.RangeArgs with an error that shows the command's usage and first example.
+func needs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) >= least && len(args) <= most {
+			return nil
+		}
+		problem := "too many arguments"
+		if len(args) < least {
+			problem = "an argument is missing"
+		}
+		example, _, _ := strings.Cut(cmd.Example, "\n")
+		return fmt.Errorf("%s\n  usage:   %s\n  example: %s", problem, cmd.UseLine(), strings.TrimSpace(example))
+	}
+}

@@ -1,0 +1,36 @@
+package dialect
+
+import "net/http"
+
+// API is the part of a provider that receivers call.
+type API struct {
+	// JWKSPath is where public keys are published, if they are.
+	JWKSPath string
+	// CreatePath is where a POST issues a new payment, if there is such a route.
+	CreatePath string
+	Lookup     *Lookup
+}
+
+// Lookup is the route that reads a payment back. A payment is kept as a record: JSON in the
+// provider's own shape.
+type Lookup struct {
+	// Path holds {id}.
+	Path string
+	// Wins says that the state read back overrules the webhook's.
+	Wins bool
+	// Pending returns the record of a payment that has had no event. The amount may be "".
+	Pending func(id, amount string) []byte
+	// Apply returns a record as it stands after a message.
+	Apply func(record []byte, message Message) []byte
+	// Reply wraps a record as the route answers it.
+	Reply func(record []byte) []byte
+	// Problem returns an error body in the provider's style.
+	Problem func(code, message string) []byte
+}
+
+// WriteJSON answers with a body that is already JSON.
+func WriteJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // a caller that hung up needs no answer
+}

@@ -1,0 +1,134 @@
+package dialect
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/paydrill/paydrill/harness/wire"
+)
+
+// Scheme is how a provider signs.
+type Scheme struct {
+	Algorithm Algorithm
+	Secret    SecretFormat
+	// Signed gives the signed bytes: what Template.From knows, {timestamp} and {secret}.
+	Signed   Template
+	Encoding Encoding
+	// Signature lists each place that the signature goes. The first is the one that is read.
+	Signature []Place
+	Timestamp Timestamp
+	KeyID     Place
+}
+
+// Stamped reports whether the scheme sends a timestamp.
+func (s Scheme) Stamped() bool { return !s.Timestamp.Place.IsZero() }
+
+// Sign returns a copy of request, stamped with the given moment and signed by each key.
+func (s Scheme) Sign(request wire.Request, at time.Time, keys ...Key) (wire.Request, error) {
+	request.Headers = request.Headers.Clone()
+	if s.Stamped() {
+		s.Timestamp.Place.Write(&request, s.Timestamp.Format.Format(at))
+	}
+	err := s.Seal(&request, keys...)
+	return request, err
+}
+
+// Seal signs request in place, with whatever timestamp it has.
+func (s Scheme) Seal(request *wire.Request, keys ...Key) error {
+	signatures := make([]string, len(keys))
+	for i, key := range keys {
+		signature, err := s.Compute(*request, key)
+		if err != nil {
+			return err
+		}
+		signatures[i] = s.Encoding.Encode(signature)
+	}
+	if !s.KeyID.IsZero() && len(keys) > 0 {
+		s.KeyID.Write(request, keys[0].ID)
+	}
+	s.WriteSignature(request, signatures...)
+	return nil
+}
+
+// WriteSignature puts encoded signatures wherever they go; with none, it removes them.
+func (s Scheme) WriteSignature(request *wire.Request, signatures ...string) {
+	for _, place := range s.Signature {
+		place.Write(request, signatures...)
+	}
+}
+
+// Signatures returns the encoded signatures that request carries.
+func (s Scheme) Signatures(request wire.Request) []string { return s.Signature[0].Read(request) }
+
+// SignedBytes returns what is signed. For a plain hash that includes secret, so pass a
+// placeholder to show them.
+func (s Scheme) SignedBytes(request wire.Request, secret string) []byte {
+	return []byte(s.Signed.Expand(func(name, argument string) string {
+		switch name {
+		case "timestamp":
+			return s.Timestamp.Place.First(request)
+		case "secret":
+			return secret
+		}
+		return requestPart(request, name, argument)
+	}))
+}
+
+// Compute returns the signature of request, not yet encoded.
+func (s Scheme) Compute(request wire.Request, key Key) ([]byte, error) {
+	secret, err := s.Secret.Decode(key.Secret)
+	if err != nil {
+		return nil, err
+	}
+	return s.Algorithm.sign(s.SignedBytes(request, string(secret)), secret, key)
+}
+
+// Verify reports whether any signature on request was made by key. It looks at neither
+// the key id nor the age of the timestamp.
+func (s Scheme) Verify(request wire.Request, key Key) bool {
+	secret, err := s.Secret.Decode(key.Secret)
+	if err != nil {
+		return false
+	}
+	holds := s.Algorithm.verifier(s.SignedBytes(request, string(secret)), secret, key)
+	return slices.ContainsFunc(s.Signatures(request), func(encoded string) bool {
+		signature, err := s.Encoding.Decode(encoded)
+		return err == nil && holds(signature)
+	})
+}
+
+// Encoding is a way to write bytes as text.
+type Encoding string
+
+// The encodings. The zero value is Text.
+const (
+	Text   Encoding = "text"
+	Hex    Encoding = "hex"
+	Base64 Encoding = "base64"
+)
+
+// Encode writes data as text.
+func (e Encoding) Encode(data []byte) string {
+	switch e {
+	case Hex:
+		return hex.EncodeToString(data)
+	case Base64:
+		return base64.StdEncoding.EncodeToString(data)
+	default:
+		return string(data)
+	}
+}
+
+// Decode reads what Encode wrote.
+func (e Encoding) Decode(text string) ([]byte, error) {
+	switch e {
+	case Hex:
+		return hex.DecodeString(text)
+	case Base64:
+		return base64.StdEncoding.DecodeString(text)
+	default:
+		return []byte(text), nil
+	}
+}

@@ -1,0 +1,60 @@
+package dialect
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Timestamp is the signed time of an attempt.
+type Timestamp struct {
+	Place  Place
+	Format TimeFormat
+	// Window is how far from now a receiver may let it be. Zero means no rule.
+	Window time.Duration
+	// AllowsFuture makes the window one-sided: only old timestamps must be refused.
+	AllowsFuture bool
+}
+
+// Fresh reports whether a receiver should take a timestamp at the given moment.
+func (t Timestamp) Fresh(signed, now time.Time) bool {
+	age := now.Sub(signed)
+	return t.Window == 0 || age <= t.Window && (t.AllowsFuture || age >= -t.Window)
+}
+
+// TimeFormat is a way to write a moment.
+type TimeFormat string
+
+// The time formats.
+const (
+	UnixSeconds TimeFormat = "unix-seconds"
+	UnixMillis  TimeFormat = "unix-milliseconds"
+	ISOMillis   TimeFormat = "iso-8601" // UTC, with exactly three decimals
+)
+
+// Format writes a moment.
+func (f TimeFormat) Format(moment time.Time) string {
+	switch f {
+	case UnixSeconds:
+		return strconv.FormatInt(moment.Unix(), 10)
+	case UnixMillis:
+		return strconv.FormatInt(moment.UnixMilli(), 10)
+	default:
+		return moment.UTC().Format("2006-01-02T15:04:05.000Z")
+	}
+}
+
+// Parse reads a moment.
+func (f TimeFormat) Parse(text string) (time.Time, error) {
+	if f != UnixSeconds && f != UnixMillis {
+		return time.Parse(time.RFC3339Nano, text)
+	}
+	number, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is not a time in %s", text, f)
+	}
+	if f == UnixSeconds {
+		return time.Unix(number, 0), nil
+	}
+	return time.UnixMilli(number), nil
+}
