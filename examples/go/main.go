@@ -1,0 +1,122 @@
+// A bolivar receiver on net/http and SQLite: verify, store, answer, then confirm and book in the background.
+package main
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"database/sql"
+	_ "embed"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	_ "modernc.org/sqlite"
+)
+
+//go:embed schema.sql
+var schema string
+
+const tolerance = 5 * time.Minute
+
+type app struct {
+	secret, apiBase, apiKey string
+	db                      *sql.DB
+	wake                    chan struct{}
+}
+
+func main() {
+	db, err := sql.Open("sqlite", setting("DATABASE")+"?_pragma=busy_timeout(3000)")
+	if err != nil {
+		log.Fatal(err)
+	}
+	db.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is fairer than waiting on its lock
+	if _, err := db.Exec(schema); err != nil {
+		log.Fatal(err)
+	}
+	a := &app{
+		secret: setting("WEBHOOK_SECRET"), apiBase: setting("API_BASE"), apiKey: setting("API_KEY"),
+		db: db, wake: make(chan struct{}, 1),
+	}
+	go a.work()
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /webhook", a.webhook)
+	if os.Getenv("ENABLE_PROBE") != "" {
+		mux.HandleFunc("GET /probe/{id}", a.probe)
+	}
+	server := &http.Server{Addr: "127.0.0.1:" + cmp.Or(os.Getenv("PORT"), "3000"), Handler: mux, ReadTimeout: 10 * time.Second}
+	log.Fatal(server.ListenAndServe())
+}
+
+// setting has no default: anybody can sign with an empty secret.
+func setting(name string) string {
+	value := os.Getenv(name)
+	if value == "" {
+		log.Fatalf("Set %s.", name)
+	}
+	return value
+}
+
+func (a *app) isAuthentic(body []byte, timestamp, signature string) bool {
+	mac := hmac.New(sha256.New, []byte(a.secret)) // the whole secret, whsec_ included
+	mac.Write([]byte(timestamp + "."))
+	mac.Write(body)
+	millis, err := strconv.ParseInt(timestamp, 10, 64)
+	return hmac.Equal([]byte(signature), []byte("sha256="+hex.EncodeToString(mac.Sum(nil)))) &&
+		err == nil && time.Since(time.UnixMilli(millis)).Abs() <= tolerance
+}
+
+func (a *app) webhook(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, 1<<20))
+	if err != nil || !a.isAuthentic(body, r.Header.Get("x-timestamp"), r.Header.Get("x-signature")) {
+		w.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	// The type and the id come from the body, as their headers are not signed.
+	var event struct {
+		ID, EventType string
+		Payload       struct{ PaymentID string } // nothing else in a payload is promised
+	}
+	if err := json.Unmarshal(body, &event); err != nil {
+		w.WriteHeader(http.StatusBadRequest)
+		return
+	}
+	switch event.EventType {
+	case "payment.settled", "payment.failed", "payment.reversed":
+		_, err := a.db.Exec("INSERT INTO inbox (event_id, payment_id, body) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+			event.ID, event.Payload.PaymentID, body)
+		if err != nil {
+			log.Printf("event %q was not stored: %v", event.ID, err)
+			w.WriteHeader(http.StatusServiceUnavailable) // the provider will send it again
+			return
+		}
+		select {
+		case a.wake <- struct{}{}:
+		default:
+		}
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (a *app) probe(w http.ResponseWriter, r *http.Request) {
+	var state string
+	var effects int
+	err := a.db.QueryRow("SELECT state, (SELECT count(*) FROM ledger WHERE payment_id = id) FROM payments WHERE id = ?",
+		r.PathValue("id")).Scan(&state, &effects)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		http.NotFound(w, r)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(map[string]any{"state": state, "effects": effects})
+	}
+}

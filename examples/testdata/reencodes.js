@@ -1,0 +1,12 @@
+// Rivopay. Verifies over JSON that was parsed and written again.
+const crypto = require('node:crypto');
+const express = require('express');
+
+express().post('/webhook', express.json(), (req, res) => {
+  const timestamp = req.get('X-Webhook-Timestamp');
+  const hmac = crypto.createHmac('sha256', process.env.WEBHOOK_SECRET).update(`${timestamp ?? ''}\n`).update(JSON.stringify(req.body));
+  const expected = Buffer.from(`sha256=${hmac.digest('hex')}`);
+  const given = Buffer.from(req.get('X-Webhook-Signature') ?? '');
+  const signed = given.length === expected.length && crypto.timingSafeEqual(given, expected);
+  res.sendStatus(signed && Math.abs(Date.now() - Date.parse(timestamp)) <= 300_000 ? 200 : 401);
+}).listen(Number(process.env.PORT), '127.0.0.1');
