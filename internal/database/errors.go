@@ -1,0 +1,42 @@
+package database
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// What can be wrong with a data folder. Test for them with errors.Is.
+var (
+	ErrInUse   = errors.New("in use by another paydrill")
+	ErrFull    = errors.New("the disk is full")
+	ErrDamaged = errors.New("damaged, or not a paydrill database")
+	ErrNewer   = errors.New("written by a newer paydrill")
+)
+
+// Explain words a failure of the storage itself for a user. Other errors, and nil, pass through.
+func (db *DB) Explain(err error) error {
+	code := 0
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		code = failure.Code() & 0xff // the rest refines it
+	}
+	switch {
+	case db.path == "":
+		return err
+	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("cannot write to %s: %w; what was stored is safe, so free some space and try again", db.path, ErrFull)
+	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB:
+		return db.damaged()
+	case code == codes.SQLITE_IOERR || code == codes.SQLITE_CANTOPEN || code == codes.SQLITE_READONLY:
+		// A quota or a file size limit arrives as one of these.
+		return fmt.Errorf("cannot use %s (%s); check that its disk is not full and can be written", db.path, err.Error())
+	}
+	return err
+}
+
+func (db *DB) damaged() error {
+	return fmt.Errorf("%s is %w; restore it from a copy, or move it away to start afresh", db.path, ErrDamaged)
+}
