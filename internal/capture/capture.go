@@ -1,0 +1,141 @@
+// Package capture reads requests as people paste them and as tools export them. It never runs
+// a command, opens a file or contacts a host that a capture names.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/paydrill/paydrill/harness/wire"
+)
+
+// The limits of a capture.
+const (
+	MaxSize = 128 << 20
+	// maxPaste is for the forms that are not JSON.
+	maxPaste   = 16 << 20
+	maxCommand = 256 << 10
+	maxDepth   = 200
+	maxHeaders = 500
+)
+
+// Form is the way in which a request was written down.
+type Form string
+
+// The forms.
+const (
+	RawHTTP     Form = "raw-http"
+	BodyOnly    Form = "body"
+	Curl        Form = "curl"
+	CurlCmd     Form = "curl-cmd"
+	HAR         Form = "har"
+	Ngrok       Form = "ngrok"
+	WebhookSite Form = "webhook-site"
+	Lambda      Form = "lambda"
+	Paydrill    Form = "paydrill" // what the sink or the sandbox recorded
+	EventDump   Form = "event-dump"
+)
+
+// Forms says what Read looks for, for an error or a help text.
+const Forms = "raw HTTP, headers and a body, a curl command, a HAR file, an ngrok or webhook.site export, " +
+	"an AWS Lambda event, a provider's event with its deliveries, or what paydrill's sink or sandbox recorded"
+
+// Capture is what one file or paste holds.
+type Capture struct {
+	Form Form
+	// Requests holds those that have a body, in the capture's order.
+	Requests []Request
+	Dumps    []Dump
+}
+
+// Request is a captured request. Its body is as the capture has it, damage included.
+type Request struct {
+	wire.Request
+	// Received is zero where the form does not record it.
+	Received Moment
+	// Status is the receiver's answer, or 0 where none was recorded.
+	Status int
+	// Failure says why there was no answer, where that was recorded.
+	Failure wire.Failure
+	// Exact says that the form keeps bytes, so that copying it cannot have changed the body.
+	Exact bool
+	// Unexpanded is a shell variable or substitution that was kept as text.
+	Unexpanded string
+}
+
+// DeclaredLength returns the request's Content-Length, if it has one.
+func (r Request) DeclaredLength() (int, bool) { return declaredLength(r.Headers) }
+
+func declaredLength(headers wire.Header) (int, bool) {
+	length, err := strconv.Atoi(strings.TrimSpace(headers.Get("Content-Length")))
+	return length, err == nil && length >= 0
+}
+
+// Of makes a capture of a request that is already in hand.
+func Of(request wire.Request, received time.Time) *Capture {
+	return &Capture{Form: Paydrill, Requests: []Request{{Request: request, Received: Moment{Time: received}, Exact: true}}}
+}
+
+// Read recognises the form of a capture, and reads it. The data is what textfile.Text returns.
+func Read(data []byte) (*Capture, error) {
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+	}
+	text := strings.TrimPrefix(string(data), "\ufeff")
+	if strings.TrimSpace(text) == "" {
+		return nil, errors.New("it is empty; paste " + Forms)
+	}
+	found, err := readAnyForm(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(found.Requests)+len(found.Dumps) == 0 {
+		return nil, errors.New("it holds no request with a body; looked for " + Forms)
+	}
+	for _, request := range found.Requests {
+		if len(request.Headers) > maxHeaders {
+			return nil, fmt.Errorf("a request has %d headers; the limit is %d", len(request.Headers), maxHeaders)
+		}
+	}
+	return found, nil
+}
+
+func readAnyForm(text string) (*Capture, error) {
+	if exported, err := readExport(text); err != nil || exported.Form != "" {
+		return exported, err
+	}
+	if len(text) > maxPaste {
+		return nil, fmt.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", maxPaste>>20)
+	}
+	commands, err := readCurl(text)
+	if err == nil && len(commands.Requests) > 0 {
+		return commands, nil
+	}
+	// The word curl may only have been part of the chat around a raw request.
+	raw := readRaw(text)
+	if err != nil && raw.Form != RawHTTP {
+		return nil, err
+	}
+	return raw, nil
+}
+
+func (c *Capture) add(form Form, request Request) {
+	c.Form = form
+	if len(request.Body) == 0 {
+		return
+	}
+	if request.Method = strings.ToUpper(request.Method); request.Method == "" {
+		request.Method = "POST"
+	}
+	c.Requests = append(c.Requests, request)
+}
+
+// addHeader leaves out HTTP/2's pseudo-headers, such as :method.
+func addHeader(headers wire.Header, name, value string) {
+	if name != "" && name[0] != ':' {
+		headers[name] = append(headers[name], value)
+	}
+}

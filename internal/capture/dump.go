@@ -1,0 +1,87 @@
+package capture
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/paydrill/paydrill/harness/wire"
+)
+
+// Dump is a provider's own record of an event and its deliveries. It holds neither the bytes
+// that were sent nor their signature.
+type Dump struct {
+	ID        string
+	Event     string
+	PaymentID string
+	// Payload is JSON, or empty for a row of a list.
+	Payload []byte
+	// Status is pending, published or dead.
+	Status        string
+	AttemptCount  int
+	CreatedAt     time.Time
+	NextAttemptAt time.Time
+	Deliveries    []Delivery
+}
+
+// Delivery is one attempt in a Dump. It has a Status, or else a Failure.
+type Delivery struct {
+	Attempt  int
+	Status   int
+	Failure  wire.Failure
+	Error    string
+	Duration time.Duration
+}
+
+// RetryPath is where a POST asks the provider to deliver the event again.
+func (d Dump) RetryPath() string { return "/v1/events/" + url.PathEscape(d.ID) + "/retry" }
+
+func isDump(item object) bool {
+	return item["event_type"].Exists() && (item["deliveries"].IsArray() || item["aggregate_id"].Exists())
+}
+
+func readDump(item object) Dump {
+	dump := Dump{
+		ID: item["id"].String(), Event: item["event_type"].Str, PaymentID: item["aggregate_id"].String(),
+		Status: strings.ToLower(item["status"].Str), AttemptCount: int(item["attempts"].Int()),
+		CreatedAt: moment(item["created_at"]).Time, NextAttemptAt: moment(item["next_attempt_at"]).Time,
+	}
+	if item["payload"].IsObject() {
+		dump.Payload = []byte(item["payload"].Raw)
+	}
+	for i, row := range item["deliveries"].Array() {
+		delivery := Delivery{
+			Attempt: int(row.Get("attempt").Int()), Status: int(row.Get("status_code").Int()), Error: row.Get("error").Str,
+			Duration: time.Duration(row.Get("duration_ms").Int()) * time.Millisecond,
+		}
+		if delivery.Attempt < 1 {
+			delivery.Attempt = i + 1
+		}
+		if delivery.Status == 0 {
+			delivery.Failure = failureIn(delivery.Error)
+		}
+		dump.Deliveries = append(dump.Deliveries, delivery)
+	}
+	dump.AttemptCount = max(dump.AttemptCount, len(dump.Deliveries))
+	return dump
+}
+
+// failureIn sorts an error's words. What it does not know counts as a dropped connection, the
+// cautious reading: the receiver may have had the request.
+func failureIn(message string) wire.Failure {
+	for _, kind := range []struct {
+		failure wire.Failure
+		words   string
+	}{
+		{wire.Unreachable, "refused,enotfound,eai_again,no such host,unreach,no connection"},
+		{wire.Timeout, "timeout,timed out,timedout,tiempo,deadline"},
+		{wire.TLS, "certific,tls,ssl,x509"},
+	} {
+		for word := range strings.SplitSeq(kind.words, ",") {
+			if strings.Contains(strings.ToLower(message), word) {
+				return kind.failure
+			}
+		}
+	}
+	return wire.Dropped
+}
