@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
@@ -17,7 +19,8 @@ import (
 
 // Envelope says how a variant's sample body becomes a request.
 type Envelope struct {
-	// Headers and Query may use {event}, {eventId}, {paymentId} and {attempt}.
+	// Headers and Query may use {event}, {eventId}, {paymentId}, {attempt}, {retries} (one less)
+	// and {requestId} (a UUID for each attempt).
 	Headers map[string]Template
 	Query   map[string]Template
 	Fields  Fields
@@ -36,6 +39,8 @@ type Fields struct {
 	PaymentID string
 	Attempt   string
 	Amount    string
+	// Shares keep their proportion to Amount, as a fee or a refunded amount does.
+	Shares []string
 	// Text is free text that a payer wrote.
 	Text  string
 	Times map[string]TimeFormat
@@ -85,13 +90,17 @@ func (p *Provider) Compose(event Event, variant Variant, details Details) Messag
 		details.At = time.Now()
 	}
 
-	body := Fill(variant.Body, envelope.Fields.EventID, message.EventID)
-	body = Fill(body, envelope.Fields.PaymentID, message.SentID)
+	body := variant.Body
+	if variant.Holes {
+		body = []byte(strings.NewReplacer("{paymentId}", inString(message.SentID), "{eventId}", inString(message.EventID)).Replace(string(body)))
+	}
+	body = Fill(body, envelope.Fields.EventID, message.EventID)
+	body = Fill(body, cmp.Or(event.PaymentField, envelope.Fields.PaymentID), message.SentID)
 	for path, format := range envelope.Fields.Times {
 		body = Fill(body, path, format.Format(details.At))
 	}
 	if details.Amount != "" {
-		body = Fill(body, envelope.Fields.Amount, details.Amount)
+		body = envelope.Fields.WithAmount(body, details.Amount)
 		if envelope.AfterAmount != nil {
 			body = envelope.AfterAmount(body)
 		}
@@ -113,6 +122,10 @@ func (p *Provider) Request(target string, message Message, attempt int) wire.Req
 			return message.SentID
 		case "attempt":
 			return number
+		case "retries":
+			return strconv.Itoa(attempt - 1)
+		case "requestId":
+			return uuid.NewSHA1(uuid.NameSpaceURL, []byte(message.EventID+" "+number)).String()
 		}
 		return ""
 	}
@@ -131,11 +144,12 @@ func (p *Provider) Request(target string, message Message, attempt int) wire.Req
 		for name, template := range p.Envelope.Query {
 			query.Set(name, template.Expand(value))
 		}
+		target, _, _ = strings.Cut(target, "#") // a query after a fragment would not be sent
 		separator := "?"
 		if strings.Contains(target, "?") {
 			separator = "&"
 		}
-		request.URL += separator + query.Encode()
+		request.URL = target + separator + query.Encode()
 	}
 	return request
 }

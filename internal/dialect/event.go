@@ -30,6 +30,8 @@ type Event struct {
 	Kind string
 	// Rails lists the only rails that carry it. Empty means all.
 	Rails []string
+	// PaymentField is where this event has the payment's id, if that is not Envelope.Fields.PaymentID.
+	PaymentField string
 	// Variants holds every shape of its payload. The first is the default.
 	Variants []Variant
 }
@@ -40,6 +42,8 @@ type Variant struct {
 	About lang.Text
 	// Body is a whole sample body. Envelope.Fields says which of its values change per event.
 	Body []byte
+	// Holes says that strings in Body hold {paymentId} or {eventId}, which Compose fills in.
+	Holes bool
 	// Assumed names what in this payload the provider does not document.
 	Assumed lang.Text
 	// OwnPaymentID says that the body carries a new id in place of the payment's.

@@ -40,7 +40,10 @@ func (f SecretFormat) Decode(secret string) ([]byte, error) {
 	}
 	key, err := f.Encoding.Decode(secret)
 	if err != nil {
-		return nil, fmt.Errorf("the secret is not %s%s", f.Prefix, f.Encoding)
+		if f.StripPrefix {
+			return nil, fmt.Errorf("the secret should be %s followed by %s, and it is not; copy it again, whole", f.Prefix, f.Encoding)
+		}
+		return nil, fmt.Errorf("the secret should be %s, and it is not; copy it again, whole", f.Encoding)
 	}
 	return key, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -16,10 +17,15 @@ type Scheme struct {
 	// Signed gives the signed bytes: what Template.From knows, {timestamp} and {secret}.
 	Signed   Template
 	Encoding Encoding
+	// UpperCase writes a hex signature in capitals. Either case verifies.
+	UpperCase bool
 	// Signature lists each place that the signature goes. The first is the one that is read.
 	Signature []Place
 	Timestamp Timestamp
 	KeyID     Place
+	// Overlap is how long after a rotation the old key signs too, so that a request carries
+	// several signatures. Zero means that it never does.
+	Overlap time.Duration
 }
 
 // Stamped reports whether the scheme sends a timestamp.
@@ -54,6 +60,12 @@ func (s Scheme) Seal(request *wire.Request, keys ...Key) error {
 
 // WriteSignature puts encoded signatures wherever they go; with none, it removes them.
 func (s Scheme) WriteSignature(request *wire.Request, signatures ...string) {
+	if s.UpperCase && s.Encoding == Hex {
+		signatures = slices.Clone(signatures)
+		for i, signature := range signatures {
+			signatures[i] = strings.ToUpper(signature)
+		}
+	}
 	for _, place := range s.Signature {
 		place.Write(request, signatures...)
 	}

@@ -1,14 +1,27 @@
 package dialect
 
-import "fmt"
+import (
+	"crypto"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+)
+
+// PublishesKeys reports whether paydrill makes the provider's key pairs and serves them as a JWKS.
+// Any other provider signs with what the user gives: a shared secret, or a private key as PEM.
+func (p *Provider) PublishesKeys() bool { return !p.Scheme.Algorithm.Shared() && p.API.JWKSPath != "" }
 
 // CheckSecret says why events cannot be signed with a secret, or sent with no key at all.
 func (p *Provider) CheckSecret(secret string, noKey bool) error {
 	switch {
 	case noKey && !p.UnsignedBeforeKey:
 		return fmt.Errorf("%s always signs its events, so --no-key does not apply", p.Name)
-	case noKey || !p.Scheme.Algorithm.Shared():
+	case noKey || p.PublishesKeys():
 		return nil
+	case secret == "" && !p.Scheme.Algorithm.Shared():
+		return fmt.Errorf("%s signs with a private key: make one with `%s`, pass it with --secret-file, and give your receiver its public half",
+			p.Name, p.Scheme.Algorithm.keyCommand())
 	case secret == "":
 		orNoKey := ""
 		if p.UnsignedBeforeKey {
@@ -16,6 +29,58 @@ func (p *Provider) CheckSecret(secret string, noKey bool) error {
 		}
 		return fmt.Errorf("%s needs the secret that your receiver verifies with: pass --secret or --secret-file, or set PAYDRILL_SECRET%s", p.Name, orNoKey)
 	}
-	_, err := p.Scheme.Secret.Decode(secret)
+	key, err := p.Scheme.KeyFrom(secret)
+	if err == nil && !p.Scheme.Algorithm.Shared() && key.Private == nil {
+		return errors.New("the secret is a public key; signing needs the private one")
+	}
 	return err
+}
+
+// KeyFrom returns the key that a user's secret stands for: a shared secret, or either half of a
+// key pair as PEM. Its error never holds the secret.
+func (s Scheme) KeyFrom(secret string) (Key, error) {
+	if s.Algorithm.Shared() {
+		_, err := s.Secret.Decode(secret)
+		return Key{Secret: secret}, err
+	}
+	block, _ := pem.Decode([]byte(secret))
+	if block == nil {
+		return Key{}, fmt.Errorf("%s takes a key as PEM, which starts with -----BEGIN; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
+	}
+	key, err := parsePEM(block)
+	if err != nil {
+		return Key{}, fmt.Errorf("cannot read the %s: %w", block.Type, err)
+	}
+	if !s.Algorithm.fits(key.Public) {
+		return Key{}, fmt.Errorf("the key is not one for %s; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
+	}
+	return key, nil
+}
+
+func parsePEM(block *pem.Block) (Key, error) {
+	var parsed any
+	var err error
+	switch block.Type {
+	case "PRIVATE KEY":
+		parsed, err = x509.ParsePKCS8PrivateKey(block.Bytes)
+	case "RSA PRIVATE KEY":
+		parsed, err = x509.ParsePKCS1PrivateKey(block.Bytes)
+	case "PUBLIC KEY":
+		parsed, err = x509.ParsePKIXPublicKey(block.Bytes)
+	case "RSA PUBLIC KEY":
+		parsed, err = x509.ParsePKCS1PublicKey(block.Bytes)
+	default:
+		err = errors.New("it should be a PRIVATE KEY with no passphrase, or a PUBLIC KEY")
+	}
+	if private, ok := parsed.(crypto.Signer); ok && err == nil {
+		return pairKey(private)
+	}
+	return Key{Public: parsed}, err
+}
+
+func (a Algorithm) keyCommand() string {
+	if a == Ed25519 {
+		return "openssl genpkey -algorithm ed25519 -out key.pem"
+	}
+	return "openssl genpkey -algorithm rsa -out key.pem"
 }

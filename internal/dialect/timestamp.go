@@ -29,7 +29,8 @@ type TimeFormat string
 const (
 	UnixSeconds TimeFormat = "unix-seconds"
 	UnixMillis  TimeFormat = "unix-milliseconds"
-	ISOMillis   TimeFormat = "iso-8601" // UTC, with exactly three decimals
+	ISOMillis   TimeFormat = "iso-8601"         // UTC, with exactly three decimals
+	ISOSeconds  TimeFormat = "iso-8601-seconds" // UTC, with none
 )
 
 // Format writes a moment.
@@ -39,6 +40,8 @@ func (f TimeFormat) Format(moment time.Time) string {
 		return strconv.FormatInt(moment.Unix(), 10)
 	case UnixMillis:
 		return strconv.FormatInt(moment.UnixMilli(), 10)
+	case ISOSeconds:
+		return moment.UTC().Format(time.RFC3339)
 	default:
 		return moment.UTC().Format("2006-01-02T15:04:05.000Z")
 	}
