@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func checkCommands() []*cobra.Command { return nil }
+func checkCommands() []*cobra.Command {
+	return []*cobra.Command{checkCommand()}
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/standin"
+	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
+	"github.com/paydrill/paydrill/scenarios/suite"
+)
+
+type checkFlags struct {
+	target         targetFlags
+	report         reportFlags
+	otherSecret    string
+	fault, recover string
+	dryRun         bool
+}
+
+func checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check URL",
+		Short: "Judge a receiver against its provider's rules",
+		Long: `Sends valid events, forgeries, repeats and late events to a webhook URL, and says which of the provider's rules the receiver breaks, and how to mend it.
+
+Answers alone cannot show a double credit or a lost reversal. Give a probe, and those are judged too.
+The valid events are real to the receiver: use a test or staging database.`,
+		Example: `  paydrill check http://localhost:3000/webhook --provider bolivar --secret-file secret.txt
+  paydrill check http://localhost:3000/webhook --provider alibanca --probe-url 'http://localhost:3000/admin/payments/{id}'
+  paydrill check http://localhost:3000/webhook --provider rivopay --secret "$KEY" --only 'signature/*' --junit report.xml`,
+		Args: needs(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args) },
+	}
+	f.target.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.otherSecret, "other-secret", "", "the other rail's `secret`, which this URL must refuse")
+	flags.StringVar(&f.fault, "fault-cmd", "", "a shell `command` that breaks the receiver's database, to see whether an event is then lost")
+	flags.StringVar(&f.recover, "recover-cmd", "", "the shell `command` that mends it")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "say how many events the run would send, and send none")
+	f.report.register(cmd)
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
+	config, err := f.config(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return dryRun(cmd, config)
+	}
+	if err := f.report.open(cmd); err != nil {
+		return err
+	}
+	config.Language = f.report.language
+	report, err := runChecks(cmd, config, &f.report)
+	if err != nil {
+		return err
+	}
+	seed := fmt.Sprintf(" --seed %d", report.Seed)
+	report.Rerun = rerunLine(cmd, config, args) + seed
+	one := rerunLine(cmd, config, args, "only", "skip")
+	for i, check := range report.Checks {
+		if check.Status == reports.Fail || check.Status == reports.Warn {
+			report.Checks[i].Rerun = one + " --only " + sender.Command(check.ID)
+		}
+	}
+	return f.report.deliver(cmd, report)
+}
+
+func (f *checkFlags) config(cmd *cobra.Command, target string) (drill.Config, error) {
+	config, err := f.target.config(cmd, target)
+	config.OtherSecret = f.otherSecret
+	if f.fault != "" {
+		config.Fault = probe.Hook(f.fault)
+	}
+	if f.recover != "" {
+		config.Recover = probe.Hook(f.recover)
+	}
+	return config, err
+}
+
+// runChecks runs the provider's catalogue as a Ginkgo suite.
+func runChecks(cmd *cobra.Command, config drill.Config, output *reportFlags) (*reports.Report, error) {
+	plan, err := drill.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
+	if err != nil {
+		return nil, err
+	}
+	ids := plan.IDs()
+	started, done := output.progress(cmd, len(ids))
+	defer done()
+	suite.Run(cmd.Context(), ids, func(ctx context.Context, index int) reports.Check {
+		started(ids[index])
+		return plan.Judge(ctx, index)
+	})
+	return plan.Finish(), nil
+}
+
+func dryRun(cmd *cobra.Command, config drill.Config) error {
+	if _, err := sender.ParseURL(config.URL); err != nil {
+		return err
+	}
+	report, sent, err := standin.Rehearse(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
+	if err != nil {
+		return err
+	}
+	judged := len(report.Checks) - report.Count(reports.Skip) - report.Count(reports.Unobserved)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(),
+		"This run would send %d events about %d payments to %s, for %d checks.\nThat is for a correct receiver: retries and diagnosis add a few. Nothing was sent.\n",
+		sent, len(report.PaymentIDs), config.Redactor().Line(config.URL), judged)
+	return err
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/sender"
+)
+
+// probeFlags say how to see a receiver's effects, and how to create its payments.
+type probeFlags struct {
+	url, command               string
+	paths                      probe.Paths
+	headers                    []string
+	prepareURL, prepareCommand string
+	settle                     time.Duration
+}
+
+func (f *probeFlags) register(cmd *cobra.Command) {
+	flags, defaults := cmd.Flags(), probe.DefaultPaths()
+	flags.StringVar(&f.url, "probe-url", "", "read a payment's state and effects from this `URL`, which holds {id}")
+	flags.StringVar(&f.command, "probe-cmd", "", "or read them with this shell `command`, which gets $PAYMENT_ID")
+	flags.StringVar(&f.paths.State, "probe-state", defaults.State, "the gjson `path` of the state in a probe's JSON")
+	flags.StringVar(&f.paths.Effects, "probe-effects", defaults.Effects, "the gjson `path` of the effects: a number, or an array to count")
+	flags.StringArrayVar(&f.headers, "probe-header", nil, "add a header, written `'Name: value'`, to the probe and prepare requests")
+	flags.StringVar(&f.prepareURL, "prepare-url", "", "create each payment first with a POST to this `URL`, which may hold {id}")
+	flags.StringVar(&f.prepareCommand, "prepare-cmd", "", "or create it with this shell `command`, which gets $PAYMENT_ID")
+	flags.DurationVar(&f.settle, "settle", drill.DefaultSettle, "how long an effect may take to show")
+	rivals(flags, "probe-url", "probe-cmd")
+	rivals(flags, "prepare-url", "prepare-cmd")
+}
+
+// apply sets config's Probe, Prepare and Settle. Its URL and Sender must be set already.
+func (f *probeFlags) apply(config *drill.Config) error {
+	config.Settle = f.settle
+	if f.command != "" {
+		config.Probe = probe.Command(f.command, f.paths)
+	}
+	if f.prepareCommand != "" {
+		config.Prepare = probe.PrepareCommand(f.prepareCommand)
+	}
+	if f.url != "" {
+		via, err := f.senderFor(f.url, config)
+		if err != nil {
+			return err
+		}
+		if config.Probe, err = probe.URL(via, f.url, f.paths); err != nil {
+			return fmt.Errorf("--probe-url: %w", err)
+		}
+	}
+	if f.prepareURL != "" {
+		via, err := f.senderFor(f.prepareURL, config)
+		if err != nil {
+			return err
+		}
+		if config.Prepare, err = probe.PrepareURL(via, f.prepareURL); err != nil {
+			return fmt.Errorf("--prepare-url: %w", err)
+		}
+	}
+	return nil
+}
+
+// senderFor passes --header on only to the receiver's own host and port, since it may be a credential.
+func (f *probeFlags) senderFor(address string, config *drill.Config) (*sender.Sender, error) {
+	options := config.Sender
+	own, err := parseHeaders("--probe-header", f.headers)
+	if err != nil {
+		return nil, err
+	}
+	options.Headers = options.Headers.Clone()
+	if origin(address) != origin(config.URL) {
+		clear(options.Headers)
+	}
+	for name, values := range own {
+		options.Headers.Del(name)
+		options.Headers[name] = values
+		for _, value := range values {
+			config.Hidden = append(config.Hidden, value[strings.LastIndex(value, " ")+1:])
+		}
+	}
+	return sender.New(options)
+}
+
+func origin(address string) url.URL {
+	parsed, err := sender.ParseURL(address)
+	if err != nil {
+		return url.URL{}
+	}
+	return url.URL{Scheme: parsed.Scheme, Host: strings.ToLower(parsed.Host)}
+}

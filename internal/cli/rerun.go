@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/sender"
+)
+
+// rerunLine returns the command as it was typed, without the named flags or those that write
+// files, and with no secret in it. What came from the environment or the settings will again.
+func rerunLine(cmd *cobra.Command, config drill.Config, args []string, without ...string) string {
+	redactor := config.Redactor()
+	words := []string{cmd.CommandPath()}
+	for _, arg := range args {
+		words = append(words, sender.Command(redactor.Line(arg)))
+	}
+	without = append(without, "json", "junit", "html", "markdown", "out", "seed")
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Changed || flag.Annotations[sourceAnnotation] != nil || slices.Contains(without, flag.Name) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			words = append(words, rerunFlag(flag, value, redactor))
+		}
+	})
+	return strings.Join(words, " ")
+}
+
+func rerunFlag(flag *pflag.Flag, value string, redactor *redact.Redactor) string {
+	name := "--" + flag.Name
+	switch {
+	case flag.Value.Type() == "bool":
+		return strings.TrimSuffix(name+"="+value, "=true")
+	case strings.HasSuffix(flag.Name, "secret"):
+		return name + ` "$PAYDRILL_` + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_")) + `"`
+	case strings.HasSuffix(flag.Name, "header"):
+		header, _, _ := strings.Cut(value, ":")
+		return name + " " + sender.Command(header+": "+redact.Mask)
+	case flag.Name == "provider":
+		return name + " " + sender.Command(value)
+	}
+	return name + " " + sender.Command(redactor.Line(value))
+}

@@ -1,0 +1,60 @@
+// Package scenarios holds the checks that judge a receiver, one file per area.
+package scenarios
+
+import (
+	"slices"
+
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+)
+
+// Catalogue lists the checks for a provider in the order that they run; with noKey, for events
+// that are not signed yet. The checks themselves are internal: the paydrill command and package
+// suite run them.
+func Catalogue(provider *dialect.Provider, noKey bool) []drill.Check {
+	authentication := slices.Concat(signatureChecks(provider), freshnessChecks(provider))
+	if noKey {
+		authentication = []drill.Check{noKeyCheck(provider)}
+	}
+	all := slices.Concat(
+		[]drill.Check{validEvent(provider)},
+		variantChecks(provider),
+		encodingChecks(provider),
+		toleranceChecks(provider),
+		authentication,
+		duplicateChecks(provider, noKey),
+		orderChecks(provider),
+		keyChecks(provider),
+		confirmChecks(provider),
+		timingChecks(provider),
+		[]drill.Check{validEventAgain(provider)},
+	)
+	var checks []drill.Check
+	for _, check := range all {
+		if override, ok := provider.Rules.Override(check.ID); ok && check.Role == drill.Ordinary {
+			check.Level, check.Leniency = override.Level, override.Why
+		}
+		if check.Level != dialect.Off {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
+// when returns the checks if they apply to the provider.
+func when(applies bool, checks ...drill.Check) []drill.Check {
+	if applies {
+		return checks
+	}
+	return nil
+}
+
+func has(provider *dialect.Provider, outcome dialect.Outcome) bool {
+	return slices.Contains(provider.Outcomes(), outcome)
+}
+
+// softened reports whether the provider's rules make a check only a warning, or leave it out.
+func softened(provider *dialect.Provider, id string) (dialect.LevelOverride, bool) {
+	override, ok := provider.Rules.Override(id)
+	return override, ok && override.Level != dialect.Must
+}

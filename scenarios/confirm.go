@@ -1,0 +1,171 @@
+package scenarios
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/probe"
+)
+
+func confirmChecks(provider *dialect.Provider) []drill.Check {
+	failedWrite := drill.Check{
+		ID: "confirm/failed-write", Level: dialect.Should, Needs: []drill.Need{drill.NeedsFault, drill.NeedsProbe},
+		Title: lang.T("Does not lose an event when its database fails"),
+		Rule:  lang.T("An event that is acknowledged is never sent again, so store it before you answer."),
+		Sends: lang.T("a settlement while the database is broken and, if it is refused, its retry afterwards"),
+		Fix:   lang.T("Store the event and mark it as seen in one transaction, and answer with an error if that fails."),
+		Run:   survivesFailedWrite,
+	}
+	lookup := provider.API.Lookup
+	if lookup == nil {
+		return []drill.Check{failedWrite}
+	}
+	listen, both := []drill.Need{drill.NeedsListen}, []drill.Need{drill.NeedsListen, drill.NeedsProbe}
+	rule := lang.T("Confirm a payment with GET %s before you close it.", lookup.Path)
+	return slices.Concat([]drill.Check{{
+		ID: "confirm/reads-back", Level: dialect.Should, Needs: listen, Rule: rule,
+		Title: lang.T("Reads the payment back from the provider"),
+		Sends: lang.T("a settlement"),
+		Run:   readsBack,
+	}}, when(has(provider, dialect.Unknown) && provider.API.CreatePath != "", drill.Check{
+		ID: "confirm/no-new-payment", Level: dialect.Must, Needs: listen,
+		Title: lang.T("Issues no new payment for one that is unknown"),
+		Rule:  lang.T("An unknown payment may already have been debited. Never issue it again."),
+		Sends: lang.T("an unknown"),
+		Fix:   lang.T("Leave an unknown payment open, and wait for its next event or poll it. Only a failed one may be tried again."),
+		Run:   issuesNothingOnUnknown,
+	}), when(lookup.Wins && has(provider, dialect.Failed), drill.Check{
+		ID: "confirm/polled-state-wins", Level: dialect.Should, Needs: both,
+		Title: lang.T("Believes the lookup over the webhook"),
+		Rule:  lang.T("Where the webhook and GET %s disagree, the lookup is right.", lookup.Path),
+		Sends: lang.T("a settlement for a payment that the lookup shows as failed"),
+		Fix:   lang.T("Act on the state that the lookup answers, and treat the webhook only as a reason to look."),
+		Run:   believesLookup,
+	}), []drill.Check{{
+		ID: "confirm/lookup-fails-once", Level: dialect.Should, Needs: both, Rule: rule,
+		Title: lang.T("Does not lose an event when the lookup fails once"),
+		Sends: lang.T("a settlement whose first lookup gets 503 and, if it is refused, its retry"),
+		Fix:   lang.T("Keep the event queued and try the lookup again, or answer with an error without marking it as seen. If your worker does retry, but later, raise --settle."),
+		Run:   survivesFailedLookup,
+	}, failedWrite})
+}
+
+func pointAtListen(t *drill.Trial) lang.Text {
+	return lang.T("Point the receiver's API base URL at %s during the run, and have it call GET %s before it closes a payment.", t.API.URL, t.Provider.API.Lookup.Path)
+}
+
+func needLookups(t *drill.Trial) {
+	if !t.LooksUp() {
+		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."), pointAtListen(t))
+	}
+}
+
+func readsBack(t *drill.Trial) {
+	payment := t.Payment()
+	t.Premise(t.Plain(payment, dialect.Settled))
+	seen := t.LooksUp() && t.Within(3*t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
+	t.Require(seen, gomega.BeTrue(), drill.Finding{
+		What:     lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at --listen."),
+		Expected: lang.Raw("GET " + t.Provider.API.Lookup.Path), Got: lang.T("no such request"), Fix: pointAtListen(t),
+	})
+}
+
+func issuesNothingOnUnknown(t *drill.Trial) {
+	followable := t.Probe != nil || t.LooksUp()
+	if followable { // an earlier failure may rightly lead to a new payment
+		t.Quiesce()
+	}
+	payment := t.Payment()
+	before := t.API.Calls().Issued
+	t.Premise(t.Plain(payment, dialect.Unknown))
+	if followable {
+		t.Quiesce()
+	} else if before > 0 {
+		t.Within(t.Settle, func() bool { return t.API.Calls().Issued > before })
+	}
+	t.Require(t.API.Calls().Issued, gomega.Equal(before), drill.Finding{
+		What:     lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice."),
+		Expected: lang.T("no such request"), Got: lang.Raw("POST " + t.Provider.API.CreatePath),
+	})
+	if before == 0 { // silence proves nothing if its calls go elsewhere
+		needLookups(t)
+	}
+}
+
+func believesLookup(t *drill.Trial) {
+	needLookups(t)
+	settled, failed := t.Learn(dialect.Settled, ""), t.Learn(dialect.Failed, "")
+	if settled.After.Same(failed.After) {
+		needState(t, dialect.Settled, dialect.Failed)
+	}
+	payment := t.Payment()
+	message := t.Plain(payment, dialect.Settled)
+	t.Plain(payment, dialect.Failed) // it happens at the provider, and is never sent
+	t.Tell(lang.T("The lookup shows the payment as failed"))
+	t.SkipIfRateLimited(t.Send(lang.Raw(message.Event), t.Sign(message)))
+	t.Quiesce()
+	reading := t.Look(payment.ID)
+	t.Require(reading, gomega.Not(readAs(settled.After)), drill.Finding{
+		What:     lang.T("The receiver credited a payment that the provider shows as failed."),
+		Expected: failed.After.Text(), Got: reading.Text(),
+	})
+}
+
+func survivesFailedLookup(t *drill.Trial) {
+	needLookups(t)
+	payment := t.Payment()
+	message := t.Plain(payment, dialect.Settled)
+	t.API.FailLookups(payment.ID, 1)
+	t.Tell(lang.T("The next lookup is set to answer 503"))
+	request := t.Sign(message)
+	requireNotLost(t, payment, message, request, t.Send(lang.Raw(message.Event), request))
+}
+
+func survivesFailedWrite(t *drill.Trial) {
+	t.Quiesce()
+	payment := t.Payment()
+	message := t.Plain(payment, dialect.Settled)
+
+	// The database is mended whatever happens, an interrupt included.
+	mend := sync.OnceFunc(func() {
+		if err := t.Recover(context.WithoutCancel(t.Context)); err != nil {
+			t.Abort(fmt.Errorf("--recover-cmd failed, so the database may still be broken: %w", err))
+		}
+	})
+	defer mend()
+	if err := t.Fault(t.Context); err != nil {
+		t.Abort(fmt.Errorf("--fault-cmd failed: %w", err))
+	}
+	t.Tell(lang.T("Broke the database"))
+	request := t.Sign(message)
+	answer := t.Send(lang.Raw(message.Event), request)
+	if t.Accepted(answer) {
+		t.SleepForWorker() // the probe may be broken too, so there is nothing to await
+	}
+	mend()
+	t.Tell(lang.T("Mended the database"))
+	requireNotLost(t, payment, message, request, answer)
+}
+
+// requireNotLost retries as the provider would, which is only after a refusal, and requires the effect.
+func requireNotLost(t *drill.Trial, payment probe.Payment, message dialect.Message, first wire.Request, answer wire.Exchange) {
+	lost := lang.T("The receiver answered with success, and then lost the event. The provider will not send it again.")
+	if !t.Accepted(answer) {
+		lost = lang.T("The first attempt failed, and its retry was taken for a repeat: the event was marked as seen before it was handled.")
+		retry := t.Retry(message, first, 2)
+		if answer = t.Send(lang.T("its second attempt"), retry); !t.Accepted(answer) {
+			t.Sleep(t.Settle) // a pool may need a moment to reconnect, and the provider waits longer than this
+			answer = t.Send(lang.T("its third attempt"), t.Retry(message, first, 3))
+		}
+		t.RequireAccepted(answer)
+	}
+	requireEffect(t, payment, dialect.Settled, drill.Finding{What: lost})
+}

@@ -1,0 +1,206 @@
+package scenarios
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+)
+
+func signatureRule(provider *dialect.Provider) lang.Text {
+	scheme := provider.Scheme
+	return lang.T("Act only on an event whose %s is the %s of %s.", scheme.Signature[0].Name(), scheme.Algorithm, scheme.Signed.Visible())
+}
+
+func anyoneCanForge() lang.Text {
+	return lang.T("Anyone who knows the URL can make a payment look settled.")
+}
+
+func signatureChecks(provider *dialect.Provider) []drill.Check {
+	scheme := provider.Scheme
+	check := func(name string, title, sends, fix lang.Text, build forge) drill.Check {
+		return drill.Check{
+			ID: "signature/" + name, Level: dialect.Must, Title: title, Rule: signatureRule(provider), Sends: sends, Fix: fix,
+			Run: refusing(anyoneCanForge(), build),
+		}
+	}
+	verifyAll := lang.T("Verify every request before you read its body, and answer 401 unless the signature matches.")
+	demand := lang.T("Treat a missing or empty signature as a wrong one, and answer 401.")
+	compareWhole := lang.T("Compare the whole signature, length included, with a constant-time function: hmac.compare_digest, hash_equals, timingSafeEqual, hmac.Equal.")
+
+	return slices.Concat([]drill.Check{
+		check("unsigned", lang.T("Refuses an event with no signature"), lang.T("a settlement with no signature"), demand,
+			func(t *drill.Trial, message dialect.Message) wire.Request {
+				request := t.Sign(message)
+				scheme.WriteSignature(&request)
+				return request
+			}),
+	}, when(provider.UnsignedBeforeKey,
+		check("unsigned-before-key", lang.T("Refuses an event as sent before a key was registered"), lang.T("a settlement with neither signature nor timestamp"),
+			lang.T("Once a key is registered, refuse every unsigned event. Remove the fallback from the days before the key."),
+			func(t *drill.Trial, message dialect.Message) wire.Request {
+				message.Unsigned = true
+				return t.Sign(message)
+			}),
+	), []drill.Check{
+		check("empty", lang.T("Refuses an empty signature"), lang.T("a settlement whose signature is empty"), demand, withEmptySignature),
+	}, when(scheme.Signature[0].Prefix != "" && scheme.Signature[0].Separator == "",
+		check("prefix-only", lang.T("Refuses the signature's prefix alone"), lang.T("a settlement whose signature is only %s", scheme.Signature[0].Prefix), compareWhole,
+			withSignature(func(*drill.Trial, []byte) string { return "" })),
+	), []drill.Check{
+		check("truncated", lang.T("Refuses a truncated signature"), lang.T("a settlement with the first half of the right signature"), compareWhole,
+			withSignature(func(_ *drill.Trial, right []byte) string { return scheme.Encoding.Encode(right[:len(right)/6*3]) })),
+		check("first-byte", lang.T("Refuses a signature that is wrong in its first byte"), lang.T("a settlement whose signature has one wrong bit in its first byte"), compareWhole,
+			withSignature(func(t *drill.Trial, right []byte) string { return flipped(t, right, 0) })),
+		check("last-byte", lang.T("Refuses a signature that is wrong in its last byte"), lang.T("a settlement whose signature has one wrong bit in its last byte"), compareWhole,
+			withSignature(func(t *drill.Trial, right []byte) string { return flipped(t, right, len(right)-1) })),
+		check("wrong-key", lang.T("Refuses a signature by another key"), lang.T("a settlement signed with a key that is not the provider's"), verifyAll, withStrangersKey),
+	}, when(scheme.Algorithm.Shared(),
+		check("empty-key", lang.T("Refuses a signature by the empty key"), lang.T("a settlement signed with an empty secret"),
+			lang.T("Never verify with a secret that is unset, such as an old one kept for rotation. Refuse to start without one."),
+			func(t *drill.Trial, message dialect.Message) wire.Request { return t.SignWith(message, dialect.Key{}) }),
+	), when(len(provider.Rails) > 1, otherRailCheck(provider)), when(signsField(scheme, provider.Envelope.Fields.PaymentID),
+		check("changed-body", lang.T("Refuses a body changed after signing"), lang.T("a settlement with the signature of one for another payment"), verifyAll, withChangedBody),
+	), when(scheme.Signed.Uses("timestamp"),
+		check("changed-timestamp", lang.T("Refuses a timestamp changed after signing"), lang.T("a settlement whose timestamp was moved by two seconds after signing"),
+			lang.T("Build the signed string from the timestamp that came with the request, and verify it."),
+			func(t *drill.Trial, message dialect.Message) wire.Request {
+				request := t.SignAt(message, time.Now().Add(-2*time.Second))
+				scheme.Timestamp.Place.Write(&request, scheme.Timestamp.Format.Format(time.Now()))
+				return request
+			}),
+	), malformedChecks(provider), contradictionChecks(provider))
+}
+
+// signsField reports whether changing a field of the body breaks the signature.
+func signsField(scheme dialect.Scheme, path string) bool {
+	return scheme.Signed.Uses("body") || scheme.Signed.Uses("field:"+path) || strings.Contains(string(scheme.Signed), "{fields:")
+}
+
+// flipped changes the decoded bytes, since lenient decoders ignore stray characters.
+func flipped(t *drill.Trial, signature []byte, at int) string {
+	signature[at] ^= 1 << t.Rand.IntN(8)
+	return t.Provider.Scheme.Encoding.Encode(signature)
+}
+
+func withEmptySignature(t *drill.Trial, message dialect.Message) wire.Request {
+	request := t.Sign(message)
+	for _, place := range t.Provider.Scheme.Signature {
+		if place.Separator == "" {
+			place.Prefix = ""
+		}
+		place.Write(&request, "")
+	}
+	return request
+}
+
+func withChangedBody(t *drill.Trial, message dialect.Message) wire.Request {
+	path := t.Provider.Envelope.Fields.PaymentID
+	message.Body = dialect.Fill(message.Body, path, t.Provider.Envelope.NewPaymentID())
+	request := t.Sign(message)
+	request.Body = dialect.Fill(request.Body, path, message.SentID)
+	return request
+}
+
+func otherRailCheck(provider *dialect.Provider) drill.Check {
+	return drill.Check{
+		ID: "signature/other-rail-key", Level: dialect.Must, Needs: []drill.Need{drill.NeedsOtherSecret},
+		Title: lang.T("Refuses a signature by the other rail's key"),
+		Rule:  lang.T("Each of %s's rails has its own key.", provider.Name),
+		Sends: lang.T("a settlement signed with the other rail's key"),
+		Fix:   lang.T("Give each rail its own URL and verify with that rail's key alone, or register one key for both."),
+		Run: refusing(lang.T("A leak of one rail's key opens the other rail too."), func(t *drill.Trial, message dialect.Message) wire.Request {
+			return t.SignWith(message, dialect.Key{Secret: t.OtherSecret})
+		}),
+	}
+}
+
+// malformedChecks are about crashes, but a receiver that takes such a signature has been forged.
+func malformedChecks(provider *dialect.Provider) []drill.Check {
+	check := func(name string, title, sends lang.Text, mangle func(wrong string) string) drill.Check {
+		build := withSignature(func(t *drill.Trial, right []byte) string {
+			for i := range right {
+				right[i] ^= 0x55
+			}
+			return mangle(t.Provider.Scheme.Encoding.Encode(right))
+		})
+		return drill.Check{
+			ID: "signature/" + name, Level: dialect.Should, Title: title, Rule: signatureRule(provider), Sends: sends,
+			Fix: lang.T("Treat a signature that cannot be read as a wrong one, and answer 401."),
+			Run: func(t *drill.Trial) {
+				requireNoCrash(t, sendForgery(t, build, drill.Finding{What: anyoneCanForge(), Level: dialect.Must}))
+			},
+		}
+	}
+	return []drill.Check{
+		check("short", lang.T("Does not crash on a short signature"), lang.T("a settlement with a signature of four characters"),
+			func(wrong string) string { return wrong[:4] }),
+		check("long", lang.T("Does not crash on a long signature"), lang.T("a settlement with a signature four times too long"),
+			func(wrong string) string { return strings.Repeat(strings.TrimRight(wrong, "="), 4) }),
+		check("non-ascii", lang.T("Does not crash on a signature that is not ASCII"), lang.T("a settlement with %s in its signature", "ñ"),
+			func(wrong string) string { return "ñ" + wrong[2:] }), // as long as the right one in bytes, to get past a length check
+	}
+}
+
+// unsignedHeader finds a header that carries a hole of the envelope and that the signature leaves out.
+func unsignedHeader(provider *dialect.Provider, hole string) (string, bool) {
+	for name, template := range provider.Envelope.Headers {
+		if template.Uses(hole) && !provider.Scheme.Signed.Uses("header:"+name) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func contradictionChecks(provider *dialect.Provider) []drill.Check {
+	header, unsigned := unsignedHeader(provider, "event")
+	return when(unsigned && has(provider, dialect.Failed), drill.Check{
+		ID: "signature/contradicting-header", Level: dialect.Should, Needs: []drill.Need{drill.NeedsProbe},
+		Title: lang.T("Ignores an unsigned header that contradicts the body"),
+		Rule:  lang.T("%s is not signed, so only the body can be trusted.", header),
+		Sends: lang.T("an authentic failure, with %s changed to say that it settled", header),
+		Fix:   lang.T("Take the event's type from the body, after verifying it."),
+		Run: func(t *drill.Trial) {
+			settled, failed := t.Learn(dialect.Settled, ""), t.Learn(dialect.Failed, "")
+			if settled.After.Same(failed.After) {
+				needState(t, dialect.Settled, dialect.Failed)
+			}
+			payment := t.Payment()
+			message := t.Plain(payment, dialect.Failed)
+			event, _ := provider.EventFor(dialect.Settled, "")
+			message.Event = event.Name
+			t.SkipIfRateLimited(t.Send(lang.T("the failure, under the changed header"), t.Sign(message)))
+			t.Quiesce()
+			reading := t.Look(payment.ID)
+			t.Require(reading, gomega.Or(readAs(failed.After), readAs(failed.Before)), drill.Finding{
+				What:     lang.T("The receiver believed the header. Whoever captures a failure can replay it as a settlement."),
+				Expected: failed.After.Text(), Got: reading.Text(),
+			})
+		},
+	})
+}
+
+// noKeyCheck stands in for all the checks of signatures while there is no key to sign with.
+func noKeyCheck(provider *dialect.Provider) drill.Check {
+	return drill.Check{
+		ID: "signature/no-key", Level: dialect.Should,
+		Title: lang.T("Has a key, so that events can be verified"),
+		Rule:  lang.T("Until a key is registered, %s sends its events unsigned.", provider.Name),
+		Sends: lang.T("a settlement with neither signature nor timestamp"),
+		Fix:   lang.T("Register a key with the provider, and run again with --secret in place of --no-key."),
+		Run: func(t *drill.Trial) {
+			message := t.Plain(t.Payment(), dialect.Settled)
+			exchange := t.Send(lang.Raw(message.Event), t.Sign(message))
+			t.Require(exchange, gomega.Not(gomega.Satisfy(t.Accepted)), drill.Finding{
+				What:     lang.Join(" ", lang.T("With no key registered, the receiver has to accept unsigned events."), anyoneCanForge()),
+				Expected: lang.T("a registered key"), Got: t.Answer(exchange),
+			})
+		},
+	}
+}

@@ -1,0 +1,121 @@
+package scenarios
+
+import (
+	"slices"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/probe"
+)
+
+const (
+	deadlineID = "timing/deadline"
+	burstSize  = 20
+)
+
+func answerFirst() lang.Text {
+	return lang.T("Verify, store the event and answer at once. Do the work, and any call to another service, in the background.")
+}
+
+func timingChecks(provider *dialect.Provider) []drill.Check {
+	rule := lang.T("Answer within %s. After that, %s counts the attempt as failed and sends the event again.", span(provider.Delivery.Deadline), provider.Name)
+	return slices.Concat([]drill.Check{{
+		ID: deadlineID, Level: dialect.Must, Rule: rule, Fix: answerFirst(),
+		Title: lang.T("Answers within the deadline"),
+		Sends: lang.T("one event of each outcome; the run's other authentic events count too, except the first"),
+		Run:   answersInTime,
+	}}, when(provider.API.Lookup != nil, drill.Check{
+		ID: "timing/lookup-hangs", Level: dialect.Should, Needs: []drill.Need{drill.NeedsListen}, Rule: rule, Fix: answerFirst(),
+		Title: lang.T("Still answers while the payment lookup hangs"),
+		Sends: lang.T("two settlements, while the provider's API does not answer"),
+		Run:   answersWhileLookupHangs,
+	}), []drill.Check{{
+		ID: "timing/burst", Level: dialect.Should, Rule: rule, Fix: answerFirst(),
+		Title: lang.T("Holds the deadline in a burst"),
+		Sends: lang.T("%d settlements for different payments, at once", burstSize),
+		Run:   holdsInBurst,
+	}})
+}
+
+func answersInTime(t *drill.Trial) {
+	deadline := t.Provider.Delivery.Deadline
+	for _, outcome := range t.Provider.Outcomes() {
+		if t.Slowest().Exchange.Duration() > deadline {
+			break
+		}
+		event, _ := t.Provider.EventFor(outcome, "")
+		payment := t.PaymentOf(event.Kind)
+		if outcome == dialect.Reversed {
+			t.Aside().SettleFirst(payment)
+		}
+		message := t.Plain(payment, outcome)
+		t.Aside().Timed(message, t.Sign(message))
+	}
+	slowest := t.Slowest()
+	t.Keep(lang.Text{}, slowest.Exchange)
+	t.Require(slowest.Exchange.Duration(), gomega.BeNumerically("<=", deadline), drill.Finding{
+		What:     lang.T("The receiver was too slow with %s. The provider sends it again, though it may have been acted on.", slowest.Message.Event),
+		Expected: inTime(t), Got: lateness(t, slowest.Exchange),
+	})
+}
+
+func inTime(t *drill.Trial) lang.Text {
+	return lang.T("%s within %s", t.Provider.Delivery.SuccessText(), span(t.Provider.Delivery.Deadline))
+}
+
+func lateness(t *drill.Trial, exchange wire.Exchange) lang.Text {
+	if exchange.Response == nil {
+		return t.Answer(exchange)
+	}
+	return lang.T("%s, after %.1f s", t.Answer(exchange), exchange.Duration().Seconds())
+}
+
+// underDeadline returns a settlement for a payment, to be awaited no longer than the provider would.
+func underDeadline(t *drill.Trial, payment probe.Payment) drill.Sending {
+	return drill.Sending{Request: t.Sign(t.Plain(payment, dialect.Settled)), Timeout: t.Provider.Delivery.Deadline}
+}
+
+func answersWhileLookupHangs(t *drill.Trial) {
+	needLookups(t)
+	payments := []probe.Payment{t.Payment(), t.Payment()}
+	defer t.API.HangLookups()()
+	for i, payment := range payments {
+		exchange := t.SendAll(underDeadline(t, payment))[0]
+		t.SkipIfRateLimited(exchange)
+		t.Require(exchange, gomega.Satisfy(t.Accepted), drill.Finding{
+			What:     lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
+			Expected: inTime(t), Got: lateness(t, exchange),
+		})
+		if i == 0 { // the second event must find a lookup already hanging
+			t.Within(t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
+		}
+	}
+}
+
+func holdsInBurst(t *drill.Trial) {
+	payments, sendings := make([]probe.Payment, burstSize), make([]drill.Sending, burstSize)
+	for i := range payments {
+		payments[i] = t.Payment()
+	}
+	for i, payment := range payments {
+		sendings[i] = underDeadline(t, payment)
+	}
+	missed := slices.DeleteFunc(t.Aside().SendAll(sendings...), t.Accepted)
+	if len(missed) > 0 {
+		t.Keep(lang.Text{}, missed[0])
+		t.Broken(drill.Finding{
+			What:     lang.T("%d of the %d events were not accepted in time. After an outage the provider sends its whole backlog like this.", len(missed), burstSize),
+			Expected: inTime(t), Got: lateness(t, missed[0]),
+		})
+	}
+	for _, payment := range payments {
+		requireEffect(t.Aside(), payment, dialect.Settled, drill.Finding{
+			What: lang.T("The receiver accepted the whole burst, but one of its events did not take effect."),
+			Fix:  lang.T("Store each event before you answer, and retry work that fails on a lock or a full queue."),
+		})
+	}
+}

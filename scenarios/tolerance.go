@@ -1,0 +1,119 @@
+package scenarios
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+)
+
+// toleranceChecks send what a provider, or a proxy on the way, may legally start sending any day.
+func toleranceChecks(provider *dialect.Provider) []drill.Check {
+	growth := lang.T("Providers add fields and events without notice. Ignore what you do not know.")
+	extra := func(name, value string, title, fix lang.Text) drill.Check {
+		return drill.Check{
+			ID: "accept/" + name, Level: dialect.Should, Title: title, Rule: growth, Fix: fix,
+			Sends: lang.T("a settlement with %s in an extra field", value),
+			Run: func(t *drill.Trial) {
+				needExtraField(t)
+				acceptingExtraField(value)(t)
+			},
+		}
+	}
+	return slices.Concat([]drill.Check{
+		{
+			ID: "accept/unknown-field", Level: dialect.Should, Rule: growth,
+			Title: lang.T("Accepts a field that it does not know"),
+			Sends: lang.T("a settlement with %s in an extra field", plainExtra),
+			Fix:   lang.T("Turn off the strict mode of your JSON decoder or schema for webhooks."),
+			Run:   acceptingExtraField(plainExtra),
+		},
+		extra("extra-emoji", `"gracias 🙏"`, lang.T("Accepts an emoji"),
+			lang.T("Verify the raw bytes, and store the body in a column that takes four-byte characters: utf8mb4 in MySQL.")),
+		extra("extra-decimal", "1.0", lang.T("Accepts a number written as 1.0"), dialect.RawBodyAdvice()),
+		extra("extra-big-integer", "9007199254740993", lang.T("Accepts an integer above 2^53"), dialect.RawBodyAdvice()),
+		{
+			ID: "accept/charset", Level: dialect.Should,
+			Title: lang.T("Accepts a charset in Content-Type"),
+			Rule:  lang.T("A media type may carry parameters."),
+			Sends: lang.T("a settlement as application/json; charset=utf-8"),
+			Fix:   lang.T("Compare only the part of Content-Type before the semicolon, or do not look at it."),
+			Run: accepting(func(t *drill.Trial, message dialect.Message) wire.Request {
+				request := t.Sign(message)
+				request.Headers.Set("Content-Type", "application/json; charset=utf-8")
+				return request
+			}),
+		},
+		{
+			ID: "accept/header-case", Level: dialect.Should,
+			Title: lang.T("Accepts header names in another case"),
+			Rule:  lang.T("Header names have no case, and proxies change it."),
+			Sends: lang.T("a settlement with its header names in the other letter case"),
+			Fix:   lang.T("Read headers through the framework's case-insensitive accessor, not from a plain map."),
+			Run:   accepting(withOtherHeaderCase),
+		},
+	}, when(provider.Envelope.Fields.Type != "", drill.Check{
+		ID: "accept/unknown-event", Level: dialect.Should, Rule: growth,
+		Title: lang.T("Accepts an event type that it does not know"),
+		Sends: lang.T("an authentic event of type %s", unknownEvent),
+		Fix:   lang.T("Answer %s to an authentic event that you do not handle, or the provider retries it for hours.", provider.Delivery.SuccessText()),
+		Run: func(t *drill.Trial) {
+			message := t.Plain(t.Payment(), dialect.Settled)
+			message.Event, message.Body = unknownEvent, dialect.Fill(message.Body, provider.Envelope.Fields.Type, unknownEvent)
+			t.Deliver(message)
+		},
+	}), when(provider.TestEvent != nil, drill.Check{
+		ID: "accept/test-event", Level: dialect.Should,
+		Title: lang.T("Accepts the provider's test event"),
+		Rule:  lang.T("The provider's test event is signed like any other, and is about no real payment."),
+		Sends: lang.T("the test event"),
+		Fix:   lang.T("Answer %s to an authentic event that is about no payment of yours.", provider.Delivery.SuccessText()),
+		Run: func(t *drill.Trial) {
+			t.Deliver(t.Happen(t.Payment(), *provider.TestEvent, provider.TestEvent.Variants[0]))
+		},
+	}))
+}
+
+const (
+	unknownEvent = "paydrill.unknown"
+	plainExtra   = `"text"`
+)
+
+func withExtraField(t *drill.Trial, body []byte, value string) []byte {
+	// It goes beside the payment's id, where a provider would add one.
+	idPath := t.Provider.Envelope.Fields.PaymentID
+	body, err := dialect.SetJSON(body, idPath[:strings.LastIndex(idPath, ".")+1]+"paydrillExtra", []byte(value))
+	t.Abort(err)
+	return body
+}
+
+func acceptingExtraField(value string) func(*drill.Trial) {
+	return accepting(func(t *drill.Trial, message dialect.Message) wire.Request {
+		message.Body = withExtraField(t, message.Body, value)
+		return t.Sign(message)
+	})
+}
+
+func needExtraField(t *drill.Trial) {
+	if !t.HoldsOnce("extra field", acceptingExtraField(plainExtra)) {
+		t.Skipped(lang.T("This travels in an extra field, and the receiver refuses even a plain one: see accept/unknown-field."))
+	}
+}
+
+func withOtherHeaderCase(t *drill.Trial, message dialect.Message) wire.Request {
+	request := t.Sign(message)
+	headers := wire.Header{}
+	for name, values := range request.Headers {
+		other := strings.ToLower(name)
+		if other == name {
+			other = http.CanonicalHeaderKey(name)
+		}
+		headers[other] = values
+	}
+	request.Headers = headers
+	return request
+}

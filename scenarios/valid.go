@@ -1,0 +1,83 @@
+package scenarios
+
+import (
+	"errors"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+)
+
+func acceptRule(provider *dialect.Provider) lang.Text {
+	return lang.T("Answer %s to every authentic event, and act on it. %s retries after any other answer.", provider.Delivery.SuccessText(), provider.Name)
+}
+
+func validEvent(provider *dialect.Provider) drill.Check {
+	return drill.Check{
+		ID: "accept/valid-event", Level: dialect.Must, Role: drill.Opening,
+		Title: lang.T("Accepts a valid event"),
+		Rule:  acceptRule(provider),
+		Sends: lang.T("a settlement, exactly as the provider sends it"),
+		Fix:   lang.T("Read the receiver's log for this request."),
+		Run: func(t *drill.Trial) {
+			payment := t.Payment()
+			before := t.Look(payment.ID)
+			message := t.Plain(payment, dialect.Settled)
+			exchange := sendCold(t, message)
+			if !t.Accepted(exchange) {
+				t.Broken(diagnoseRefusal(t, exchange))
+			}
+			t.NoteAccepted()
+			if t.Probe != nil && !t.Calibrate(payment.ID, before) {
+				diagnoseSilence(t, exchange)
+				t.Abort(t.StillProbe(payment.ID))
+			}
+		},
+	}
+}
+
+// sendCold sends the run's first request, and again if it times out, since the app may be waking up.
+func sendCold(t *drill.Trial, message dialect.Message) wire.Exchange {
+	sending := drill.Sending{Label: lang.Raw(message.Event), Request: t.Sign(message), Timeout: t.Provider.Delivery.Deadline}
+	if _, soft := softened(t.Provider, deadlineID); soft {
+		sending.Timeout = t.Patience()
+	}
+	exchange := t.SendAll(sending)[0]
+	t.Abort(t.Undelivered(exchange))
+	if exchange.Failure == wire.Timeout {
+		sending.Request = t.Retry(message, sending.Request, 2)
+		exchange = t.SendAll(sending)[0]
+	}
+	return exchange
+}
+
+func validEventAgain(provider *dialect.Provider) drill.Check {
+	return drill.Check{
+		ID: "accept/valid-event-again", Level: dialect.Must, Role: drill.Closing,
+		Title: lang.T("Still accepts a valid event after all the rest"),
+		Rule:  acceptRule(provider),
+		Sends: lang.T("one more settlement, last of all"),
+		Fix:   lang.T("Look in the receiver's log for a crash, a dead worker, or a lock-out after bad signatures. The last check that was judged shows what came before."),
+		Run: func(t *drill.Trial) {
+			stopped := lang.T("The receiver handled valid events at first, and then stopped. Its refusals of forgeries may mean nothing.")
+			payment := t.Payment()
+			message := t.Plain(payment, dialect.Settled)
+			exchange := t.Send(lang.Raw(message.Event), t.Sign(message))
+			t.Require(exchange, gomega.Satisfy(t.Accepted), drill.Finding{
+				What: stopped, Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(exchange),
+			})
+			if t.Probe != nil {
+				settled := t.Learn(dialect.Settled, "").After
+				t.Within(3*t.Settle, func() bool { return t.Read(payment.ID).Same(settled) })
+				reading := t.Look(payment.ID)
+				t.Require(reading, readAs(settled), drill.Finding{What: stopped, Expected: settled.Text(), Got: reading.Text()})
+			}
+			if t.Stalled() {
+				t.Abort(errors.New("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))
+			}
+		},
+	}
+}

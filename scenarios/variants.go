@@ -1,0 +1,105 @@
+package scenarios
+
+import (
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/probe"
+)
+
+// variantChecks has one check for every event in every variant.
+func variantChecks(provider *dialect.Provider) []drill.Check {
+	var checks []drill.Check
+	for _, event := range provider.Events {
+		for _, variant := range event.Variants {
+			if !variant.Unsigned { // that one is a forgery once there is a key
+				checks = append(checks, variantCheck(provider, event, variant))
+			}
+		}
+	}
+	return checks
+}
+
+func variantCheck(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) drill.Check {
+	check := drill.Check{
+		ID: "accept/" + event.Name, Level: dialect.Must,
+		Title: lang.T("Accepts %s", event.Name),
+		Rule:  acceptRule(provider),
+		Sends: lang.Join(", ", lang.Raw(event.Name), variant.About),
+		Fix:   lang.T("Handle this event in this shape. Rely only on the fields that the provider guarantees, and take the rest from your own record of the payment."),
+		Run:   func(t *drill.Trial) { acceptsVariant(t, event, variant) },
+	}
+	if variant.Name != "default" {
+		check.ID += "-" + variant.Name
+		check.Title = lang.T("Accepts %s (%s)", event.Name, variant.Name)
+	}
+	if !variant.Assumed.IsZero() {
+		check.Sends = lang.T("%s (assumed: %s)", check.Sends, variant.Assumed)
+	}
+	if variant.OwnPaymentID {
+		check.Fix = lang.T("Accept a reversal whose id you have never seen, and store it for someone to match with its payment.")
+	}
+	return check
+}
+
+func acceptsVariant(t *drill.Trial, event dialect.Event, variant dialect.Variant) {
+	payment := t.PaymentOf(event.Kind)
+	if event.Outcome == dialect.Reversed {
+		t.SettleFirst(payment)
+	}
+	message := t.Happen(payment, event, variant)
+	if variant.OwnPaymentID {
+		leavesATrace(t, message)
+		return
+	}
+	t.Deliver(message)
+	if t.Probe == nil {
+		return
+	}
+	if lesson := t.Learn(event.Outcome, event.Kind); !lesson.Moved() {
+		judgeStillOutcome(t, event, t.Look(payment.ID))
+	}
+	requireEffect(t, payment, event.Outcome, drill.Finding{})
+}
+
+// judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
+func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Reading) {
+	finding := drill.Finding{
+		What:     lang.T("The receiver accepts %s, and does nothing about it. The provider will not send it again.", event.Name),
+		Expected: lang.T("a change of state, or an effect"),
+		Got:      reading.Text(),
+	}
+	switch {
+	case event.Outcome == dialect.Reversed:
+		finding.Fix = reversalFix(t.Provider)
+		if override, soft := softened(t.Provider, reversalID); soft {
+			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
+		}
+	case event.Outcome != dialect.Settled && !t.Learn(event.Outcome, "").Moved():
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for a %s payment.", outcomeText(event.Outcome)),
+			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
+	default:
+		finding.Fix = lang.T("Handle this event too. If your app never has such payments, leave these checks out with --skip.")
+	}
+	t.Broken(finding)
+}
+
+// leavesATrace judges an event that names no known payment: it may show under either id.
+func leavesATrace(t *drill.Trial, message dialect.Message) {
+	original, own := t.Read(message.PaymentID), t.Read(message.SentID)
+	t.Deliver(message)
+	if t.Probe == nil {
+		return
+	}
+	traced := func(reading probe.Reading) bool {
+		return !reading.Same(own) || !t.Read(message.PaymentID).Same(original)
+	}
+	reading := t.Await(message.SentID, traced)
+	t.Require(reading, gomega.Satisfy(traced), drill.Finding{
+		What:     lang.T("The receiver accepted the reversal, but the probe shows nothing under its id or its payment's."),
+		Expected: lang.T("a change of state, or an effect"),
+		Got:      reading.Text(),
+	})
+}
