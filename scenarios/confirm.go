@@ -34,6 +34,7 @@ func confirmChecks(provider *dialect.Provider) []drill.Check {
 		ID: "confirm/reads-back", Level: dialect.Should, Needs: listen, Rule: rule,
 		Title: lang.T("Reads the payment back from the provider"),
 		Sends: lang.T("a settlement"),
+		Fix:   lang.T("Call GET %s in the background, before you close the payment.", lookup.Path),
 		Run:   readsBack,
 	}}, when(has(provider, dialect.Unknown) && provider.API.CreatePath != "", drill.Check{
 		ID: "confirm/no-new-payment", Level: dialect.Must, Needs: listen,

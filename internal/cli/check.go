@@ -60,10 +60,11 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	config.Language = f.report.language
-	report, err := runChecks(cmd, config, &f.report)
+	plan, err := startChecks(cmd, config)
 	if err != nil {
 		return err
 	}
+	report := judgeChecks(cmd, plan, &f.report)
 	seed := fmt.Sprintf(" --seed %d", report.Seed)
 	report.Rerun = rerunLine(cmd, config, args) + seed
 	one := rerunLine(cmd, config, args, "only", "skip")
@@ -87,12 +88,12 @@ func (f *checkFlags) config(cmd *cobra.Command, target string) (drill.Config, er
 	return config, err
 }
 
-// runChecks runs the provider's catalogue as a Ginkgo suite.
-func runChecks(cmd *cobra.Command, config drill.Config, output *reportFlags) (*reports.Report, error) {
-	plan, err := drill.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
-	if err != nil {
-		return nil, err
-	}
+func startChecks(cmd *cobra.Command, config drill.Config) (*drill.Plan, error) {
+	return drill.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
+}
+
+// judgeChecks runs a plan as a Ginkgo suite.
+func judgeChecks(cmd *cobra.Command, plan *drill.Plan, output *reportFlags) *reports.Report {
 	ids := plan.IDs()
 	started, done := output.progress(cmd, len(ids))
 	defer done()
@@ -100,7 +101,7 @@ func runChecks(cmd *cobra.Command, config drill.Config, output *reportFlags) (*r
 		started(ids[index])
 		return plan.Judge(ctx, index)
 	})
-	return plan.Finish(), nil
+	return plan.Finish()
 }
 
 func dryRun(cmd *cobra.Command, config drill.Config) error {

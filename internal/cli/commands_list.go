@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func listCommands() []*cobra.Command { return nil }
+func listCommands() []*cobra.Command { return []*cobra.Command{checksCommand(), providersCommand()} }

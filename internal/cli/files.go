@@ -34,3 +34,12 @@ func cannotRead(path string, err error) error {
 	}
 	return fmt.Errorf("cannot read %s: %w", path, err)
 }
+
+// writeFile writes a file, or stdout for "-".
+func writeFile(cmd *cobra.Command, path string, data []byte) error {
+	if path == "-" {
+		_, err := cmd.OutOrStdout().Write(data)
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}

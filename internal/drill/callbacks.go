@@ -1,6 +1,8 @@
 package drill
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -11,6 +13,9 @@ import (
 
 	"github.com/paydrill/paydrill/internal/dialect"
 )
+
+// ErrCannotListen means that Config.Listen is taken, or is not an address of this machine.
+var ErrCannotListen = errors.New("cannot serve the provider's API")
 
 // Callbacks is the part of the provider's API that a receiver calls during a run: the JWKS, the
 // payment lookup, and the issuing of a payment. It takes any API key, and counts what it is asked.
@@ -48,7 +53,7 @@ func listenForCallbacks(address string, provider *dialect.Provider, keys []diale
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("cannot serve %s's API (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", provider.Name, err)
+		return nil, fmt.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", ErrCannotListen, err)
 	}
 	c := &Callbacks{URL: "http://" + listener.Addr().String(), provider: provider, keys: keys, payments: map[string]*lookupEntry{}}
 	mux := http.NewServeMux()
@@ -65,6 +70,15 @@ func listenForCallbacks(address string, provider *dialect.Provider, keys []diale
 	c.server = &http.Server{Handler: mux, ReadTimeout: 10 * time.Second}
 	go c.server.Serve(listener) //nolint:errcheck // it ends with ErrServerClosed
 	return c, nil
+}
+
+// close lets an answer that is being written finish.
+func (c *Callbacks) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Millisecond)
+	defer cancel()
+	if c.server.Shutdown(ctx) != nil {
+		_ = c.server.Close() // nothing depends on how the rest end
+	}
 }
 
 // Calls returns the counts so far.

@@ -114,7 +114,7 @@ func (s *Session) awaitStart(ctx context.Context) error {
 // Close stops what the Session serves.
 func (s *Session) Close() {
 	if s.API != nil {
-		_ = s.API.server.Close() // nothing depends on how its connections end
+		s.API.close()
 	}
 	s.sender.Close()
 }
@@ -165,6 +165,14 @@ func (s *Session) Happen(payment probe.Payment, event dialect.Event, variant dia
 	return message
 }
 
+// Announce makes the lookup agree with a message that was composed elsewhere.
+func (s *Session) Announce(message dialect.Message) {
+	if s.servesLookup() {
+		s.API.open(message.PaymentID, "")
+		s.API.apply(message)
+	}
+}
+
 // Signed returns one attempt at a message, counted from 1, signed at a moment with the Session's key.
 func (s *Session) Signed(message dialect.Message, attempt int, at time.Time) (wire.Request, error) {
 	request := s.Provider.Request(s.URL, message, attempt)
@@ -185,6 +193,9 @@ func (s *Session) Post(ctx context.Context, request wire.Request, timeout time.D
 	s.mutex.Unlock()
 	return s.sender.SendPaused(ctx, request, timeout, pause)
 }
+
+// Complete returns a request with the headers that are added to it when it is sent.
+func (s *Session) Complete(request wire.Request) wire.Request { return s.sender.Complete(request) }
 
 // Undelivered explains an exchange that never reached the receiver. For any other it returns nil.
 func (s *Session) Undelivered(exchange wire.Exchange) error { return s.sender.Undelivered(exchange) }

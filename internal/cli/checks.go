@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/harness/providers"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/scenarios"
+)
+
+// listedCheck is one row of `paydrill checks`.
+type listedCheck struct {
+	Provider string        `json:"provider"`
+	ID       string        `json:"id"`
+	Level    dialect.Level `json:"level"`
+	Title    string        `json:"title"`
+	Rule     string        `json:"rule"`
+	Sends    string        `json:"sends"`
+	Fix      string        `json:"fix"`
+	Needs    []drill.Need  `json:"needs"`
+}
+
+func checksCommand() *cobra.Command {
+	var provider providerFlag
+	var code, jsonFile string
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "checks [GLOB]",
+		Short: "List the checks, and the rules behind them",
+		Long:  "Lists each check's id, level and title, and the flag that it needs, if any. A GLOB narrows the list, and shows each rule in full.",
+		Example: `  paydrill checks --provider rivopay
+  paydrill checks 'duplicate/*' --provider bolivar`,
+		Args: needs(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			language, err := lang.Parse(code)
+			if err != nil {
+				return err
+			}
+			chosen := providers.All()
+			if provider.name != "" {
+				one, err := provider.load(cmd)
+				if err != nil {
+					return err
+				}
+				chosen = []*dialect.Provider{one}
+			}
+			glob := cmp.Or(append(args, "*")...)
+			rows := listChecks(chosen, glob, language)
+			switch {
+			case len(rows) == 0:
+				return fmt.Errorf("%q matches no check; paydrill checks lists them", glob)
+			case jsonFile != "":
+				return writeJSONFile(cmd, jsonFile, map[string]any{"schema": 1, "checks": rows})
+			}
+			return printChecks(cmd.OutOrStdout(), rows, verbose || len(args) > 0, language)
+		},
+	}
+	provider.register(cmd)
+	cmd.Flags().StringVar(&code, "lang", "en", "the `language`: en or es")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show each rule in full")
+	cmd.Flags().StringVar(&jsonFile, "json", "", "write the list as JSON to this `file`, or - for stdout")
+	completeWith(cmd, "lang", "en", "es")
+	return cmd
+}
+
+func listChecks(chosen []*dialect.Provider, glob string, language lang.Language) []listedCheck {
+	var rows []listedCheck
+	for _, provider := range chosen {
+		for _, check := range scenarios.Catalogue(provider, false) {
+			if dialect.MatchCheck(glob, check.ID) {
+				rows = append(rows, listedCheck{
+					Provider: provider.Name, ID: check.ID, Level: check.Level, Needs: append([]drill.Need{}, check.Needs...),
+					Title: check.Title.In(language), Rule: lang.Join(" ", check.Rule, check.Leniency).In(language),
+					Sends: check.Sends.In(language), Fix: check.Fix.In(language),
+				})
+			}
+		}
+	}
+	return rows
+}
+
+func printChecks(out io.Writer, rows []listedCheck, full bool, language lang.Language) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	line := func(format string, args ...any) { fmt.Fprintln(table, redact.Printable(fmt.Sprintf(format, args...))) }
+	for i, row := range rows {
+		if i == 0 {
+			line("%s", row.Provider)
+		} else if row.Provider != rows[i-1].Provider {
+			line("\n%s", row.Provider)
+		}
+		needs := ""
+		if len(row.Needs) > 0 {
+			needs = "  " + fmt.Sprint(row.Needs)
+		}
+		if !full {
+			line("  %s\t%s\t%s%s", row.ID, row.Level, row.Title, needs)
+			continue
+		}
+		line("\n  %s (%s): %s%s", row.ID, row.Level, row.Title, needs)
+		line("    %s\t%s", lang.T("Rule").In(language), row.Rule)
+		line("    %s\t%s", lang.T("Sends").In(language), row.Sends)
+		line("    %s\t%s", lang.T("Fix").In(language), row.Fix)
+	}
+	return table.Flush()
+}
+
+func writeJSONFile(cmd *cobra.Command, path string, value any) error {
+	text, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeFile(cmd, path, append(text, '\n'))
+}
