@@ -113,11 +113,15 @@ func readOurs(item object) (Request, error) {
 	if item["request"].IsObject() {
 		sent = item["request"].Map()
 	}
+	answer := item
+	if item["forwarded"].IsObject() {
+		answer = item["forwarded"].Map()
+	}
 	request := Request{
 		Request:  wire.Request{Method: sent["method"].Str, URL: cmp.Or(sent["url"].Str, sent["path"].Str), Headers: headersOf(sent["headers"])},
 		Received: cmp.Or(moment(item["startedAt"]), moment(item["receivedAt"])),
-		Status:   int(cmp.Or(item["response"].Get("status").Int(), item["status"].Int())),
-		Failure:  wire.Failure(item["failure"].Str),
+		Status:   int(cmp.Or(answer["response"].Get("status").Int(), answer["status"].Int())),
+		Failure:  wire.Failure(answer["failure"].Str),
 	}
 	if query := sent["query"].Str; query != "" && !strings.Contains(request.URL, "?") {
 		request.URL += "?" + query

@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func supportCommands() []*cobra.Command { return nil }
+func supportCommands() []*cobra.Command { return []*cobra.Command{explainCommand(), replayCommand()} }

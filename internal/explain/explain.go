@@ -192,11 +192,14 @@ func Find(captured *capture.Capture, options Options) (Found, error) {
 	return found, nil
 }
 
+// ErrNoWebhook is in the error for a capture whose requests are no provider's.
+var ErrNoWebhook = errors.New("it holds no webhook")
+
 func noWebhook(providers []*dialect.Provider, requests int) error {
 	var signs []string
 	for _, provider := range providers {
 		signs = append(signs, fmt.Sprintf("%s (%s)", provider.Scheme.Signature[0].Name(), provider.Name))
 	}
-	return fmt.Errorf("it holds no webhook (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
-		"if it is a webhook, name its provider with --provider", requests, strings.Join(signs, ", "))
+	return fmt.Errorf("%w (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
+		"if it is a webhook, name its provider with --provider", ErrNoWebhook, requests, strings.Join(signs, ", "))
 }

@@ -20,6 +20,9 @@ func (e *explainer) rightKeys(webhook Webhook) (keys []dialect.Key, given bool) 
 	if scheme.Algorithm.Shared() {
 		return []dialect.Key{{Secret: e.Secret}}, e.Secret != ""
 	}
+	if key, err := scheme.KeyFrom(e.Secret); err == nil {
+		return []dialect.Key{key}, true // a key given as PEM
+	}
 	for _, key := range e.Keys {
 		if scheme.KeyID.IsZero() || key.ID == scheme.KeyID.First(webhook.Request.Request) {
 			keys = append(keys, key)

@@ -129,7 +129,12 @@ func field(body []byte, path string) string {
 // Subject reads the event and its ids.
 func (w Webhook) Subject() Subject {
 	fields := w.Provider.Envelope.Fields
-	subject := Subject{Event: field(w.Body, fields.Type), EventID: field(w.Body, fields.EventID), PaymentID: field(w.Body, fields.PaymentID)}
+	subject := Subject{Event: field(w.Body, fields.Type), EventID: field(w.Body, fields.EventID), PaymentID: w.Provider.PaymentIDIn(w.Body)}
+	for name, template := range w.Provider.Envelope.Headers {
+		if template == "{eventId}" && subject.EventID == "" {
+			subject.EventID = w.Headers.Get(name)
+		}
+	}
 	if nearest, exact, ok := w.known.nearestSample(w.Body); ok {
 		subject.Event, subject.Outcome = nearest.event.Name, string(nearest.event.Outcome)
 		if exact {

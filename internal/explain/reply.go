@@ -20,7 +20,7 @@ func (e *explainer) reply(explanation *Explanation) string {
 	var body []string
 	request, hasRequest := gravest(explanation.Requests)
 	if len(explanation.Events) > 0 && !request.failed() && request.Cause == "" {
-		history := explanation.Events[max(0, slices.IndexFunc(explanation.Events, func(h History) bool { return h.Fault != NoFault }))]
+		history := slices.MaxFunc(explanation.Events, func(a, b History) int { return cmp.Compare(a.gravity(), b.gravity()) })
 		subject, provider = history.Subject, history.Provider
 		body = []string{strings.Join(history.Findings, " "), e.nextStep(history.Fix)}
 	} else if hasRequest {
@@ -48,6 +48,16 @@ func (r Request) gravity() int {
 	case r.Fault == ReceiverFault || r.Fault == ProviderFault:
 		return 2
 	case r.Freshness == Stale:
+		return 1
+	}
+	return 0
+}
+
+func (h History) gravity() int {
+	switch {
+	case h.RetryCommand != "" || h.Fault == ProviderFault:
+		return 2
+	case h.Fault != NoFault:
 		return 1
 	}
 	return 0

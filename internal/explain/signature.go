@@ -146,7 +146,7 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 			finding: lang.T("The signature covers %s, which is missing, so it cannot match.", scheme.Timestamp.Place.Name())}
 	case !given:
 		advice := lang.T("Pass --secret or --secret-file to verify the signature.")
-		if !scheme.Algorithm.Shared() {
+		if webhook.Provider.PublishesKeys() {
 			advice = lang.T("To verify the signature, save the provider's keys (%s) and pass the file to --jwks.", webhook.Provider.API.JWKSPath)
 		}
 		found := verdict{signature: Unverified, finding: lang.T("The signature has the right shape, but was not verified."), notes: []lang.Text{advice}}
@@ -159,7 +159,7 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 			finding: lang.T("Part of what was signed is missing, so this copy says nothing about the key or the request that was sent.")}
 	case len(keys) == 0 && kid != "":
 		return e.unknownKid(webhook, kid)
-	case !scheme.Algorithm.Shared():
+	case webhook.Provider.PublishesKeys():
 		return verdict{signature: Invalid, fault: UnknownFault, fix: lang.Join(" ", refetchKeys(webhook.Provider), copyAgain),
 			finding: lang.T("The signature does not match, and no known damage explains it. From this capture one cannot tell a wrong key from a changed body.")}
 	}

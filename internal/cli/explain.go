@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/paydrill/paydrill/internal/capture"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/explain"
+	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/textfile"
+)
+
+const maxJWKSFile = 1 << 20
+
+type explainFlags struct {
+	captureFlags
+	otherSecret, jwks, receivedAt, computed, language, json string
+	reply                                                   bool
+}
+
+func explainCommand() *cobra.Command {
+	var f explainFlags
+	cmd := &cobra.Command{
+		Use:   "explain FILE",
+		Short: "Say what a captured webhook or a delivery history shows, and whose fault it is",
+		Long: `explain reads a capture, recognises its provider, and judges its signature and its freshness. It works offline.
+
+FILE, or - for a paste, may be raw HTTP, headers and a body, a curl command, a HAR file, an ngrok or webhook.site
+export, an AWS Lambda event, or a provider's event with its deliveries. Chat text around it does no harm.
+
+It exits 1 if a signature is invalid or absent.`,
+		Example: `  paydrill explain ticket.txt --secret-file secret.txt
+  paydrill explain ticket.txt --secret-file secret.txt --computed e036bccb… --reply --lang es
+  paydrill explain requests.har --jwks keys.json --json -`,
+		Args: needs(1, 1),
+		RunE: f.run,
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.otherSecret, "other-secret", "", "also try this `secret`: the other rail's, or the one before a rotation")
+	flags.StringVar(&f.jwks, "jwks", "", "verify with the public keys in this JWKS `file`")
+	flags.StringVar(&f.receivedAt, "received-at", "", "the `time` at which the request arrived, such as 2026-07-28T15:21:35-05:00")
+	flags.StringVar(&f.computed, "computed", "", "the `signature` that the receiver computed; names the mistake that yields it")
+	flags.StringVar(&f.language, "lang", "en", "the `language`: en or es")
+	flags.StringVar(&f.json, "json", "", "also write the result as JSON to this `file`; - puts it on stdout, alone")
+	flags.BoolVar(&f.reply, "reply", false, "print only the reply for the customer")
+	completeWith(cmd, "lang", "en", "es")
+	return cmd
+}
+
+func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
+	options, err := f.explainOptions(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	captured, err := readCaptureFile(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	explanation, err := explain.Explain(captured, options)
+	if err != nil {
+		return aboutCapture(args[0], err)
+	}
+	if err := f.write(cmd, explanation); err != nil {
+		return err
+	}
+	if explanation.AtFault() {
+		return errAtFault
+	}
+	return nil
+}
+
+func (f *explainFlags) explainOptions(cmd *cobra.Command, path string) (explain.Options, error) {
+	options, err := f.options(cmd, path)
+	if err != nil {
+		return options, err
+	}
+	if f.json != "" && isSameFile(f.json, path) {
+		return options, fmt.Errorf("writing %s would overwrite the capture; choose another name", f.json)
+	}
+	if f.json == "-" && f.reply {
+		return options, errors.New("--reply and --json - both want stdout; the JSON has the reply too")
+	}
+	options.OtherSecret, options.Computed = f.otherSecret, f.computed
+	if options.Language, err = lang.Parse(f.language); err != nil {
+		return options, err
+	}
+	if f.receivedAt != "" {
+		if options.ReceivedAt, err = capture.ParseMoment(f.receivedAt); err != nil {
+			return options, fmt.Errorf("--received-at: %w", err)
+		}
+	}
+	if f.jwks == "" {
+		return options, nil
+	}
+	text, err := readFile(cmd, f.jwks, maxJWKSFile, textfile.Text)
+	if err != nil {
+		return options, err
+	}
+	options.Keys, err = dialect.ParseJWKS(text)
+	return options, aboutCapture(f.jwks, err)
+}
+
+func isSameFile(one, other string) bool {
+	first, err := os.Stat(one)
+	second, otherErr := os.Stat(other)
+	return err == nil && otherErr == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+func (f *explainFlags) write(cmd *cobra.Command, explanation *explain.Explanation) error {
+	if f.json != "" {
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := errors.Join(encoder.Encode(explanation), writeSupportFile(cmd, f.json, text.Bytes())); err != nil || f.json == "-" {
+			return err
+		}
+	}
+	if f.reply {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(explanation.Reply))
+		return err
+	}
+	width := 0
+	if stdout, ok := cmd.OutOrStdout().(*os.File); ok {
+		width, _, _ = term.GetSize(int(stdout.Fd())) // a pipe has none, and gets whole lines
+	}
+	return explanation.WriteText(cmd.OutOrStdout(), min(width, 110))
+}
+
+func writeSupportFile(cmd *cobra.Command, path string, data []byte) error {
+	if path == "-" {
+		_, err := cmd.OutOrStdout().Write(data)
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/capture"
+	"github.com/paydrill/paydrill/internal/replay"
+	"github.com/paydrill/paydrill/internal/sender"
+)
+
+// replaySourceFlags are for a replay from a running sink or sandbox.
+type replaySourceFlags struct{ event, token string }
+
+func (f *replaySourceFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.event, "event", "", "from a sandbox, replay the last attempt at the event with this `id`")
+	cmd.Flags().StringVar(&f.token, "control-token", "", "the `token` of the sink or sandbox, if it has one")
+}
+
+func (f *replaySourceFlags) read(cmd *cobra.Command, client *sender.Sender, from string) (*capture.Capture, error) {
+	if !strings.HasPrefix(from, "http://") && !strings.HasPrefix(from, "https://") {
+		if f.event != "" {
+			return nil, errors.New("--event needs the URL of a running sandbox in place of FILE; in a file, pick with --request")
+		}
+		return readCaptureFile(cmd, from)
+	}
+	address, err := sender.ParseURL(from)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Vet(cmd.Context(), address.Hostname()); err != nil {
+		return nil, err
+	}
+	return replay.Source{URL: address, Token: f.token, Event: f.event}.Fetch(cmd.Context())
+}
