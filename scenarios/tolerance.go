@@ -66,7 +66,7 @@ func toleranceChecks(provider *dialect.Provider) []drill.Check {
 			message.Event, message.Body = unknownEvent, dialect.Fill(message.Body, provider.Envelope.Fields.Type, unknownEvent)
 			t.Deliver(message)
 		},
-	}), when(provider.TestEvent != nil, drill.Check{
+	}), when(hasOwnTestEvent(provider), drill.Check{
 		ID: "accept/test-event", Level: dialect.Should,
 		Title: lang.T("Accepts the provider's test event"),
 		Rule:  lang.T("The provider's test event is signed like any other, and is about no real payment."),
@@ -82,6 +82,11 @@ const (
 	unknownEvent = "paydrill.unknown"
 	plainExtra   = `"text"`
 )
+
+// hasOwnTestEvent is false where the test event is an ordinary one, which other checks already send.
+func hasOwnTestEvent(provider *dialect.Provider) bool {
+	return provider.TestEvent != nil && !slices.Contains(provider.EventNames(), provider.TestEvent.Name)
+}
 
 func withExtraField(t *drill.Trial, body []byte, value string) []byte {
 	// It goes beside the payment's id, where a provider would add one.

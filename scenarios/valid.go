@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/dialect"
 	"github.com/paydrill/paydrill/internal/drill"
 	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/probe"
 )
 
 func acceptRule(provider *dialect.Provider) lang.Text {
@@ -23,10 +24,11 @@ func validEvent(provider *dialect.Provider) drill.Check {
 		Sends: lang.T("a settlement, exactly as the provider sends it"),
 		Fix:   lang.T("Read the receiver's log for this request."),
 		Run: func(t *drill.Trial) {
-			payment := t.Payment()
-			before := t.Look(payment.ID)
-			message := t.Plain(payment, dialect.Settled)
-			exchange := sendCold(t, message)
+			payment, before, exchange := sendFirst(t)
+			if exchange.Failure == wire.Timeout {
+				// The app may be waking up. A new payment keeps the first one's late effect out of the reading.
+				payment, before, exchange = sendFirst(t)
+			}
 			if !t.Accepted(exchange) {
 				t.Broken(diagnoseRefusal(t, exchange))
 			}
@@ -39,19 +41,17 @@ func validEvent(provider *dialect.Provider) drill.Check {
 	}
 }
 
-// sendCold sends the run's first request, and again if it times out, since the app may be waking up.
-func sendCold(t *drill.Trial, message dialect.Message) wire.Exchange {
+func sendFirst(t *drill.Trial) (payment probe.Payment, before probe.Reading, exchange wire.Exchange) {
+	payment = t.Payment()
+	before = t.Read(payment.ID)
+	message := t.Plain(payment, dialect.Settled)
 	sending := drill.Sending{Label: lang.Raw(message.Event), Request: t.Sign(message), Timeout: t.Provider.Delivery.Deadline}
 	if _, soft := softened(t.Provider, deadlineID); soft {
 		sending.Timeout = t.Patience()
 	}
-	exchange := t.SendAll(sending)[0]
+	exchange = t.SendAll(sending)[0]
 	t.Abort(t.Undelivered(exchange))
-	if exchange.Failure == wire.Timeout {
-		sending.Request = t.Retry(message, sending.Request, 2)
-		exchange = t.SendAll(sending)[0]
-	}
-	return exchange
+	return payment, before, exchange
 }
 
 func validEventAgain(provider *dialect.Provider) drill.Check {

@@ -1,6 +1,8 @@
 package scenarios
 
 import (
+	"bytes"
+
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/internal/dialect"
@@ -14,12 +16,19 @@ func variantChecks(provider *dialect.Provider) []drill.Check {
 	var checks []drill.Check
 	for _, event := range provider.Events {
 		for _, variant := range event.Variants {
-			if !variant.Unsigned { // that one is a forgery once there is a key
+			// The unsigned variant is a forgery once there is a key.
+			if !variant.Unsigned && !isValidEvent(provider, event, variant) {
 				checks = append(checks, variantCheck(provider, event, variant))
 			}
 		}
 	}
 	return checks
+}
+
+// isValidEvent reports whether accept/valid-event already sends this very payload.
+func isValidEvent(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) bool {
+	first, _ := provider.EventFor(dialect.Settled, "")
+	return event.Name == first.Name && variant.Name == first.Variants[0].Name && bytes.Equal(drill.PlainBody(provider, variant), variant.Body)
 }
 
 func variantCheck(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) drill.Check {
@@ -50,27 +59,35 @@ func acceptsVariant(t *drill.Trial, event dialect.Event, variant dialect.Variant
 		t.SettleFirst(payment)
 	}
 	message := t.Happen(payment, event, variant)
-	if variant.OwnPaymentID {
-		leavesATrace(t, message)
-		return
-	}
+	before, own := t.Read(payment.ID), t.Read(message.SentID)
 	t.Deliver(message)
 	if t.Probe == nil {
 		return
 	}
-	if lesson := t.Learn(event.Outcome, event.Kind); !lesson.Moved() {
+	if !variant.OwnPaymentID && !t.Learn(event.Outcome, event.Kind).Moved() {
 		judgeStillOutcome(t, event, t.Look(payment.ID))
 	}
-	requireEffect(t, payment, event.Outcome, drill.Finding{})
+	if plain, _ := t.Provider.EventFor(event.Outcome, event.Kind); plain.Name == event.Name && !variant.OwnPaymentID {
+		requireEffect(t, payment, event.Outcome, drill.Finding{})
+		return
+	}
+	// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
+	traced := func(reading probe.Reading) bool { return !reading.Same(own) || !t.Read(payment.ID).Same(before) }
+	reading := t.Await(message.SentID, traced)
+	t.Require(reading, gomega.Satisfy(traced), ignored(event, reading))
 }
 
-// judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
-func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Reading) {
-	finding := drill.Finding{
+func ignored(event dialect.Event, reading probe.Reading) drill.Finding {
+	return drill.Finding{
 		What:     lang.T("The receiver accepts %s, and does nothing about it. The provider will not send it again.", event.Name),
 		Expected: lang.T("a change of state, or an effect"),
 		Got:      reading.Text(),
 	}
+}
+
+// judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
+func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Reading) {
+	finding := ignored(event, reading)
 	switch {
 	case event.Outcome == dialect.Reversed:
 		finding.Fix = reversalFix(t.Provider)
@@ -84,22 +101,4 @@ func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Readin
 		finding.Fix = lang.T("Handle this event too. If your app never has such payments, leave these checks out with --skip.")
 	}
 	t.Broken(finding)
-}
-
-// leavesATrace judges an event that names no known payment: it may show under either id.
-func leavesATrace(t *drill.Trial, message dialect.Message) {
-	original, own := t.Read(message.PaymentID), t.Read(message.SentID)
-	t.Deliver(message)
-	if t.Probe == nil {
-		return
-	}
-	traced := func(reading probe.Reading) bool {
-		return !reading.Same(own) || !t.Read(message.PaymentID).Same(original)
-	}
-	reading := t.Await(message.SentID, traced)
-	t.Require(reading, gomega.Satisfy(traced), drill.Finding{
-		What:     lang.T("The receiver accepted the reversal, but the probe shows nothing under its id or its payment's."),
-		Expected: lang.T("a change of state, or an effect"),
-		Got:      reading.Text(),
-	})
 }

@@ -46,8 +46,6 @@ func rerunFlag(flag *pflag.Flag, value string, redactor *redact.Redactor) string
 	case strings.HasSuffix(flag.Name, "header"):
 		header, _, _ := strings.Cut(value, ":")
 		return name + " " + sender.Command(header+": "+redact.Mask)
-	case flag.Name == "provider":
-		return name + " " + sender.Command(value)
 	}
 	return name + " " + sender.Command(redactor.Line(value))
 }

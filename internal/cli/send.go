@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -107,8 +108,9 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 
 // open serves the API at the default address if it can: a sandbox that holds it publishes the same keys.
 func (f *sendFlags) open(cmd *cobra.Command, config drill.Config) (*drill.Session, error) {
-	if f.print {
-		config.Listen = anyFreePort
+	if f.print { // nothing is sent, so the host is not even looked up
+		config.Listen, config.Sender.Reach = anyFreePort, sender.Anywhere
+		config.Sender.Resolve = func(context.Context, string) ([]netip.Addr, error) { return nil, nil }
 	}
 	session, err := drill.Open(cmd.Context(), config)
 	if errors.Is(err, drill.ErrCannotListen) && config.Listen == "" {

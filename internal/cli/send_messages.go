@@ -100,7 +100,7 @@ func (f *messageFlags) ownBody(cmd *cobra.Command, provider *dialect.Provider, e
 	}
 	message, fields := provider.Compose(event, event.Variants[0], details), provider.Envelope.Fields
 	if f.paymentID != "" {
-		body = dialect.Fill(body, fields.PaymentID, f.paymentID)
+		body = dialect.Fill(body, provider.PaymentFieldOf(body), f.paymentID)
 	}
 	if f.eventID != "" {
 		body = dialect.Fill(body, fields.EventID, f.eventID)
@@ -124,7 +124,7 @@ func (f *messageFlags) edit(provider *dialect.Provider, message *dialect.Message
 	if id := gjson.GetBytes(message.Body, fields.EventID).String(); id != "" {
 		message.EventID = id
 	}
-	if id := gjson.GetBytes(message.Body, fields.PaymentID).String(); id != "" && id != message.SentID {
+	if id := provider.PaymentIDIn(message.Body); id != "" && id != message.SentID {
 		message.PaymentID, message.SentID = id, id
 	}
 	message.Unsigned = message.Unsigned || f.unsigned

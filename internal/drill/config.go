@@ -73,7 +73,7 @@ func (c Config) complete() (Config, error) {
 	case c.Settle < 0 || c.KeyRefreshWait < 0 || c.Wait < 0:
 		return c, errors.New("--settle, --key-refresh-wait and --wait cannot be negative")
 	}
-	if c.Listen == "" && c.Provider.API.JWKSPath != "" {
+	if c.Listen == "" && c.Provider.PublishesKeys() {
 		c.Listen = DefaultListen
 	}
 	c.Settle = cmp.Or(c.Settle, DefaultSettle)

@@ -33,8 +33,13 @@ func (t *Trial) PaymentOf(kind string) probe.Payment {
 func (s *Session) Plain(payment probe.Payment, outcome dialect.Outcome) dialect.Message {
 	event, _ := s.Provider.EventFor(outcome, payment.Kind)
 	variant := event.Variants[0]
-	variant.Body = dialect.Fill(variant.Body, s.Provider.Envelope.Fields.Text, "Prueba de paydrill")
+	variant.Body = PlainBody(s.Provider, variant)
 	return s.Happen(payment, event, variant)
+}
+
+// PlainBody returns a variant's body as Plain sends it.
+func PlainBody(provider *dialect.Provider, variant dialect.Variant) []byte {
+	return dialect.Fill(variant.Body, provider.Envelope.Fields.Text, "Prueba de paydrill")
 }
 
 // Sign returns the first attempt at a message, signed now.

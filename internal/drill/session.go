@@ -50,6 +50,10 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 	if s.sender, err = sender.New(config.Sender); err != nil {
 		return nil, err
 	}
+	// A target that is out of reach is refused before any payment is prepared for it.
+	if err := s.sender.Permits(ctx, config.URL); err != nil {
+		return nil, err
+	}
 	published, err := s.loadKeys()
 	if err != nil {
 		return nil, err
@@ -74,8 +78,12 @@ func (c Config) Redactor() *redact.Redactor {
 func (s *Session) loadKeys() (published []dialect.Key, err error) {
 	scheme := s.Provider.Scheme
 	s.NextKey = sync.OnceValues(scheme.NewKey)
-	if s.Provider.API.JWKSPath == "" {
-		s.Key = dialect.Key{Secret: s.Secret}
+	if !s.Provider.PublishesKeys() {
+		if !s.NoKey {
+			if s.Key, err = scheme.KeyFrom(s.Secret); err != nil {
+				return nil, err
+			}
+		}
 		s.Stranger, err = scheme.NewKey()
 		return nil, err
 	}

@@ -139,7 +139,7 @@ func Defects() []DefectInfo {
 		{ExpectsBareHex, "compares against hex without the sha256= prefix", hmac},
 		{LocksOut, "refuses everything after five bad signatures", all},
 
-		{CrashesOnOutcome, "answers 500 to every event of Config.Outcome", all},
+		{CrashesOnOutcome, "answers 500 to every event of one outcome", all},
 		{NeedsAmount, "answers 500 to a settlement with no amount", onlyBolivar},
 		{CrashesOnNullReference, "answers 500 when reference is null", onlyBolivar},
 		{CrashesOnAbsentReference, "answers 500 when a payload that is not bare has no reference", onlyBolivar},
@@ -158,7 +158,7 @@ func Defects() []DefectInfo {
 		{ExactContentType, "answers 415 unless Content-Type is exactly application/json", all},
 		{ReadsOnce, "takes the first read of the body for all of it", all},
 		{RefusesTestEvent, "answers 400 to the test event", onlyBolivar},
-		{CaseSensitiveHeaders, "finds the signature header only in the provider's letter case (needs Serve)", all},
+		{CaseSensitiveHeaders, "finds the signature header only in the provider's letter case", all},
 
 		{VerifiesNothing, "checks neither signature nor timestamp", all},
 		{SkipsMissingSignature, "skips verification when the signature header is missing", all},

@@ -70,6 +70,19 @@ func (s *Sender) Vet(ctx context.Context, host string) ([]netip.Addr, error) {
 	return addresses, nil
 }
 
+// Permits returns an error if a URL's host is known to be out of reach. One that does not resolve
+// yet may be starting, and is vetted when it is dialled.
+func (s *Sender) Permits(ctx context.Context, target string) error {
+	parsed, err := ParseURL(target)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Vet(ctx, parsed.Hostname()); errors.As(err, new(forbiddenError)) {
+		return err
+	}
+	return nil
+}
+
 func (s *Sender) resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if literal, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{literal}, nil

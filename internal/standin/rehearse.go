@@ -23,7 +23,7 @@ func Rehearse(ctx context.Context, config drill.Config, checks []drill.Check) (*
 			switch s := session.Load(); {
 			case s.NoKey:
 				return nil
-			case s.Provider.API.JWKSPath != "":
+			case s.Provider.PublishesKeys():
 				return s.API.Keys()
 			default:
 				return []dialect.Key{s.Key}
@@ -45,7 +45,7 @@ func Rehearse(ctx context.Context, config drill.Config, checks []drill.Check) (*
 	defer server.Close()
 
 	config.URL, config.Sender, config.Wait, config.Prepare = "http://"+listener.Addr().String(), sender.Options{}, 0, nil
-	if config.Listen != "" || config.Provider.API.JWKSPath != "" {
+	if config.Listen != "" || config.Provider.PublishesKeys() {
 		config.Listen = "127.0.0.1:0"
 	}
 	if config.Probe != nil {

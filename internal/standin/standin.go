@@ -77,7 +77,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 	}
 	provider := r.config.Provider
 	if event, ok := provider.EventIn(body); ok && r.firstSight(provider.Rules.DedupeKey.From(request)) {
-		id := dialect.Template("{field:" + provider.Envelope.Fields.PaymentID + "}").From(request)
+		id := provider.PaymentIDIn(body)
 		if provider.API.Lookup == nil || r.config.APIBase == nil || r.config.APIBase() == "" {
 			r.apply(id, event.Outcome)
 		} else {

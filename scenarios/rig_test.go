@@ -1,0 +1,162 @@
+package scenarios_test
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"os"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/providers"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
+)
+
+const otherSecret = "fedcba9876543210fedcba9876543210fedcba9876543210fedcba9876543210"
+
+var (
+	builtIn = []string{"bolivar", "rivopay", "alibanca"}
+	secrets = map[string]string{
+		"bolivar": "whsec_example_0123456789abcdef",
+		"rivopay": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
+	}
+	// keyDir is shared, so that RSA keys are made once.
+	keyDir string
+)
+
+func TestMain(m *testing.M) {
+	keyDir, _ = os.MkdirTemp("", "paydrill-keys")
+	defer os.RemoveAll(keyDir)
+	m.Run()
+}
+
+// rig is a reference receiver on a socket, and the Config that sees all of it.
+type rig struct {
+	receiver *reference.Receiver
+	base     string
+	config   drill.Config
+}
+
+func newRig(t testing.TB, receiver reference.Config) *rig {
+	t.Helper()
+	g := NewWithT(t)
+	provider, err := providers.Named(receiver.Provider)
+	g.Expect(err).NotTo(HaveOccurred())
+	r := &rig{config: drill.Config{Provider: provider, NoKey: receiver.NoKey, KeyDir: keyDir, Seed: 1}}
+	if !receiver.NoKey {
+		receiver.Secret, r.config.Secret = secrets[provider.Name], secrets[provider.Name]
+	}
+	if len(provider.Rails) > 1 {
+		receiver.OtherSecret, r.config.OtherSecret = otherSecret, otherSecret
+	}
+	if receiver.Deadline > 0 {
+		provider.Delivery.Deadline = receiver.Deadline
+	}
+	r.receiver, err = reference.New(receiver)
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(r.receiver.Close)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	g.Expect(err).NotTo(HaveOccurred())
+	go r.receiver.Serve(listener) //nolint:errcheck // it ends when the receiver closes
+	r.base = "http://" + listener.Addr().String()
+
+	via, err := sender.New(sender.Options{IdleConnections: 1})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(via.Close)
+	r.config.URL, r.config.Listen = r.base+"/webhook", "127.0.0.1:0"
+	r.config.Probe, err = probe.URL(via, r.base+"/probe/{id}", probe.DefaultPaths())
+	g.Expect(err).NotTo(HaveOccurred())
+	if receiver.Style.KnownPaymentsOnly {
+		r.config.Prepare, err = probe.PrepareURL(via, r.base+"/prepare/{id}")
+		g.Expect(err).NotTo(HaveOccurred())
+	}
+	r.config.Fault, r.config.Recover = posting(r.base+"/fault"), posting(r.base+"/recover")
+	return r
+}
+
+func posting(url string) func(context.Context) error {
+	return func(context.Context) error {
+		response, err := http.Post(url, "", nil)
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	}
+}
+
+// hurry shortens the waits that only a broken receiver uses up.
+func (r *rig) hurry() *rig {
+	r.config.Settle, r.config.KeyRefreshWait = 500*time.Millisecond, 1500*time.Millisecond
+	return r
+}
+
+func (r *rig) run(t testing.TB) *reports.Report { return r.runIn(t.Context(), t) }
+
+func (r *rig) runIn(ctx context.Context, t testing.TB) *reports.Report {
+	t.Helper()
+	plan, err := drill.Start(ctx, r.config, scenarios.Catalogue(r.config.Provider, r.config.NoKey))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	if plan.API != nil {
+		r.receiver.SetAPIBase(plan.API.URL)
+	}
+	return plan.Run(ctx)
+}
+
+// against runs the suite against any handler.
+func against(t testing.TB, providerName string, handler http.Handler, adjust func(*drill.Config)) *reports.Report {
+	t.Helper()
+	r := newRig(t, reference.Config{Provider: providerName}).hurry()
+	server := &http.Server{Handler: handler}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	go server.Serve(listener) //nolint:errcheck // it ends when closed
+	t.Cleanup(func() { server.Close() })
+	r.config.URL, r.config.Probe = "http://"+listener.Addr().String()+"/webhook", nil
+	if adjust != nil {
+		adjust(&r.config)
+	}
+	return r.run(t)
+}
+
+// with lists the ids of the checks that have one of the statuses.
+func with(report *reports.Report, statuses ...reports.Status) []string {
+	ids := []string{}
+	for _, check := range report.Checks {
+		for _, status := range statuses {
+			if check.Status == status {
+				ids = append(ids, check.ID)
+			}
+		}
+	}
+	return ids
+}
+
+func result(report *reports.Report, id string) reports.Check {
+	for _, check := range report.Checks {
+		if check.ID == id {
+			return check
+		}
+	}
+	return reports.Check{}
+}
+
+// unpassed describes every check that did not pass, for a failure message.
+func unpassed(report *reports.Report) []string {
+	lines := []string{}
+	if report.Error != "" {
+		lines = append(lines, report.Error)
+	}
+	for _, check := range report.Checks {
+		if check.Status != reports.Pass {
+			lines = append(lines, string(check.Status)+" "+check.ID+": "+check.Finding+" Got: "+check.Got)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,121 @@
+package scenarios_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// styles are ways in which correct receivers differ.
+var styles = map[string]reference.Style{
+	"plain":               {},
+	"202-403-two-rows":    {Accept: 202, Refuse: 403, RowsPerSettlement: 2, NoRowOnFailure: true},
+	"204-400":             {Accept: 204, Refuse: 400},
+	"200-to-everything":   {Refuse: 200},
+	"lagging-worker":      {Accept: 202, Lag: 40 * time.Millisecond},
+	"shows-received":      {Lag: 40 * time.Millisecond, ShowReceived: true},
+	"known-payments-only": {KnownPaymentsOnly: true},
+	"jwks-cool-down":      {KeyCooldown: 3 * time.Second},
+}
+
+// TestCorrectReceiversPass runs each style twice, since a receiver remembers ids and keys.
+// scripts/check-soak repeats it with every core busy.
+func TestCorrectReceiversPass(t *testing.T) {
+	names := slices.Sorted(maps.Keys(styles))
+	provider, style := func(i int) string { return builtIn[i%len(builtIn)] }, func(i int) string { return names[i/len(builtIn)] }
+	together(t, len(names)*len(builtIn), func(i int) string { return style(i) + "/" + provider(i) }, func(t *testing.T, i int) {
+		g := NewWithT(t)
+		r := newRig(t, reference.Config{Provider: provider(i), Style: styles[style(i)]})
+		for range 2 {
+			report := r.run(t)
+			flaws := unpassed(report)
+			if styles[style(i)].KnownPaymentsOnly { // it cannot know an own-tx reversal's id, and is rightly warned
+				flaws = slices.DeleteFunc(flaws, func(line string) bool { return strings.HasPrefix(line, "warn") && strings.Contains(line, "-own-tx") })
+			}
+			g.Expect(flaws).To(BeEmpty())
+			g.Expect(report.Verdict).To(Equal(reports.VerdictPass))
+		}
+	})
+}
+
+func TestAnswersAloneLeaveEffectsUnobserved(t *testing.T) {
+	for _, provider := range builtIn {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			r := newRig(t, reference.Config{Provider: provider, Defects: []reference.Defect{reference.NoDedupe}})
+			r.config.Probe = nil
+			report := r.run(t)
+			g.Expect(with(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
+			g.Expect(report.Verdict).To(Equal(reports.VerdictPartial))
+			g.Expect(result(report, "duplicate/once-repeat")).To(And(HaveField("Status", reports.Unobserved), HaveField("Fix", ContainSubstring("--probe-url"))))
+		})
+	}
+}
+
+func TestWithoutAProbeForgeriesAreJudgedByStatus(t *testing.T) {
+	for name, c := range map[string]struct {
+		receiver reference.Config
+		status   reports.Status
+		says     string
+	}{
+		"silent discard": {reference.Config{Style: reference.Style{Refuse: 200}}, reports.Fail, "a probe (--probe-url) would show that"},
+		"crash":          {reference.Config{Defects: []reference.Defect{reference.CrashesOnOddSignature}}, reports.Warn, "Refused, but crashed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.receiver.Provider = "rivopay"
+			r := newRig(t, c.receiver)
+			r.config.Probe = nil
+			NewWithT(t).Expect(result(r.run(t), "signature/unsigned")).To(And(HaveField("Status", c.status), HaveField("Finding", ContainSubstring(c.says))))
+		})
+	}
+}
+
+func TestBeforeAKeyUnsignedEventsAreAcceptedAndWarnedOf(t *testing.T) {
+	t.Parallel()
+	g := NewWithT(t)
+	report := newRig(t, reference.Config{Provider: "rivopay", NoKey: true}).run(t)
+	g.Expect(unpassed(report)).To(ConsistOf(HavePrefix("warn signature/no-key")))
+	g.Expect(result(report, valid).Exchanges[0].Request.Headers).NotTo(Or(HaveKey("X-Webhook-Signature"), HaveKey("X-Webhook-Timestamp")))
+}
+
+func TestTheSameSeedUsesNewIDs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, reference.Config{Provider: "bolivar"})
+	r.config.Only = []string{"duplicate/acknowledged"}
+	first, second := r.run(t), r.run(t)
+	g := NewWithT(t)
+	g.Expect(with(second, reports.Pass)).To(Equal([]string{valid, "duplicate/acknowledged", "accept/valid-event-again"}))
+	g.Expect(second.Verdict).To(Equal(reports.VerdictPartial))
+	g.Expect(first.PaymentIDs).NotTo(Or(BeEmpty(), ContainElement(BeElementOf(second.PaymentIDs))))
+}
+
+// BenchmarkSuite times the whole suite against the reference receiver. The run with answers alone
+// is the baseline for the two with a probe.
+func BenchmarkSuite(b *testing.B) {
+	for _, mode := range []struct {
+		name  string
+		probe bool
+		lag   time.Duration
+	}{{"answers-alone", false, 0}, {"probe-inline", true, 0}, {"probe-lag-120ms", true, 120 * time.Millisecond}} {
+		for _, provider := range builtIn {
+			b.Run(mode.name+"/"+provider, func(b *testing.B) {
+				r := newRig(b, reference.Config{Provider: provider, Style: reference.Style{Lag: mode.lag, KeyCooldown: 100 * time.Millisecond}})
+				if !mode.probe {
+					r.config.Probe = nil
+				}
+				for b.Loop() {
+					NewWithT(b).Expect(with(r.run(b), reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
+				}
+			})
+		}
+	}
+}
