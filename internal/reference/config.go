@@ -35,6 +35,8 @@ type Style struct {
 	RowsPerSettlement int           // 1 (default) or 2
 	NoRowOnFailure    bool          // a failure or an expiry changes the state alone
 	ShowReceived      bool          // the probe says "received" until the worker has finished
+	DefersReversal    bool          // 409 to a reversal until its payment's settlement has come
+	FollowsLookup     bool          // books the polled state even where the provider does not ask for that
 }
 
 func (c Config) withDefaults(p provider) Config {

@@ -92,6 +92,9 @@ func (r *Receiver) lookUp(paymentID string) ([]byte, error) {
 }
 
 func (r *Receiver) believed(ev event, polled []byte) outcome {
+	if r.cfg.Style.FollowsLookup && r.provider.statePath == "" {
+		return outcome(gjson.GetBytes(polled, "status").String())
+	}
 	// The polled state would hide LastWriteWins, so that defect takes unknown at its word.
 	if r.provider.statePath == "" || r.cfg.has(TrustsWebhook) || r.cfg.has(LastWriteWins) && ev.outcome == unknown {
 		return ev.outcome

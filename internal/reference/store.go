@@ -45,6 +45,8 @@ type payment struct {
 	early    outcome // booked from a lookup, before its own webhook came
 	wedged   bool    // RepeatWedgesPayment
 
+	settlementCame bool
+
 	unfinished int             // events admitted and not yet worked
 	last       <-chan struct{} // closed when the newest of them is done
 }
@@ -80,6 +82,12 @@ func (s *store) knows(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.payments[id] != nil
+}
+
+func (s *store) awaitsSettlement(id string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.payments[id] == nil || !s.payments[id].settlementCame
 }
 
 // read returns an empty state if there is no record.
@@ -127,6 +135,7 @@ func (s *store) admit(ev event) (turn, error) {
 		maps.DeleteFunc(s.seen, func(_, paymentID string) bool { return paymentID == ev.paymentID })
 	}
 	s.seen[ev.key] = ev.paymentID
+	p.settlementCame = p.settlementCame || ev.outcome == settled
 	place := turn{previous: p.last, done: make(chan struct{})}
 	p.last = place.done
 	p.unfinished++

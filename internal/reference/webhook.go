@@ -96,6 +96,10 @@ func (r *Receiver) accept(ctx context.Context, header http.Header, body []byte) 
 		return http.StatusNotFound
 	}
 
+	if r.cfg.Style.DefersReversal && ev.outcome == reversed && r.store.awaitsSettlement(ev.paymentID) {
+		return http.StatusConflict
+	}
+
 	place, err := r.store.admit(ev)
 	switch {
 	case errors.Is(err, errDuplicate) && r.cfg.has(ConflictOnDuplicate):
