@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func stormCommands() []*cobra.Command { return nil }
+func stormCommands() []*cobra.Command { return []*cobra.Command{stormCommand()} }

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/storm"
+	"github.com/paydrill/paydrill/scenarios"
+)
+
+type stormFlags struct {
+	target  targetFlags
+	report  reportFlags
+	options storm.Options
+}
+
+func stormCommand() *cobra.Command {
+	var f stormFlags
+	cmd := &cobra.Command{
+		Use:   "storm URL",
+		Short: "Search a receiver for the bugs that no fixed check names",
+		Long: `Delivers many payments' events as a bad network would: doubled, together, late, out of order, cut off, and among forgeries. Then it reads each payment through the probe, and cuts any that went wrong down to the fewest steps that show it.
+
+It needs a probe. The valid events are real to the receiver: use a test or staging database.`,
+		Example: `  paydrill storm http://localhost:3000/webhook --provider bolivar --secret-file secret.txt --probe-url 'http://localhost:3000/admin/payments/{id}'
+  paydrill storm http://localhost:3000/webhook --provider alibanca --probe-cmd ./probe.sh --payments 1000 --seed 7 --out found.yaml`,
+		Args: needs(1, 1),
+		RunE: f.run,
+	}
+	f.target.register(cmd)
+	flags := cmd.Flags()
+	flags.IntVar(&f.options.Payments, "payments", storm.DefaultPayments, "how many payments to put through the storm")
+	flags.IntVar(&f.options.Concurrency, "concurrency", storm.DefaultConcurrency, "how many payments are being delivered at any moment")
+	flags.DurationVar(&f.options.MaxTime, "max-time", storm.DefaultMaxTime, "stop after this long, and report what was found")
+	f.report.register(cmd)
+	return cmd
+}
+
+func (f *stormFlags) run(cmd *cobra.Command, args []string) error {
+	config, err := f.target.config(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if err := f.report.open(cmd); err != nil {
+		return err
+	}
+	config.Language = f.report.language
+	run, err := storm.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey), f.options)
+	if err != nil {
+		return err
+	}
+	started, done := f.report.progress(cmd, run.Stages())
+	report := run.Run(cmd.Context(), started)
+	done()
+	report.Rerun = rerunLine(cmd, config, args) + fmt.Sprintf(" --seed %d", report.Seed)
+	return f.report.deliver(cmd, report)
+}

@@ -1,0 +1,72 @@
+package storm
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/reports"
+)
+
+var seeds = flag.Int("seeds", 0, "run TestSoak with this many seeds against each correct style")
+
+func correctReceivers() map[string]reference.Config {
+	const lag = 120 * time.Millisecond
+	styles := map[string]reference.Style{
+		"inline":            {},
+		"lagging":           {Accept: 202, Refuse: 400, Lag: lag, ShowReceived: true},
+		"200-to-everything": {Refuse: 200, RowsPerSettlement: 2, NoRowOnFailure: true},
+		"known-payments":    {Accept: 204, Refuse: 403, KnownPaymentsOnly: true},
+	}
+	receivers := map[string]reference.Config{
+		"bolivar/defers-reversal": {Provider: "bolivar", Style: reference.Style{DefersReversal: true, Lag: lag}},
+		"rivopay/defers-reversal": {Provider: "rivopay", Style: reference.Style{DefersReversal: true}},
+		"bolivar/follows-lookup":  {Provider: "bolivar", Style: reference.Style{FollowsLookup: true, Lag: lag}},
+		"rivopay/no-key":          {Provider: "rivopay", NoKey: true},
+		"alibanca/cool-down":      {Provider: "alibanca", Style: reference.Style{KeyCooldown: 2 * time.Second}},
+	}
+	for _, provider := range []string{"bolivar", "rivopay", "alibanca"} {
+		for name, style := range styles {
+			receivers[provider+"/"+name] = reference.Config{Provider: provider, Style: style}
+		}
+	}
+	return receivers
+}
+
+func expectCalm(t *testing.T, r *rig) {
+	t.Helper()
+	g := NewWithT(t)
+	storm, report := r.run()
+	g.Expect(report.Error).To(BeEmpty())
+	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
+	g.Expect(len(storm.suspects)).To(BeZero())
+	g.Expect(report.Verdict).To(Equal(reports.VerdictPass))
+}
+
+func TestCorrectReceiversPass(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, correctReceivers(), func(t *testing.T, receiver reference.Config) {
+		r := newRig(t, receiver)
+		r.options.Payments, r.config.Settle = 60, drill.DefaultSettle
+		expectCalm(t, r)
+	})
+}
+
+// TestSoak is run by scripts/storm-soak. One receiver meets every seed, as a user's would.
+func TestSoak(t *testing.T) {
+	if *seeds == 0 {
+		t.Skip("it takes minutes: run scripts/storm-soak")
+	}
+	sideBySide(t, correctReceivers(), func(t *testing.T, receiver reference.Config) {
+		r := newRig(t, receiver)
+		for seed := 1; seed <= *seeds; seed++ {
+			r.config.Seed, r.config.Settle = int64(seed), drill.DefaultSettle
+			t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { expectCalm(t, r) })
+		}
+	})
+}
