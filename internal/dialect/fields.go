@@ -46,3 +46,22 @@ func inString(text string) string {
 	quoted, _ := json.Marshal(text) // a string always encodes
 	return string(quoted[1 : len(quoted)-1])
 }
+
+// Paths lists the paths of the first single values in a JSON body: enough to offer as choices.
+func Paths(body []byte) []string {
+	const most, deepest = 60, 8
+	var paths []string
+	var walk func(prefix string, value gjson.Result, depth int)
+	walk = func(prefix string, value gjson.Result, depth int) {
+		value.ForEach(func(key, child gjson.Result) bool {
+			if path := prefix + gjson.Escape(key.String()); child.Type == gjson.JSON && depth < deepest {
+				walk(path+".", child, depth+1)
+			} else {
+				paths = append(paths, path)
+			}
+			return len(paths) < most
+		})
+	}
+	walk("", gjson.ParseBytes(body), 1)
+	return paths
+}

@@ -30,6 +30,15 @@ type Provider struct {
 	API       API
 	// Assumptions are our choices where the provider's documentation is silent.
 	Assumptions []lang.Text
+	// Variables are the values that a profile lets its user set. They are already filled in.
+	Variables []Variable
+}
+
+// Variable is a value of a profile that --var can set.
+type Variable struct {
+	Name  string
+	Value string
+	About lang.Text
 }
 
 // Delivery is how the provider sends and retries.

@@ -61,3 +61,6 @@ func (f TimeFormat) Parse(text string) (time.Time, error) {
 	}
 	return time.UnixMilli(number), nil
 }
+
+// TimeFormats lists every time format.
+func TimeFormats() []TimeFormat { return []TimeFormat{UnixSeconds, UnixMillis, ISOMillis, ISOSeconds} }
