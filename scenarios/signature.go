@@ -75,7 +75,7 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 				scheme.Timestamp.Place.Write(&request, scheme.Timestamp.Format.Format(time.Now()))
 				return request
 			}),
-	), malformedChecks(provider), contradictionChecks(provider))
+	), envelopeChecks(provider), overlapChecks(provider), malformedChecks(provider), contradictionChecks(provider))
 }
 
 // signsField reports whether changing a field of the body breaks the signature.

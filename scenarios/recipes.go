@@ -1,0 +1,84 @@
+package scenarios
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
+)
+
+// overlapChecks are for a provider that sends one signature for each key during a rotation.
+func overlapChecks(provider *dialect.Provider) []drill.Check {
+	header := provider.Scheme.Signature[0].Name()
+	check := func(name string, title, sends, fix lang.Text, run func(*drill.Trial)) drill.Check {
+		return drill.Check{
+			ID: "signature/" + name, Level: dialect.Must, Title: title, Sends: sends, Fix: fix, Run: run,
+			Rule: lang.T("While a key is rotated, %s holds one signature for each key. An event is authentic if any of them matches.", header),
+		}
+	}
+	tryEach := lang.T("Split %s into its items and try each signature. A map keeps only one of them.", header)
+	return when(provider.Scheme.Overlap > 0,
+		check("several-first", lang.T("Accepts the first of several signatures"), lang.T("a settlement signed with the receiver's key, and then with another"), tryEach,
+			accepting(signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Key, t.Stranger }))),
+		check("several-last", lang.T("Accepts the last of several signatures"), lang.T("a settlement signed with another key, and then with the receiver's"), tryEach,
+			accepting(signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Stranger, t.Key }))),
+		check("several-wrong", lang.T("Refuses several signatures that are all wrong"), lang.T("a settlement signed twice with a key that is not the provider's"),
+			lang.T("Refuse the event unless one of its signatures matches."),
+			refusing(anyoneCanForge(), signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Stranger, t.Stranger }))),
+	)
+}
+
+func signedByBoth(choose func(*drill.Trial) (first, second dialect.Key)) forge {
+	return func(t *drill.Trial, message dialect.Message) wire.Request {
+		first, second := choose(t)
+		first.ID = t.Key.ID
+		request, err := t.Provider.Scheme.Sign(t.Provider.Request(t.URL, message, 1), time.Now(), first, second)
+		t.Abort(err)
+		return request
+	}
+}
+
+// envelopeChecks change a header or a query parameter that the signature covers.
+func envelopeChecks(provider *dialect.Provider) []drill.Check {
+	check := func(part string, title lang.Text, values map[string]dialect.Template, take func(*wire.Request, wire.Request, string)) []drill.Check {
+		name, signed := signedID(provider, part, values)
+		return when(signed, drill.Check{
+			ID: "signature/changed-" + part, Level: dialect.Must, Title: title, Rule: signatureRule(provider),
+			Sends: lang.T("a settlement with the signature of one that has another %s", name),
+			Fix:   lang.T("Build the signed string from the %s that came with the request, and verify it.", name),
+			Run: refusing(anyoneCanForge(), func(t *drill.Trial, message dialect.Message) wire.Request {
+				other := message
+				other.EventID, other.SentID = provider.Envelope.NewEventID(), provider.Envelope.NewPaymentID()
+				request := provider.Request(t.URL, message, 1)
+				original := request.Clone()
+				take(&request, provider.Request(t.URL, other, 1), name)
+				request, err := provider.Scheme.Sign(request, time.Now(), t.Key)
+				t.Abort(err)
+				take(&request, original, name)
+				return request
+			}),
+		})
+	}
+	return slices.Concat(
+		check("header", lang.T("Refuses a header changed after signing"), provider.Envelope.Headers,
+			func(request *wire.Request, from wire.Request, name string) {
+				request.Headers.Set(name, from.Headers.Get(name))
+			}),
+		check("query", lang.T("Refuses a query changed after signing"), provider.Envelope.Query,
+			func(request *wire.Request, from wire.Request, _ string) { request.URL = from.URL }),
+	)
+}
+
+// signedID finds a signed header or query parameter that differs from one event to the next.
+func signedID(provider *dialect.Provider, part string, values map[string]dialect.Template) (string, bool) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if provider.Scheme.Signed.Uses(part+":"+name) && slices.ContainsFunc([]string{"paymentId", "eventId", "requestId"}, values[name].Uses) {
+			return name, true
+		}
+	}
+	return "", false
+}
