@@ -65,7 +65,7 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 		check("empty-key", lang.T("Refuses a signature by the empty key"), lang.T("a settlement signed with an empty secret"),
 			lang.T("Never verify with a secret that is unset, such as an old one kept for rotation. Refuse to start without one."),
 			func(t *drill.Trial, message dialect.Message) wire.Request { return t.SignWith(message, dialect.Key{}) }),
-	), when(len(provider.Rails) > 1, otherRailCheck(provider)), when(signsField(scheme, provider.Envelope.Fields.PaymentID),
+	), when(len(provider.Rails) > 1, otherRailCheck(provider)), when(signsPaymentID(provider),
 		check("changed-body", lang.T("Refuses a body changed after signing"), lang.T("a settlement with the signature of one for another payment"), verifyAll, withChangedBody),
 	), when(scheme.Signed.Uses("timestamp"),
 		check("changed-timestamp", lang.T("Refuses a timestamp changed after signing"), lang.T("a settlement whose timestamp was moved by two seconds after signing"),
@@ -78,9 +78,14 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 	), envelopeChecks(provider), overlapChecks(provider), malformedChecks(provider), contradictionChecks(provider))
 }
 
-// signsField reports whether changing a field of the body breaks the signature.
-func signsField(scheme dialect.Scheme, path string) bool {
-	return scheme.Signed.Uses("body") || scheme.Signed.Uses("field:"+path) || strings.Contains(string(scheme.Signed), "{fields:")
+// signsPaymentID reports whether changing the payment's id in the body breaks the signature.
+func signsPaymentID(provider *dialect.Provider) bool {
+	settled, _ := provider.EventFor(dialect.Settled, "")
+	sample := settled.Variants[0].Body
+	signedWith := func(id string) string {
+		return provider.Scheme.Signed.From(wire.Request{Body: dialect.Fill(sample, provider.PaymentFieldOf(sample), id)})
+	}
+	return signedWith("1") != signedWith("2")
 }
 
 // flipped changes the decoded bytes, since lenient decoders ignore stray characters.
@@ -101,7 +106,7 @@ func withEmptySignature(t *drill.Trial, message dialect.Message) wire.Request {
 }
 
 func withChangedBody(t *drill.Trial, message dialect.Message) wire.Request {
-	path := t.Provider.Envelope.Fields.PaymentID
+	path := t.Provider.PaymentFieldOf(message.Body)
 	message.Body = dialect.Fill(message.Body, path, t.Provider.Envelope.NewPaymentID())
 	request := t.Sign(message)
 	request.Body = dialect.Fill(request.Body, path, message.SentID)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -229,5 +230,12 @@ func BenchmarkProviders(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAChangedBodyIsAForgeryOnlyIfItsPaymentIsSigned(t *testing.T) {
+	for listed, signed := range map[string]bool{"id": true, "amount": false} {
+		provider := parse(t, edited("{body}", "{fields:signs@data}", "body: {", "body: {signs: ["+listed+"], "))
+		NewWithT(t).Expect(slices.Contains(checkIDs(provider), "signature/changed-body")).To(Equal(signed), listed)
 	}
 }

@@ -45,7 +45,7 @@ func TestStripesLibraryAgreesWithEveryCheck(t *testing.T) {
 	t.Parallel()
 	config := drill.Config{Provider: shipped(t, "stripe", map[string]string{"api_version": stripe.APIVersion}), Secret: secret}
 	report := requireConforms(t, config, stripeReader(webhook.ConstructEventOptions{}),
-		"freshness/stale", "signature/changed-body", "accept/charge.refunded")
+		"freshness/stale", "signature/changed-body", "signature/several-last", "accept/charge.refunded")
 	NewWithT(t).Expect(having(report, reports.Pass)).NotTo(HaveKey("freshness/future"))
 }
 
@@ -84,7 +84,7 @@ func TestStandardWebhooksLibraryAgreesWithEveryCheck(t *testing.T) {
 	library, err := standardwebhooks.NewWebhook(secret)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	requireConforms(t, drill.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, standardReader(library.Verify),
-		"freshness/stale", "freshness/future", "signature/changed-body")
+		"freshness/stale", "freshness/future", "signature/changed-body", "signature/changed-header", "signature/several-last")
 }
 
 func TestStandardWebhooksLibraryWithAnUndecodedKeyIsDiagnosed(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -41,9 +41,9 @@ func openssl(t *testing.T) func(input string, args ...string) []byte {
 var errForged = errors.New("the signature is wrong")
 
 // mercadoPagoReader follows the published recipe, and then reads the payment back.
-func mercadoPagoReader(t *testing.T, api string) reader {
+func mercadoPagoReader(t *testing.T, api *atomic.Value) reader {
 	run := openssl(t)
-	client := &http.Client{Timeout: 500 * time.Millisecond, Transport: &http.Transport{DisableKeepAlives: true}}
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return func(request *http.Request, _ []byte) (news, error) {
 		parts := map[string]string{}
 		for part := range strings.SplitSeq(request.Header.Get("x-signature"), ",") {
@@ -55,7 +55,7 @@ func mercadoPagoReader(t *testing.T, api string) reader {
 		if hex.EncodeToString(run(manifest, "dgst", "-sha256", "-binary", "-hmac", secret)) != parts["v1"] {
 			return news{}, errForged
 		}
-		response, err := client.Get("http://" + api + "/v1/payments/" + id)
+		response, err := client.Get(fmt.Sprint(api.Load(), "/v1/payments/", id))
 		if err != nil {
 			return news{}, err
 		}
@@ -73,16 +73,14 @@ func mercadoPagoReader(t *testing.T, api string) reader {
 
 func TestMercadoPagoAgreesWithOpenSSL(t *testing.T) {
 	t.Parallel()
-	api := freeAddress(t)
-	// This receiver looks up before it answers, which is the one thing that it does wrong.
-	config := drill.Config{Provider: shipped(t, "mercadopago", nil), Secret: secret, Listen: api}
-	report := judge(t, config, true, mercadoPagoReader(t, api))
+	var api atomic.Value
+	// This receiver looks up before it answers, so a hanging lookup would only use up the deadline.
+	config := drill.Config{Provider: shipped(t, "mercadopago", nil), Secret: secret, Listen: "127.0.0.1:0", Skip: []string{"timing/lookup-hangs"}}
+	report := judge(t, config, true, mercadoPagoReader(t, &api), func(plan *drill.Plan) { api.Store(plan.API.URL) })
 	g := NewWithT(t)
-	amiss := having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)
-	delete(amiss, "timing/lookup-hangs")
-	g.Expect(amiss).To(BeEmpty())
+	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)).To(And(HaveLen(1), HaveKey("timing/lookup-hangs")))
 	g.Expect(having(report, reports.Pass)).To(And(
-		HaveKey("signature/wrong-key"), HaveKey("confirm/polled-state-wins"), HaveKey("accept/refunded"),
+		HaveKey("signature/changed-query"), HaveKey("confirm/polled-state-wins"), HaveKey("accept/refunded"),
 		Not(HaveKey("signature/changed-body")), Not(HaveKey("freshness/stale")),
 	))
 	g.Expect(report.Notes).To(ContainElement(ContainSubstring("does not sign the body")))

@@ -3,7 +3,6 @@ package profile_test
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -63,7 +62,7 @@ func shipped(t testing.TB, name string, variables map[string]string) *dialect.Pr
 }
 
 // judge runs the whole suite against a shop. Without the probe, only its answers are judged.
-func judge(t *testing.T, config drill.Config, probed bool, read reader) *reports.Report {
+func judge(t *testing.T, config drill.Config, probed bool, read reader, started ...func(*drill.Plan)) *reports.Report {
 	t.Helper()
 	receiver := &shop{read: read, seen: map[string]bool{}, payments: map[string]probe.Reading{}}
 	server := httptest.NewServer(receiver)
@@ -74,6 +73,9 @@ func judge(t *testing.T, config drill.Config, probed bool, read reader) *reports
 	}
 	plan, err := drill.Start(t.Context(), config, scenarios.Catalogue(config.Provider, false))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	for _, tell := range started {
+		tell(plan)
+	}
 	report := plan.Run(t.Context())
 	NewWithT(t).Expect(report.Error).To(BeEmpty())
 	return report
@@ -103,12 +105,4 @@ func requireConforms(t *testing.T, config drill.Config, read reader, among ...st
 		g.Expect(having(report, reports.Pass)).To(HaveKey(id))
 	}
 	return report
-}
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	defer listener.Close()
-	return listener.Addr().String()
 }

@@ -74,7 +74,7 @@ func (h hole) check(allowed []string) error {
 	case "field", "fields":
 		for _, part := range h.paths() {
 			if err := new(path).UnmarshalText([]byte(part)); err != nil || strings.HasPrefix(part, "$.") {
-				return cmp.Or(err, fmt.Errorf("write %q without the $.", part))
+				return cmp.Or(err, fmt.Errorf("write %q without its leading $ and dot", part))
 			}
 		}
 	}
