@@ -2,6 +2,7 @@ package storm
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -119,7 +120,14 @@ func (s *stage) retryUntilAcknowledged(payments []*payment, width int, patience 
 	}
 }
 
-func (s *stage) mayAwaitKey(p *payment) bool { return p.rotated && !s.keyTaken.Load() }
+// mayAwaitKey reports whether a refusal may only mean that the rotated key is not known yet. Each
+// process of a receiver may have its own cache, so one that knows it does not speak for all.
+func (s *stage) mayAwaitKey(p *payment) bool {
+	unverified := []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}
+	return slices.ContainsFunc(p.owed(), func(e *event) bool {
+		return e.newKey && (!s.keyTaken.Load() || slices.Contains(unverified, e.answer.Status()))
+	})
+}
 
 // watch reads every payment, and then those that still differ from the model, until none does or
 // none has moved for as long as patience. It returns when one last moved.
