@@ -60,6 +60,8 @@ func (f *finding) fix(provider *dialect.Provider) lang.Text {
 	p, rule := f.shown, f.rule(provider)
 	switch {
 	case !f.shrunk:
+	case f.symptom == lost && len(p.steps) == 1 && f.recurred < f.plays:
+		return lang.T("Store each event before you answer, and look in the receiver's log for a write or a job that fails now and then.")
 	case f.symptom == lost && p.has(cut):
 		return lang.T("Record an event as seen only after its whole body has arrived and is verified.")
 	case f.symptom == doubled && rule == ruleOnceLater && len(p.life()) > 1:

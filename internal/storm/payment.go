@@ -134,7 +134,7 @@ func (p *payment) sign(e *event, next bool) (err error) {
 }
 
 func (p *payment) deliver(ctx context.Context, e *event, how action) error {
-	first := e.attempts == 0
+	first := e.answer.StartedAt.IsZero()
 	if err := p.sign(e, how == retry); err != nil {
 		return err
 	}
@@ -142,9 +142,10 @@ func (p *payment) deliver(ctx context.Context, e *event, how action) error {
 	switch {
 	case first && p.variants[e.message.Outcome] != "":
 		label = lang.T("%s (%s)", label, e.message.Variant)
-	case !first && how == retry:
+	case first:
+	case how == retry:
 		label = lang.T("attempt %d of %s", e.attempts, label)
-	case !first:
+	default:
 		label = lang.T("%s again, the same bytes", label)
 	}
 	p.note(e, p.post(ctx, e.request))

@@ -15,7 +15,7 @@ func (s *Storm) report(ctx context.Context, started time.Time, opening reports.C
 	report := s.NewReport("storm", started)
 	report.Checks = []reports.Check{opening}
 	for _, check := range s.checks[1:] {
-		if check.Role == drill.Closing && closing != nil {
+		if check.Role == drill.Closing && closing != nil && (closing.Status != reports.Pass || s.findingOf(check.ID) == nil) {
 			report.Checks = append(report.Checks, *closing)
 			continue
 		}
@@ -87,7 +87,7 @@ func (s *Storm) neverTakesEffect(rule string) bool {
 func (s *Storm) findingOf(rule string) *finding {
 	var best *finding
 	for _, f := range s.findings {
-		if f.symptom == healthy || !s.Selects(rule) || f.rule(s.Provider) != rule {
+		if f.symptom == healthy || !s.Selects(rule) || s.ruleOf(f) != rule {
 			continue
 		}
 		if best == nil || f.shrunk && !best.shrunk || f.shrunk == best.shrunk && f.shown.size() < best.shown.size() {
@@ -95,6 +95,16 @@ func (s *Storm) findingOf(rule string) *finding {
 		}
 	}
 	return best
+}
+
+// ruleOf returns the check that a finding goes under. The opening check's own payload may have no
+// check besides, and then the closing one stands for it.
+func (s *Storm) ruleOf(f *finding) string {
+	rule := f.rule(s.Provider)
+	if rule == variantRule(s.Provider, script{}, dialect.Settled) && !s.has(rule) {
+		return s.checks[len(s.checks)-1].ID
+	}
+	return rule
 }
 
 // blindness says why the probe or the API could not have shown a breach of a rule, if so.

@@ -51,6 +51,8 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	}
 	if provider.API.Lookup != nil {
 		r.config.Listen = "127.0.0.1:0"
+	} else if receiver.Style.Lag == 0 {
+		r.config.Settle = 100 * time.Millisecond // all its work is done before it answers
 	}
 	r.receiver, err = reference.New(receiver)
 	g.Expect(err).NotTo(HaveOccurred())

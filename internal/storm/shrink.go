@@ -95,7 +95,7 @@ func (s *stage) suspect(p *payment) *finding {
 func (s *stage) lookAgain(f *finding) {
 	payments := []*payment{f.original}
 	s.retryUntilAcknowledged(payments, 1, s.briskly())
-	s.Quiesce()
+	s.QuiesceInsisting(markers)
 	s.watch(payments, time.Now(), s.briskly())
 	f.discrepancy = s.model.judge(f.original)
 }

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	markers        = 3
 	leastRetries   = 3
 	firstRetryWait = 10 * time.Millisecond
 	lastRetryWait  = time.Second
@@ -64,7 +65,7 @@ func (s *stage) play(scripts []script, width int, patience time.Duration) []*pay
 
 	// The first watch lets a backlog drain. The marker then brings out effects that should not be.
 	moved := s.watch(payments, time.Now(), patience)
-	s.Quiesce()
+	s.QuiesceInsisting(markers)
 	s.relearn()
 	s.watch(payments, moved, patience)
 	return payments

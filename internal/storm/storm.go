@@ -137,7 +137,7 @@ func (s *Storm) blow(t *drill.Trial, progress func(string)) {
 
 	scripts := without(plan(s.Provider, s.Seed, s.options.Payments), func(action action) bool {
 		rule := action.rule()
-		return rule != "" && !s.judges(rule) || action == failLookup && !s.looksUp
+		return rule != "" && (!s.has(rule) || !s.Selects(rule)) || action == failLookup && !s.looksUp
 	})
 	for part := range slices.Chunk(scripts, wave) {
 		progress(fmt.Sprintf("payments %d to %d", s.payments+1, s.payments+len(part)))
@@ -185,7 +185,7 @@ func (s *Storm) count(p *payment) (differs bool) {
 	return differs
 }
 
-// judges reports whether a rule applies to the provider, and is selected.
-func (s *Storm) judges(rule string) bool {
-	return s.Selects(rule) && slices.ContainsFunc(s.checks, func(check drill.Check) bool { return check.ID == rule })
+// has reports whether the provider has a rule.
+func (s *Storm) has(rule string) bool {
+	return slices.ContainsFunc(s.checks, func(check drill.Check) bool { return check.ID == rule })
 }

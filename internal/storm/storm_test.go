@@ -39,6 +39,8 @@ func TestStorm(t *testing.T) {
 		"a variant that is dropped":              droppedVariant,
 		"a lock-out is one finding":              lockOut,
 		"a race says how often it recurred":      rareRace,
+		"a plain event that is sometimes lost":   sometimesLost,
+		"half a request uses up an id":           cutUsesUpID,
 		"a backlog is waited for":                backlog,
 		"copies may be turned away for a while":  busyOnCopies,
 		"an interrupt leaves a partial report":   interrupt,
@@ -134,9 +136,49 @@ func rareRace(t *testing.T, g Gomega) {
 	g.Expect(storm.findingOf(ruleOnceRepeat).shown.steps).To(HaveLen(2))
 }
 
+// sometimesLost has a receiver that drops all events of every third payment, once it has been learned.
+func sometimesLost(t *testing.T, g Gomega) {
+	r := flawed(t, "rivopay")
+	var failing atomic.Bool
+	var payments atomic.Int64
+	var dropped sync.Map
+	r.front = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			drop, known := dropped.Load(peek(request, "txId"))
+			if !known {
+				drop, _ = dropped.LoadOrStore(peek(request, "txId"), failing.Load() && payments.Add(1)%3 == 0)
+			}
+			if drop == false {
+				next.ServeHTTP(w, request)
+			}
+		})
+	}
+	report := r.start().Run(t.Context(), func(stage string) { failing.Store(!strings.HasPrefix(stage, "learning")) })
+	g.Expect(report.Error).To(BeEmpty())
+	g.Expect(report.Verdict).To(Equal(reports.VerdictFail))
+}
+
+// cutUsesUpID has a receiver that notes an id from the start of the body, before it has the rest.
+func cutUsesUpID(t *testing.T, g Gomega) {
+	r := flawed(t, "bolivar")
+	var begun sync.Map
+	r.front = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if id := peek(request, "id"); peek(request, "@valid.id") == "" && id != "" {
+				begun.Store(id, true)
+			} else if _, seen := begun.Load(id); !seen {
+				next.ServeHTTP(w, request)
+			}
+		})
+	}
+	_, report := r.run()
+	g.Expect(broken(report)[ruleOnceRetry].Story).To(ContainElement(HavePrefix("Sent half of")))
+}
+
 // backlog has one worker, whose queue takes much longer than --settle to drain.
 func backlog(t *testing.T, g Gomega) {
 	r := flawed(t, "rivopay")
+	r.config.Settle = time.Second
 	queue := make(chan *http.Request, 10_000)
 	r.front = func(http.Handler) http.Handler {
 		return http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
