@@ -110,6 +110,9 @@ func readAnyForm(text string) (*Capture, error) {
 	if len(text) > maxPaste {
 		return nil, fmt.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", maxPaste>>20)
 	}
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	commands, err := readCurl(text)
 	if err == nil && len(commands.Requests) > 0 {
 		return commands, nil

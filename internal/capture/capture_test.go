@@ -45,6 +45,7 @@ func quirks() []quirk {
 	return []quirk{
 		{"raw", crlf, capture.RawHTTP, ""},
 		{"CRs lost", raw, capture.RawHTTP, ""},
+		{"LFs lost", strings.ReplaceAll(raw, "\n", "\r"), capture.RawHTTP, ""},
 		{"a final newline stays, to be judged", raw + "\n", capture.RawHTTP, body + "\n"},
 		{"headers and a body", headers + "\n" + body, capture.RawHTTP, ""},
 		{"no blank line", headers + body, capture.RawHTTP, ""},
@@ -157,7 +158,7 @@ func TestMoments(t *testing.T) {
 	want := time.Date(2026, 7, 28, 20, 21, 35, 0, time.UTC)
 	for text, noZone := range map[string]bool{
 		"2026-07-28T20:21:35Z": false, "2026-07-28t15:21:35-05:00": false, "2026-07-28 16:21:35 -0400": false, "2026/07/28 20:21:35 UTC": false,
-		"1785270095": false, "1785270095000": false, "Tue, 28 Jul 2026 20:21:35 GMT": false, "[28/Jul/2026:15:21:35 -0500]": false,
+		"1785270095": false, "1785270095.0": false, "1785270095000": false, "Tue, 28 Jul 2026 20:21:35 GMT": false, "[28/Jul/2026:15:21:35 -0500]": false,
 		"2026-07-28 20:21:35": true, "2026-07-28 20:21:35,000": true,
 	} {
 		moment, err := capture.ParseMoment(text)

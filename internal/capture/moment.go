@@ -2,6 +2,7 @@ package capture
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -12,18 +13,19 @@ type Moment struct {
 	time.Time
 	// NoZone says that the log named no time zone, so UTC was assumed.
 	NoZone bool
+	// Unreadable is what the log gave, if that could not be read. The time is then zero.
+	Unreadable string
 }
 
 // ParseMoment reads a time as logs write it. A date such as 01/02/2026 is refused, as it has two readings.
 func ParseMoment(text string) (Moment, error) {
 	text = strings.Trim(text, " \t\r\n[]\"")
-	if number, err := strconv.ParseInt(text, 10, 64); err == nil {
-		switch len(text) {
-		case 10:
-			return Moment{Time: time.Unix(number, 0)}, nil
-		case 13:
-			return Moment{Time: time.UnixMilli(number)}, nil
-		}
+	// Only the sizes of this era are taken, so seconds cannot be mistaken for milliseconds.
+	switch number, _ := strconv.ParseFloat(text, 64); {
+	case number >= 1e9 && number < 1e10:
+		return Moment{Time: time.UnixMilli(int64(math.Round(number * 1000)))}, nil
+	case number >= 1e12 && number < 1e13:
+		return Moment{Time: time.UnixMilli(int64(number))}, nil
 	}
 	const date = len("2006-01-02")
 	spelled := strings.ToUpper(text)

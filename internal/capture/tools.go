@@ -177,6 +177,9 @@ func moment(value gjson.Result) Moment {
 	if value.Type == gjson.Null {
 		return Moment{}
 	}
-	read, _ := ParseMoment(value.String())
+	read, err := ParseMoment(value.String())
+	if err != nil {
+		read.Unreadable = value.String()
+	}
 	return read
 }

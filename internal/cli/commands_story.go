@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func storyCommands() []*cobra.Command { return nil }
+func storyCommands() []*cobra.Command { return []*cobra.Command{runCommand(), scenariosCommand()} }

@@ -15,6 +15,7 @@ import (
 	"github.com/paydrill/paydrill/internal/explain"
 	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/sender"
 	"github.com/paydrill/paydrill/internal/textfile"
 )
 
@@ -22,8 +23,8 @@ const maxJWKSFile = 1 << 20
 
 type explainFlags struct {
 	captureFlags
-	otherSecret, jwks, receivedAt, computed, language, json string
-	reply                                                   bool
+	otherSecret, jwks, receivedAt, computed, language, json, scenario string
+	reply                                                             bool
 }
 
 func explainCommand() *cobra.Command {
@@ -39,6 +40,7 @@ export, an AWS Lambda event, or a provider's event with its deliveries. Chat tex
 It exits 1 if a signature is invalid or absent.`,
 		Example: `  paydrill explain ticket.txt --secret-file secret.txt
   paydrill explain ticket.txt --secret-file secret.txt --computed e036bccb… --reply --lang es
+  paydrill explain event.json --scenario ticket.yaml
   paydrill explain requests.har --jwks keys.json --json -`,
 		Args: needs(1, 1),
 		RunE: f.run,
@@ -51,6 +53,7 @@ It exits 1 if a signature is invalid or absent.`,
 	flags.StringVar(&f.computed, "computed", "", "the `signature` that the receiver computed; names the mistake that yields it")
 	flags.StringVar(&f.language, "lang", "en", "the `language`: en or es")
 	flags.StringVar(&f.json, "json", "", "also write the result as JSON to this `file`; - puts it on stdout, alone")
+	flags.StringVar(&f.scenario, "scenario", "", "also write a scenario that reproduces it to this `file`, for paydrill run")
 	flags.BoolVar(&f.reply, "reply", false, "print only the reply for the customer")
 	completeWith(cmd, "lang", "en", "es")
 	return cmd
@@ -69,7 +72,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return aboutCapture(args[0], err)
 	}
-	if err := f.write(cmd, explanation); err != nil {
+	if err := errors.Join(f.writeScenario(cmd, captured, options), f.write(cmd, explanation)); err != nil {
 		return err
 	}
 	if explanation.AtFault() {
@@ -83,11 +86,13 @@ func (f *explainFlags) explainOptions(cmd *cobra.Command, path string) (explain.
 	if err != nil {
 		return options, err
 	}
-	if f.json != "" && isSameFile(f.json, path) {
-		return options, fmt.Errorf("writing %s would overwrite the capture; choose another name", f.json)
+	for _, output := range []string{f.json, f.scenario} {
+		if isSameFile(output, path) || isSameFile(output, f.secret.file) {
+			return options, fmt.Errorf("writing %s would overwrite an input; choose another name", output)
+		}
 	}
-	if f.json == "-" && f.reply {
-		return options, errors.New("--reply and --json - both want stdout; the JSON has the reply too")
+	if f.reply && (f.json == "-" || f.scenario == "-") || f.json != "" && f.json == f.scenario {
+		return options, errors.New("--reply, --json and --scenario each need a place of their own; name a file")
 	}
 	options.OtherSecret, options.Computed = f.otherSecret, f.computed
 	if options.Language, err = lang.Parse(f.language); err != nil {
@@ -121,9 +126,12 @@ func (f *explainFlags) write(cmd *cobra.Command, explanation *explain.Explanatio
 		encoder := json.NewEncoder(&text)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		if err := errors.Join(encoder.Encode(explanation), writeSupportFile(cmd, f.json, text.Bytes())); err != nil || f.json == "-" {
+		if err := errors.Join(encoder.Encode(explanation), writeFile(cmd, f.json, text.Bytes())); err != nil {
 			return err
 		}
+	}
+	if f.json == "-" || f.scenario == "-" {
+		return nil
 	}
 	if f.reply {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(explanation.Reply))
@@ -136,10 +144,20 @@ func (f *explainFlags) write(cmd *cobra.Command, explanation *explain.Explanatio
 	return explanation.WriteText(cmd.OutOrStdout(), min(width, 110))
 }
 
-func writeSupportFile(cmd *cobra.Command, path string, data []byte) error {
-	if path == "-" {
-		_, err := cmd.OutOrStdout().Write(data)
-		return err
+func (f *explainFlags) writeScenario(cmd *cobra.Command, captured *capture.Capture, options explain.Options) error {
+	if f.scenario == "" {
+		return nil
 	}
-	return os.WriteFile(path, data, 0o644)
+	scenario, err := explain.Reproduce(captured, options)
+	if err != nil {
+		return fmt.Errorf("--scenario: %w", err)
+	}
+	text, err := scenario.YAML()
+	if err == nil {
+		err = writeFile(cmd, f.scenario, text)
+	}
+	if err == nil && f.scenario != "-" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote the scenario. Play it with: %s\n", sender.Command("paydrill", "run", f.scenario))
+	}
+	return err
 }

@@ -35,6 +35,8 @@ func (e *explainer) judgeFreshness(webhook Webhook) timing {
 	switch zone := age.Round(time.Hour); {
 	case found.signed.IsZero():
 		found.why = lang.T("The timestamp %q is not in %s.", e.outside(text), stamp.Format)
+	case received.Unreadable != "":
+		found.why = lang.T("The capture's time of arrival, %q, is not written with the year first. Pass --received-at.", e.outside(received.Unreadable))
 	case received.IsZero():
 		found.why = lang.T("It was signed at %s, and the capture does not say when it arrived. Pass --received-at.", clock(signed))
 	case stamp.Fresh(signed, received.Time):

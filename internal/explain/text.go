@@ -252,6 +252,6 @@ func formName(form capture.Form) lang.Text {
 		capture.Curl: lang.T("a curl command"), capture.CurlCmd: lang.T("a curl command for cmd.exe"),
 		capture.HAR: lang.T("a HAR file"), capture.Ngrok: lang.T("an ngrok export"), capture.WebhookSite: lang.T("a webhook.site export"),
 		capture.Lambda: lang.T("an AWS Lambda event"), capture.Paydrill: lang.T("paydrill's own record"),
-		capture.EventDump: lang.T("the provider's record of an event, which holds no signature to check"),
+		capture.EventDump: lang.T("the provider's record of an event"),
 	}[form]
 }

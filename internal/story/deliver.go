@@ -179,7 +179,7 @@ func (p *play) retry(step Step, roles []*role) {
 func (p *play) repeat(step Step, d *delivery) {
 	var answers []wire.Exchange
 	for range max(1, step.Times) {
-		answers = append(answers, p.send(d.payment, drill.Sending{Label: lang.T("%s again, byte for byte", p.label(d.role)), Request: withHeaders(d.last, step.Headers)})...)
+		answers = append(answers, p.send(d.payment, drill.Sending{Label: lang.T("%s again, byte for byte", p.label(d.role)), Request: p.withHeaders(d.last, step.Headers)})...)
 	}
 	d.payment.answers = answers
 }
@@ -232,6 +232,6 @@ func (p *play) forge(step Step, role *role) {
 		}
 	}
 	accepted := p.run.accepted
-	p.send(d.payment, drill.Sending{Label: lang.T("a forgery of %s (%s)", p.label(role), how), Request: withHeaders(request, step.Headers)})
+	p.send(d.payment, drill.Sending{Label: lang.T("a forgery of %s (%s)", p.label(role), how), Request: p.withHeaders(request, step.Headers)})
 	p.run.accepted = accepted
 }

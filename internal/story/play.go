@@ -3,6 +3,7 @@ package story
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -180,10 +181,10 @@ func (p *play) failLookup(step Step) {
 	p.tell(lang.T("The next lookup of payment %s will fail", step.payment()))
 }
 
-func withHeaders(request wire.Request, headers map[string]string) wire.Request {
+func (p *play) withHeaders(request wire.Request, headers map[string]string) wire.Request {
 	request = request.Clone()
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		request.Headers.Set(name, headers[name])
+		request.Headers.Set(name, strings.ReplaceAll(headers[name], NewEventID, p.trial.Provider.Envelope.NewEventID()))
 	}
 	return request
 }

@@ -48,11 +48,16 @@ func (p *play) expectProbe(expect Expect, name string) {
 // lesson is what an outcome does to a payment of this one's kind. Nothing leaves it as it starts.
 func (p *play) lesson(outcome, name string) drill.Lesson {
 	if word(outcome) == Nothing {
-		untouched := p.trial.Learn(dialect.Settled, p.cast.kinds[name]).Before
+		untouched := p.trial.Learn(dialect.Settled, "").Before
 		return drill.Lesson{Before: untouched, After: untouched}
 	}
 	event, _ := p.cast.event(name, outcome) // the cast has checked it
-	return p.trial.Learn(event.Outcome, event.Kind)
+	lesson := p.trial.Learn(event.Outcome, event.Kind)
+	if event.Outcome == dialect.Settled || event.Outcome == dialect.Reversed {
+		p.require(lesson.Moved(), gomega.BeTrue(), lang.T("even one plain %s event has no effect, though it moves money.", event.Name),
+			lang.T("a change"), lang.T("%s, before and after", lesson.After.Text()))
+	}
+	return lesson
 }
 
 func (p *play) likeDemands(expect Expect, name string) []demand {
@@ -66,7 +71,7 @@ func (p *play) likeDemands(expect Expect, name string) []demand {
 	if !lesson.Moved() {
 		p.cannotSee(lang.T("a plain %s event moves nothing that the probe shows.", expect.Like), lang.T("Make the probe answer both the state and the count of effects."))
 	} else if len(p.payment(name).arrived) > p.eventsOf(name) {
-		p.needCount(name) // with a state alone, a double credit looks like a single one
+		p.needCount() // with a state alone, a double credit looks like a single one
 	}
 	return []demand{{lang.T("%s, as after one plain %s event", lesson.After.Text(), expect.Like), lesson.After.Same}}
 }
@@ -79,7 +84,7 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 	if expect.State+expect.StateLike+expect.NotState == "" {
 		return nil
 	}
-	if settled := p.lesson(string(dialect.Settled), name); settled.After.State == settled.Before.State {
+	if settled := p.trial.Learn(dialect.Settled, ""); settled.After.State == settled.Before.State {
 		p.cannotSee(lang.T("the probe shows no state."), lang.T("Make the probe answer both the state and the count of effects."))
 		return nil
 	}
@@ -103,8 +108,8 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 	return demands
 }
 
-func (p *play) needCount(name string) bool {
-	counts := p.lesson(string(dialect.Settled), name).Counts()
+func (p *play) needCount() bool {
+	counts := p.trial.Learn(dialect.Settled, "").Counts()
 	if !counts {
 		p.cannotSee(lang.T("the probe shows no count of effects."), lang.T("Make the probe answer both the state and the count of effects."))
 	}
@@ -113,7 +118,7 @@ func (p *play) needCount(name string) bool {
 
 func (p *play) countDemands(expect Expect, name string) (demands []demand) {
 	add := func(items []string, wording func(int) lang.Text, holds func(got, wanted int) bool) {
-		if len(items) > 0 && p.needCount(name) {
+		if len(items) > 0 && p.needCount() {
 			wanted := p.total(items, name)
 			demands = append(demands, demand{wording(wanted), func(reading probe.Reading) bool { return holds(reading.Effects, wanted) }})
 		}

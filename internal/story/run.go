@@ -80,7 +80,7 @@ func (r *Run) check(config Config, scenario *Scenario) (drill.Check, error) {
 		for _, named := range config.Checks {
 			if ids = append(ids, named.ID); named.ID == id {
 				check.Level, check.Fix, check.Leniency = named.Level, named.Fix, named.Leniency
-				check.Rule = lang.Join(" ", named.Rule, lang.Raw("("+id+")"))
+				check.Rule, check.Sends = lang.Join(" ", named.Rule, lang.Raw("("+id+")")), lang.Raw(scenario.About)
 			}
 		}
 		// A scenario for any provider may name a check that this one lacks.
@@ -88,7 +88,9 @@ func (r *Run) check(config Config, scenario *Scenario) (drill.Check, error) {
 			return check, scenario.Errorf("check", "%s has no check %q%s; paydrill checks --provider %[1]s lists them", config.Provider.Name, id, didYouMean(nearest))
 		}
 	}
-	check.Level = cmp.Or(scenario.Level, check.Level)
+	if scenario.Level != "" && scenario.Level != check.Level {
+		check.Level, check.Leniency = scenario.Level, lang.Text{}
+	}
 	return check, nil
 }
 

@@ -58,7 +58,7 @@ type Step struct {
 	Body    string            `yaml:"body,omitempty" doc:"the whole JSON body, in place of a variant; its ids are replaced"`
 	Set     map[string]any    `yaml:"set,omitempty" doc:"values to change in the body, by path, such as payload.amount"`
 	How     Forgery           `yaml:"how,omitempty" enum:"wrong-key,unsigned,changed-body,stale" doc:"for forge; wrong-key by default"`
-	Headers map[string]string `yaml:"headers,omitempty" doc:"for repeat and forge: headers to replace"`
+	Headers map[string]string `yaml:"headers,omitempty" doc:"for repeat and forge: headers to replace; {newEventId} stands for a fresh id"`
 	Copies  int               `yaml:"copies,omitempty" doc:"for together: how many of each event"`
 	Times   int               `yaml:"times,omitempty" doc:"for repeat, retry and lookup: how many times"`
 }
@@ -90,12 +90,13 @@ type Sink struct {
 
 // Words with a meaning of their own.
 const (
-	Unaccepted = "unaccepted" // for Retry
-	AllEvents  = "all"        // for Expect.Event
-	Nothing    = "nothing"    // for Expect.Like and StateLike
-	Accepted   = "accepted"   // for Expect.Response
-	Refused    = "refused"    // for Expect.Response
-	FailLookup = "fail"       // for Lookup
+	Unaccepted = "unaccepted"   // for Retry
+	AllEvents  = "all"          // for Expect.Event
+	Nothing    = "nothing"      // for Expect.Like and StateLike
+	Accepted   = "accepted"     // for Expect.Response
+	Refused    = "refused"      // for Expect.Response
+	FailLookup = "fail"         // for Lookup
+	NewEventID = "{newEventId}" // in Headers, since a receiver would remember a fixed one
 )
 
 // KeyChange is a step's change to the provider's key.

@@ -192,7 +192,7 @@
 "a webhook.site export": "una exportación de webhook.site"
 "an AWS Lambda event": "un evento de AWS Lambda"
 "paydrill's own record": "un registro del propio paydrill"
-"the provider's record of an event, which holds no signature to check": "el registro de un evento en el proveedor, que no trae firma que revisar"
+"the provider's record of an event": "el registro de un evento en el proveedor"
 "%s That was undone.": "%s Eso se deshizo."
 "This is a reconstruction: a dump holds neither the raw body nor the signature, so the bytes may differ from those that were sent.": "Esto es una reconstrucción: el registro no trae el cuerpo original ni la firma, así que los bytes pueden diferir de los enviados."
 "The captured %s header was left out; --header adds one.": "Se omitió el encabezado %s de la captura; --header agrega uno."
