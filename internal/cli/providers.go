@@ -38,6 +38,7 @@ func providersCommand() *cobra.Command {
 			return table.Flush()
 		},
 	}
+	cmd.AddCommand(profileCommands()...)
 	return cmd
 }
 
