@@ -3,6 +3,7 @@ package story
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
 	"regexp"
 	"slices"
@@ -72,17 +73,25 @@ func (s *Scenario) validate() error {
 	return nil
 }
 
-// keys lists the keys that a struct has values for.
-func keys(of any) []string {
-	var given []string
-	value := reflect.ValueOf(of)
-	for i := range value.NumField() {
-		if field := value.Field(i); !field.IsZero() && (field.Kind() != reflect.Slice || field.Len() > 0) {
-			name, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("yaml"), ",")
-			given = append(given, name)
+// given yields the keys that a struct has values for.
+func given(value reflect.Value) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) {
+		for i := range value.NumField() {
+			key, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("yaml"), ",")
+			field := value.Field(i)
+			empty := field.IsZero() || (field.Kind() == reflect.Slice || field.Kind() == reflect.Map) && field.Len() == 0
+			if key != "" && key != "-" && !empty && !yield(key, field) {
+				return
+			}
 		}
 	}
-	return given
+}
+
+func keys(of any) (names []string) {
+	for key := range given(reflect.ValueOf(of)) {
+		names = append(names, key)
+	}
+	return names
 }
 
 func verbs() []string {
@@ -102,12 +111,12 @@ func options(verb string) []string {
 func (s Step) verb() string { return keys(s)[0] }
 
 func (s Step) validate() error {
-	given := keys(s)
-	if len(given) == 0 || !slices.Contains(verbs(), given[0]) {
+	present := keys(s)
+	if len(present) == 0 || !slices.Contains(verbs(), present[0]) {
 		return fmt.Errorf("this step does nothing; give it one of these, with a value: %s", strings.Join(verbs(), ", "))
 	}
-	verb := given[0]
-	for _, key := range given[1:] {
+	verb := present[0]
+	for _, key := range present[1:] {
 		if slices.Contains(verbs(), key) {
 			return at(key, fmt.Errorf("%s and %s are two steps; start each with a dash of its own", verb, key))
 		}
@@ -125,7 +134,7 @@ func (s Step) validate() error {
 		return at("copies", fmt.Errorf("together sends from 2 to %d requests", maxCopies))
 	case len(s.Together) == 1 && s.Copies < 2:
 		return at("together", errors.New("together needs two events or more, or one with \"copies: 8\""))
-	case len(s.Together) > 1 && slices.ContainsFunc(given, func(key string) bool { return key != "together" && key != "copies" && key != "payment" }):
+	case len(s.Together) > 1 && slices.ContainsFunc(present, func(key string) bool { return key != "together" && key != "copies" && key != "payment" }):
 		return at("together", errors.New("several events cannot share a name or a payload; describe each in a happen step first"))
 	case s.Times < 0 || s.Times > maxCopies:
 		return at("times", fmt.Errorf("times is %d; it must be from 1 to %d", s.Times, maxCopies))
