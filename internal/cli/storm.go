@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ type stormFlags struct {
 	target  targetFlags
 	report  reportFlags
 	options storm.Options
+	out     stormOut
 }
 
 func stormCommand() *cobra.Command {
@@ -33,6 +35,7 @@ It needs a probe. The valid events are real to the receiver: use a test or stagi
 	flags.IntVar(&f.options.Payments, "payments", storm.DefaultPayments, "how many payments to put through the storm")
 	flags.IntVar(&f.options.Concurrency, "concurrency", storm.DefaultConcurrency, "how many payments are being delivered at any moment")
 	flags.DurationVar(&f.options.MaxTime, "max-time", storm.DefaultMaxTime, "stop after this long, and report what was found")
+	flags.StringVar(&f.out.path, "out", "", "write the worst finding to this `file`, or each to this folder, as a scenario for paydrill run")
 	f.report.register(cmd)
 	return cmd
 }
@@ -40,6 +43,9 @@ It needs a probe. The valid events are real to the receiver: use a test or stagi
 func (f *stormFlags) run(cmd *cobra.Command, args []string) error {
 	config, err := f.target.config(cmd, args[0])
 	if err != nil {
+		return err
+	}
+	if err := f.out.open(cmd); err != nil {
 		return err
 	}
 	if err := f.report.open(cmd); err != nil {
@@ -54,5 +60,6 @@ func (f *stormFlags) run(cmd *cobra.Command, args []string) error {
 	report := run.Run(cmd.Context(), started)
 	done()
 	report.Rerun = rerunLine(cmd, config, args) + fmt.Sprintf(" --seed %d", report.Seed)
-	return f.report.deliver(cmd, report)
+	unwritten := f.out.write(cmd, run, report, config) // the report still holds the steps
+	return cmp.Or(unwritten, f.report.deliver(cmd, report))
 }

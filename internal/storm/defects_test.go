@@ -10,6 +10,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/drill"
 	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/story"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -74,7 +75,8 @@ func TestDefectsAreCaughtAndShrunk(t *testing.T) {
 	}
 	sideBySide(t, cases, func(t *testing.T, c caught) {
 		g := NewWithT(t)
-		storm, report := c.rig(t).run()
+		r := c.rig(t)
+		storm, report := r.run()
 		g.Expect(report.Error).To(BeEmpty())
 		found := broken(report)
 		g.Expect(found).To(HaveKey(c.rule))
@@ -84,6 +86,15 @@ func TestDefectsAreCaughtAndShrunk(t *testing.T) {
 		f := storm.findingOf(c.rule)
 		g.Expect(f.shrunk).To(BeTrue())
 		g.Expect(len(f.shown.steps)).To(BeNumerically("<=", c.steps), "%v", f.shown.steps)
+
+		written := storm.Scenarios(report)
+		at := slices.IndexFunc(written, func(scenario *story.Scenario) bool { return scenario.Check == c.rule })
+		text, err := written[at].YAML()
+		g.Expect(err).NotTo(HaveOccurred())
+		for range 2 { // the receiver remembers the first run
+			g.Expect(r.replay(text).Status).To(Equal(found[c.rule].Status), "%s", text)
+		}
+		g.Expect(newRig(t, reference.Config{Provider: c.provider}).replay(text).Status).To(Equal(reports.Pass), "%s", text)
 	})
 }
 

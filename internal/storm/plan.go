@@ -22,11 +22,25 @@ func plan(provider *dialect.Provider, seed int64, payments int) []script {
 			lives = append(lives, life)
 		}
 	}
-	scripts := make([]script, payments)
+	scripts, dealt := make([]script, payments), map[string]int{}
 	for i := range scripts {
-		scripts[i] = weather(provider, random, pick(random, lives))
+		life := pick(random, lives)
+		scripts[i] = weather(provider, random, dressed(provider, life, dealt[lifeKey(life)]))
+		dealt[lifeKey(life)]++
 	}
 	return scripts
+}
+
+// dressed gives each event of a life the variant whose turn it is, so that all of them are sent.
+func dressed(provider *dialect.Provider, s script, turn int) script {
+	s.variants = map[dialect.Outcome]string{}
+	for _, outcome := range s.life() {
+		event, _ := provider.EventFor(outcome, s.kind)
+		if at := turn % len(event.Variants); at > 0 && followable(event.Variants[at]) {
+			s.variants[outcome] = event.Variants[at].Name
+		}
+	}
+	return s
 }
 
 // livesOf returns each life that the provider's payments can have, delivered once and in order.
@@ -66,24 +80,19 @@ func kindsOf(provider *dialect.Provider) []string {
 	return kinds
 }
 
-// weather gives a life its variants, its order of arrival, and its mishaps.
+// weather gives a life its order of arrival, and its mishaps.
 func weather(provider *dialect.Provider, random *rand.Rand, calm script) script {
-	life := calm.life()
-	s := script{kind: calm.kind, variants: map[dialect.Outcome]string{}, steps: slices.Clone(calm.steps)}
-	for _, outcome := range life {
-		event, _ := provider.EventFor(outcome, s.kind)
-		variant := pick(random, event.Variants)
-		if variant.Name != event.Variants[0].Name && followable(variant) {
-			s.variants[outcome] = variant.Name
-		}
-	}
+	life, s := calm.life(), calm.with(slices.Clone(calm.steps))
 	switch roll := random.IntN(10); {
 	case len(life) == 1 && roll == 0:
-		return calm.with([]step{do(pick(random, []action{unsigned, wrongKey}), dialect.Settled)})
+		return script{kind: s.kind, steps: []step{do(pick(random, []action{unsigned, wrongKey}), dialect.Settled)}}
 	case len(life) > 1 && roll == 0:
 		s.steps = []step{do(together, life...)}
 	case roll <= 3:
 		slices.Reverse(s.steps)
+	case roll <= 5: // copies race only for an event that is still new
+		at := random.IntN(len(life))
+		s.steps[at] = copies(life[at])
 	}
 	for range random.IntN(mostMishaps + 1) {
 		at := random.IntN(len(s.steps) + 1)
@@ -102,11 +111,14 @@ func mishap(provider *dialect.Provider, random *rand.Rand, s script) step {
 	}
 	return pick(random, []step{
 		do(send, outcome), do(send, outcome), do(send, outcome), do(retry, outcome), do(retry, outcome),
-		do(together, slices.Repeat([]dialect.Outcome{outcome}, copiesTogether)...),
-		do(together, slices.Repeat([]dialect.Outcome{outcome}, copiesTogether)...),
+		copies(outcome),
 		do(cut, outcome), do(relabel, outcome), do(relabel, outcome), do(unsigned, forged), do(wrongKey, forged),
 		do(other), do(failLookup), do(rotate), do(wait),
 	})
+}
+
+func copies(outcome dialect.Outcome) step {
+	return do(together, slices.Repeat([]dialect.Outcome{outcome}, copiesTogether)...)
 }
 
 func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }

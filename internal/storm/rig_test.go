@@ -16,6 +16,7 @@ import (
 	"github.com/paydrill/paydrill/internal/probe"
 	"github.com/paydrill/paydrill/internal/reference"
 	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/story"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -107,6 +108,31 @@ func (r *rig) start() *Storm {
 func (r *rig) run() (*Storm, *reports.Report) {
 	storm := r.start()
 	return storm, storm.Run(r.t.Context(), func(string) {})
+}
+
+// replay plays a scenario file as paydrill run does.
+func (r *rig) replay(text []byte) reports.Check {
+	g := NewWithT(r.t)
+	scenario, err := story.Parse("found.yaml", text)
+	g.Expect(err).NotTo(HaveOccurred())
+	config := story.Config{Config: r.config, Checks: scenarios.Catalogue(r.config.Provider, r.config.NoKey)}
+	if config.Listen != "" {
+		config.Listen = r.apiAddress()
+	}
+	run, err := story.Start(r.t.Context(), config, []*story.Scenario{scenario})
+	g.Expect(err).NotTo(HaveOccurred())
+	result := run.Judge(r.t.Context(), 0)
+	g.Expect(run.Finish(r.t.Context()).Error).To(BeEmpty())
+	return result
+}
+
+// apiAddress points the receiver at a free port, for a run that does not tell its own.
+func (r *rig) apiAddress() string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	NewWithT(r.t).Expect(err).NotTo(HaveOccurred())
+	defer listener.Close()
+	r.receiver.SetAPIBase("http://" + listener.Addr().String())
+	return listener.Addr().String()
 }
 
 // sideBySide runs subtests several at a time whatever the cores, since they mostly wait.

@@ -135,6 +135,26 @@ func (s script) holds(smaller script) bool {
 	return true
 }
 
+// flattened returns the script with every authentic request as a plain step of its own, and the
+// requests of a race in both orders.
+func (s script) flattened() script {
+	var steps []step
+	for _, step := range s.steps {
+		if !step.delivers() && step.action != relabel {
+			steps = append(steps, step)
+			continue
+		}
+		outcomes := step.events
+		if step.action == together {
+			outcomes = slices.Repeat(outcomes, 2)
+		}
+		for _, outcome := range outcomes {
+			steps = append(steps, do(send, outcome))
+		}
+	}
+	return s.with(steps)
+}
+
 // event returns the event and the variant that the script means by an outcome.
 func (s script) event(provider *dialect.Provider, outcome dialect.Outcome) (dialect.Event, dialect.Variant) {
 	event, _ := provider.EventFor(outcome, s.kind)

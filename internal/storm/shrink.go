@@ -61,7 +61,9 @@ func (s *stage) investigate(suspects []*payment, keep func(*finding)) {
 		}
 		guess := f.rule(s.Provider)
 		explains := func(known *finding) bool {
-			return known.shrunk && (known.rule(s.Provider) == guess || known.symptom == f.symptom && p.holds(known.shown.script))
+			// Each way of repeating an event has a rule of its own only where effects are counted.
+			within := p.holds(known.shown.script) || f.symptom != doubled && p.flattened().holds(known.shown.script)
+			return known.shrunk && (known.rule(s.Provider) == guess || known.symptom == f.symptom && within)
 		}
 		if shrinks[guess] == shrinksPerRule || slices.ContainsFunc(findings, explains) {
 			continue

@@ -16,6 +16,7 @@ import (
 
 const (
 	markers        = 3
+	leastPatience  = 100 * time.Millisecond
 	leastRetries   = 3
 	firstRetryWait = 10 * time.Millisecond
 	lastRetryWait  = time.Second
@@ -51,7 +52,7 @@ func newStage(t *drill.Trial) *stage {
 }
 
 // briskly is a patience that suits a guess: a verdict always waits for --settle.
-func (s *stage) briskly() time.Duration { return min(3*s.lag, s.Settle) }
+func (s *stage) briskly() time.Duration { return min(max(s.lag, leastPatience), s.Settle) }
 
 // play plays each script on a new payment, width of them at a time, and returns when the receiver
 // agrees with the model, or has made no move towards it for as long as patience.

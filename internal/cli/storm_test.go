@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/testenv"
+)
+
+// TestStorm gives each script three receivers, and the manual's code blocks as block-0, block-1 and so on.
+func TestStorm(t *testing.T) {
+	const secret = "whsec_storm_test_secret"
+	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(testenv.Page(t, "docs/storm.md"), -1)
+	runScripts(t, "storm", func(env *testscript.Env) error {
+		for name, defects := range map[string][]reference.Defect{
+			"CORRECT": nil, "WEDGED": {reference.RepeatWedgesPayment}, "DOUBLING": {reference.NoDedupe},
+		} {
+			receiver, err := reference.New(reference.Config{Provider: "bolivar", Secret: secret, Defects: defects})
+			if err != nil {
+				return err
+			}
+			server := httptest.NewServer(receiver)
+			env.Defer(receiver.Close)
+			env.Defer(server.Close)
+			env.Setenv(name, server.URL)
+		}
+		err := os.WriteFile(filepath.Join(env.WorkDir, "secret.txt"), []byte(secret), 0o600)
+		for i, block := range blocks {
+			text := strings.ReplaceAll(block[1], "http://localhost:3000", env.Getenv("WEDGED"))
+			err = errors.Join(err, os.WriteFile(filepath.Join(env.WorkDir, fmt.Sprint("block-", i)), []byte(text), 0o600))
+		}
+		return err
+	})
+}
