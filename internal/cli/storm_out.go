@@ -25,9 +25,9 @@ type stormOut struct {
 
 // open checks the path before anything is sent. With "-", the report moves to stderr.
 func (o *stormOut) open(cmd *cobra.Command) error {
-	switch info, err := os.Stat(o.path); {
-	case o.path == "":
-	case o.path == "-":
+	switch o.path {
+	case "":
+	case "-":
 		for _, name := range []string{"json", "junit", "html", "markdown"} {
 			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.String() == "-" {
 				return fmt.Errorf("--out and --%s cannot both go to stdout", name)
@@ -36,6 +36,7 @@ func (o *stormOut) open(cmd *cobra.Command) error {
 		o.stdout = cmd.OutOrStdout()
 		cmd.SetOut(cmd.ErrOrStderr())
 	default:
+		info, err := os.Stat(o.path)
 		o.folder = err == nil && info.IsDir() || os.IsPathSeparator(o.path[len(o.path)-1])
 		if err := os.MkdirAll(filepath.Dir(o.path), 0o755); err != nil {
 			return fmt.Errorf("cannot write --out %s: %w", o.path, err)

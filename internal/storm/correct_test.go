@@ -3,14 +3,19 @@ package storm
 import (
 	"flag"
 	"fmt"
+	"net/http/httptest"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/paydrill/paydrill/harness/providers"
+	"github.com/paydrill/paydrill/internal/dialect"
 	"github.com/paydrill/paydrill/internal/drill"
 	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/standin"
 	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
 )
 
 var seeds = flag.Int("seeds", 0, "run TestSoak with this many seeds against each correct style")
@@ -44,7 +49,7 @@ func expectCalm(t *testing.T, r *rig) {
 	storm, report := r.run()
 	g.Expect(report.Error).To(BeEmpty())
 	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
-	g.Expect(len(storm.suspects)).To(BeZero())
+	g.Expect(storm.suspects).To(BeEmpty())
 	g.Expect(report.Verdict).To(Equal(reports.VerdictPass))
 }
 
@@ -54,6 +59,41 @@ func TestCorrectReceiversPass(t *testing.T) {
 		r := newRig(t, receiver)
 		r.options.Payments, r.config.Settle = 60, drill.DefaultSettle
 		expectCalm(t, r)
+	})
+}
+
+func TestTheStandInPassesForEveryProvider(t *testing.T) {
+	t.Parallel()
+	all := map[string]*dialect.Provider{}
+	for _, provider := range providers.All() {
+		all[provider.Name] = provider
+	}
+	sideBySide(t, all, func(t *testing.T, provider *dialect.Provider) {
+		g := NewWithT(t)
+		var storm *Storm
+		receiver := standin.New(standin.Config{Provider: provider, Keys: func() []dialect.Key {
+			if provider.PublishesKeys() {
+				return storm.API.Keys()
+			}
+			return []dialect.Key{storm.Key}
+		}})
+		defer receiver.Close()
+		server := httptest.NewUnstartedServer(receiver)
+		defer server.Close()
+
+		key, err := provider.Scheme.NewKey()
+		g.Expect(err).NotTo(HaveOccurred())
+		config := drill.Config{
+			Provider: provider, URL: "http://" + server.Listener.Addr().String(), Secret: key.Secret, KeyDir: keyDir,
+			Listen: "127.0.0.1:0", Probe: receiver.Probe, Seed: 1,
+		}
+		storm, err = Start(t.Context(), config, scenarios.Catalogue(provider, false), Options{Payments: 60, Concurrency: DefaultConcurrency, MaxTime: DefaultMaxTime})
+		g.Expect(err).NotTo(HaveOccurred())
+		server.Start()
+		report := storm.Run(t.Context(), func(string) {})
+		g.Expect(report.Error).To(BeEmpty())
+		g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
+		g.Expect(storm.payments).To(Equal(60))
 	})
 }
 

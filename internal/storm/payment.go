@@ -29,6 +29,8 @@ type payment struct {
 	others  []probe.Payment
 	events  map[dialect.Outcome]*event
 	rotated bool
+	// turnedAway says that a request that nobody retries got 429.
+	turnedAway bool
 	// requests counts all that was sent about it, forgeries and retries included.
 	requests int
 	told     []line
@@ -77,7 +79,7 @@ func (p *payment) take(ctx context.Context, step step) error {
 		e, header := p.happen(step.events[0]), idHeader(p.stage.Provider)
 		replay := e.request.Clone()
 		replay.Headers.Set(header, p.stage.Provider.Envelope.NewEventID())
-		p.tell(lang.T("%s again, under another %s", e.message.Event, header), p.post(ctx, replay))
+		p.intrude(ctx, lang.T("%s again, under another %s", e.message.Event, header), replay)
 	case unsigned, wrongKey:
 		return p.forge(ctx, step)
 	case other:
@@ -215,7 +217,7 @@ func (p *payment) forge(ctx context.Context, step step) error {
 		provider.Scheme.WriteSignature(&request)
 		label = lang.T("a forged %s, with no signature", message.Event)
 	}
-	p.tell(label, p.post(ctx, request))
+	p.intrude(ctx, label, request)
 	return nil
 }
 
@@ -256,14 +258,21 @@ func (p *payment) owed() []*event {
 	return owed
 }
 
-// rateLimited reports whether an event last got 429, which neither accepts nor refuses.
+// rateLimited reports whether a request's last answer was 429, which neither accepts nor refuses.
 func (p *payment) rateLimited() bool {
-	return slices.ContainsFunc(p.owed(), func(e *event) bool { return e.answer.Status() == http.StatusTooManyRequests })
+	return p.turnedAway || slices.ContainsFunc(p.owed(), func(e *event) bool { return e.answer.Status() == http.StatusTooManyRequests })
 }
 
 func (p *payment) post(ctx context.Context, request wire.Request) wire.Exchange {
 	p.requests++
 	return p.stage.Politely(ctx, drill.Sending{Request: request})
+}
+
+// intrude sends a request that is not the provider's, and so is never retried.
+func (p *payment) intrude(ctx context.Context, label lang.Text, request wire.Request) {
+	answer := p.post(ctx, request)
+	p.turnedAway = p.turnedAway || answer.Status() == http.StatusTooManyRequests
+	p.tell(label, answer)
 }
 
 func (p *payment) note(e *event, answer wire.Exchange) {

@@ -5,8 +5,10 @@ import (
 	"context"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +21,7 @@ import (
 	"github.com/paydrill/paydrill/internal/probe"
 	"github.com/paydrill/paydrill/internal/reference"
 	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
 )
 
 func flawed(t *testing.T, provider string, defects ...reference.Defect) *rig {
@@ -44,6 +47,7 @@ func TestStorm(t *testing.T) {
 		"a backlog is waited for":                backlog,
 		"copies may be turned away for a while":  busyOnCopies,
 		"an interrupt leaves a partial report":   interrupt,
+		"a remote target is refused":             remoteTarget,
 		"the time is bounded":                    timeLimit,
 		"one seed is played on new ids":          newIDs,
 	}, func(t *testing.T, test func(*testing.T, Gomega)) { test(t, NewWithT(t)) })
@@ -234,6 +238,22 @@ func interrupt(t *testing.T, g Gomega) {
 	g.Expect(report.Error).To(Equal("interrupted"))
 	g.Expect(maps.Values(broken(report))).To(ConsistOf(HaveField("Finding", ContainSubstring("stopped before this was shrunk"))))
 	g.Expect(maps.Keys(having(report, reports.Pass))).To(ConsistOf("accept/valid-event"))
+}
+
+func remoteTarget(t *testing.T, g Gomega) {
+	r := flawed(t, "rivopay")
+	var dials atomic.Int64
+	r.config.URL = "http://receiver.example/webhook"
+	r.config.Sender.Resolve = func(context.Context, string) ([]netip.Addr, error) {
+		return []netip.Addr{netip.MustParseAddr("203.0.113.7")}, nil
+	}
+	r.config.Sender.Dial = func(context.Context, netip.AddrPort) (net.Conn, error) {
+		dials.Add(1)
+		return nil, net.ErrClosed
+	}
+	_, err := Start(t.Context(), r.config, scenarios.Catalogue(r.config.Provider, false), r.options)
+	g.Expect(err).To(MatchError(ContainSubstring("--allow-remote")))
+	g.Expect(dials.Load()).To(BeZero())
 }
 
 func timeLimit(t *testing.T, g Gomega) {
