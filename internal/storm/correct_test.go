@@ -71,7 +71,7 @@ func TestTheStandInPassesForEveryProvider(t *testing.T) {
 	sideBySide(t, all, func(t *testing.T, provider *dialect.Provider) {
 		g := NewWithT(t)
 		var storm *Storm
-		receiver := standin.New(standin.Config{Provider: provider, Keys: func() []dialect.Key {
+		receiver := standin.New(standin.Config{Provider: provider, APIBase: func() string { return storm.API.URL }, Keys: func() []dialect.Key {
 			if provider.PublishesKeys() {
 				return storm.API.Keys()
 			}

@@ -166,9 +166,12 @@ func (s *stage) showing(symptom symptom, payments []*payment) []*payment {
 	return slices.DeleteFunc(slices.Clone(payments), func(p *payment) bool { return s.model.judge(p).symptom != symptom })
 }
 
-// size orders scripts by their steps. Requests in turn are simpler than the same ones in a race.
+// size orders scripts by their steps. Requests in order are simpler than the same ones crossed, or in a race.
 func (s script) size() int {
 	size := len(s.variants)
+	if _, crossed := s.late(); crossed {
+		size++
+	}
 	for _, step := range s.steps {
 		size += 10 * max(1, len(step.events))
 		if step.action == together {
@@ -189,7 +192,9 @@ func (s script) spacedBy(gap action) script {
 
 // reductions lists the legal scripts that are a little smaller, the smallest first.
 func (s script) reductions() []script {
-	smaller := []script{{kind: s.kind, steps: s.steps}}
+	backwards := slices.Clone(s.steps)
+	slices.Reverse(backwards)
+	smaller := []script{{kind: s.kind, steps: s.steps}, s.with(backwards)}
 	for outcome := range s.variants {
 		plainer := script{kind: s.kind, variants: maps.Clone(s.variants), steps: s.steps}
 		delete(plainer.variants, outcome)
