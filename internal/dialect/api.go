@@ -9,6 +9,14 @@ type API struct {
 	// CreatePath is where a POST issues a new payment, if there is such a route.
 	CreatePath string
 	Lookup     *Lookup
+
+	// KeyHeader carries the API key, and IdempotencyHeader the key that makes a write safe to repeat.
+	KeyHeader         string
+	IdempotencyHeader string
+	// Routes are the sandbox's routes besides JWKSPath and Lookup, which it serves by itself.
+	Routes []Route
+	// MagicAmounts give a created payment another life than the usual one.
+	MagicAmounts map[string][]Step
 }
 
 // Lookup is the route that reads a payment back. A payment is kept as a record: JSON in the

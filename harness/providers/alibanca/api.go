@@ -21,6 +21,10 @@ func api() dialect.API {
 			Reply:   success,
 			Problem: problem,
 		},
+		KeyHeader:         "x-api-key",
+		IdempotencyHeader: "idempotency-key",
+		Routes:            routes(),
+		MagicAmounts:      magicAmounts(),
 	}
 }
 

@@ -19,6 +19,10 @@ func api() dialect.API {
 			Reply:   func(record []byte) []byte { return record },
 			Problem: problem,
 		},
+		KeyHeader:         "x-api-key",
+		IdempotencyHeader: "idempotency-key", // assumed
+		Routes:            routes(),
+		MagicAmounts:      magicAmounts(),
 	}
 }
 

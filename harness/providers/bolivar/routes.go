@@ -1,0 +1,99 @@
+package bolivar
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
+	"github.com/paydrill/paydrill/internal/dialect"
+)
+
+type object = map[string]any
+
+func routes() []dialect.Route {
+	return []dialect.Route{
+		{Pattern: "PUT /v1/tenant/webhook", Access: dialect.LiveKey, Answer: setWebhook},
+		{Pattern: "POST /v1/tenant/webhook/test", Answer: testWebhook},
+		{Pattern: "POST /v1/tenant/webhook-secret/rotate", Access: dialect.LiveKey, Answer: rotateSecret},
+		{Pattern: "GET /v1/events", Answer: listEvents},
+		{Pattern: "GET /v1/events/{id}", Answer: showEvent},
+		{Pattern: "POST /v1/events/{id}/retry", Answer: retryEvent},
+		{Pattern: "POST /v1/events/retry-dead", Answer: retryDead},
+		{Pattern: "POST /v1/payouts", Answer: createPayout},
+		{Pattern: "POST /sandbox/webhooks/failing", Access: dialect.NoKey, Tool: dialect.FailingTool},
+		{Pattern: "POST /sandbox/webhooks", Access: dialect.NoKey, Tool: dialect.SinkTool},
+		{Pattern: "GET /sandbox/webhooks", Answer: listReceived},
+	}
+}
+
+func magicAmounts() map[string][]dialect.Step {
+	amounts := builtin.MagicAmounts()
+	amounts["4004"] = []dialect.Step{{Event: "settled", After: time.Second}, {Event: "reversed", After: 5 * time.Second}}
+	amounts["4005"] = []dialect.Step{{Event: "settled", Variant: "reaper", After: time.Second}}
+	amounts["4006"] = []dialect.Step{{Event: "settled", Variant: "bare", After: time.Second}}
+	return amounts
+}
+
+// setWebhook's reply is assumed.
+func setWebhook(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+	if err := builtin.SetWebhook(account, call); err != nil {
+		return dialect.Reply{}, err
+	}
+	return dialect.JSON(http.StatusOK, object{"url": builtin.OrNull(account.Webhook().URL)})
+}
+
+func testWebhook(account dialect.Account, _ dialect.Call) (dialect.Reply, error) {
+	exchange, err := account.DeliverTest()
+	if err != nil {
+		return dialect.Reply{}, err
+	}
+	failure := deliveryError(exchange.Status(), exchange.Error)
+	return dialect.JSON(http.StatusOK, object{
+		"url": account.Webhook().URL, "entregado": failure == nil, "statusCode": builtin.OrNull(exchange.Status()),
+		"durationMs": math.Round(exchange.DurationMs), "error": failure,
+	})
+}
+
+// rotateSecret's reply is assumed.
+func rotateSecret(account dialect.Account, _ dialect.Call) (dialect.Reply, error) {
+	secret, err := account.RotateSecret()
+	if err != nil {
+		return dialect.Reply{}, err
+	}
+	return dialect.JSON(http.StatusOK, object{"secret": secret})
+}
+
+// createPayout is assumed, from its path to its reply.
+func createPayout(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+	var order struct {
+		Amount    json.RawMessage `json:"amount"`
+		Method    string          `json:"method"`
+		Reference *string         `json:"reference"`
+	}
+	if err := call.Decode(&order); err != nil {
+		return dialect.Reply{}, err
+	}
+	amount, err := builtin.Amount("amount", order.Amount)
+	if err != nil {
+		return dialect.Reply{}, err
+	}
+	payout := payment{ID: uuid.NewString(), Status: "pending", Asset: "BS", Amount: amount, Method: cmp.Or(order.Method, "pago_movil"), Reference: order.Reference}
+	// Strings cannot fail.
+	record, _ := json.Marshal(payout)
+	method, _ := json.Marshal(payout.Method)
+	reference, _ := json.Marshal(payout.Reference)
+	return dialect.Reply{Status: http.StatusCreated, Body: record}, account.CreatePayment(dialect.Payment{
+		ID: payout.ID, Amount: amount, Record: record,
+		Fields: map[string]json.RawMessage{"payload.method": method, "payload.reference": reference},
+	})
+}
+
+// listReceived's reply is assumed.
+func listReceived(account dialect.Account, _ dialect.Call) (dialect.Reply, error) {
+	return dialect.JSON(http.StatusOK, account.SinkRequests())
+}
