@@ -11,18 +11,21 @@ import (
 )
 
 // jsonStart passes over chat such as "[10:32] Ana:".
-var jsonStart = regexp.MustCompile(`(\[\s*)?\{\s*"`)
+var jsonStart = regexp.MustCompile(`\{\s*"`)
 
 // readExport reads the JSON forms: one value or several, with any text around them.
 // The capture has no Form if the text is none of them.
 func readExport(text string) (*Capture, error) {
 	found := &Capture{}
 	for offset := 0; ; {
-		at := jsonStart.FindStringIndex(text[offset:])
+		at := jsonStart.FindStringIndex(text[offset:min(len(text), offset+maxPaste)])
 		if at == nil {
 			return found, nil
 		}
 		start := offset + at[0]
+		if before, listed := strings.CutSuffix(strings.TrimRight(text[offset:start], " \t\r\n"), "["); listed {
+			start = offset + len(before)
+		}
 		length, depth := measureJSON(text[start:])
 		if depth > maxDepth {
 			return nil, fmt.Errorf("its JSON is nested %d levels deep; the limit is %d", depth, maxDepth)

@@ -227,3 +227,6 @@
 "the id in the body": "el id del cuerpo"
 "txId together with status": "txId junto con status"
 "traceId, or the payment id together with its state": "traceId, o el id del pago junto con su estado"
+"The capture's time of arrival, %q, is not written with the year first. Pass --received-at.": "La hora de llegada de la captura, %q, no empieza por el año. Indique --received-at."
+"Handles %s as in the ticket": "Procesa %s como en el ticket"
+"Written by paydrill explain from %s. Ids are new on each run, and free text is masked.": "Escrito por paydrill explain a partir de %s. Los ids son nuevos en cada ejecución, y el texto libre está enmascarado."
