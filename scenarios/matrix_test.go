@@ -160,7 +160,7 @@ func cells(t *testing.T) []*cell {
 // together runs subtests side by side, beyond go test's limit: they mostly wait.
 func together(t *testing.T, count int, name func(int) string, test func(*testing.T, int)) {
 	var group sync.WaitGroup
-	slots := make(chan struct{}, 16)
+	slots := make(chan struct{}, 24)
 	for i := range count {
 		slots <- struct{}{}
 		group.Go(func() {
