@@ -1,0 +1,148 @@
+//go:build unix
+
+package examples_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/testenv"
+)
+
+// shell runs commands as the manual prints them, with this test's ports and databases put in.
+type shell struct {
+	t            *testing.T
+	bin          string // first on the PATH
+	port         string
+	replacements []string
+}
+
+func newShell(t *testing.T, paydrill string) *shell {
+	s := &shell{t: t, bin: t.TempDir(), port: freePort(t)}
+	s.replacements = []string{":3000", ":" + s.port, "=3000", "=" + s.port, ":4780", ":" + freePort(t), "receiver.db", filepath.Join(t.TempDir(), "receiver.db")}
+	s.link("paydrill", paydrill)
+	return s
+}
+
+func (s *shell) link(name, program string) {
+	NewWithT(s.t).Expect(os.Symlink(program, filepath.Join(s.bin, name))).To(Succeed())
+}
+
+func (s *shell) command(script string) *exec.Cmd {
+	cmd := exec.Command("sh", "-ec", strings.NewReplacer(s.replacements...).Replace(script))
+	cmd.Dir = testenv.Root(s.t)
+	cmd.Env = append(os.Environ(), "PATH="+s.bin+":"+os.Getenv("PATH"), "NODE_PATH="+nodePath)
+	return cmd
+}
+
+// start runs a receiver, after finding what its script needs.
+func (s *shell) start(script string) {
+	s.t.Helper()
+	const database = "postgres://localhost/receiver"
+	switch {
+	case strings.Contains(script, database):
+		interpreter(s.t, "-e", "require('express'); require('pg')", "node")
+		s.replacements = append(s.replacements, database, startPostgres(s.t))
+	case strings.Contains(script, "node "):
+		interpreter(s.t, "-e", "require('express')", "node")
+	case strings.Contains(script, "python3 "):
+		python := interpreter(s.t, "-c", "import flask, cryptography", "python3", "/usr/bin/python3")
+		script = strings.ReplaceAll(script, "python3 ", python+" ") // a link would take it out of its virtual environment
+	case strings.Contains(script, "php "):
+		interpreter(s.t, "-r", "new PDO('sqlite::memory:');", "php")
+	}
+	background(s.t, s.command(script), s.port)
+}
+
+// startExample runs an example by its heading in the manual, and returns the command that checks it.
+func (s *shell) startExample(name string) string {
+	s.t.Helper()
+	commands := blocks(s.t, "examples.md", name)
+	s.start(commands[0])
+	return commands[1]
+}
+
+type report struct {
+	Verdict string
+	Checks  []struct {
+		ID, Status, Finding, Fix string
+		Exchanges                []struct{ Response struct{ Status int } }
+	}
+	exit int
+}
+
+// check runs a `paydrill check` command and reads its report.
+func (s *shell) check(command string, moreFlags ...string) report {
+	s.t.Helper()
+	cmd := s.command(strings.Join(append([]string{strings.TrimSpace(command), "--json -"}, moreFlags...), " "))
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	var r report
+	NewWithT(s.t).Expect(json.Unmarshal(stdout, &r)).To(Succeed(), "%v\n%s", err, &stderr)
+	r.exit = cmd.ProcessState.ExitCode()
+	return r
+}
+
+// with returns the findings of the checks that have one of the statuses, by id.
+func (r report) with(statuses ...string) map[string]string {
+	found := map[string]string{}
+	for _, c := range r.Checks {
+		if slices.Contains(statuses, c.Status) {
+			found[c.ID] = c.Finding + " " + c.Fix
+		}
+	}
+	return found
+}
+
+// answers returns the statuses that the receiver answered during a check.
+func (r report) answers(id string) (statuses []int) {
+	for _, c := range r.Checks {
+		if c.ID == id {
+			for _, exchange := range c.Exchanges {
+				statuses = append(statuses, exchange.Response.Status)
+			}
+		}
+	}
+	return statuses
+}
+
+// expectNoFinding is for a run of some of the checks, of which these must be.
+func (r report) expectNoFinding(t *testing.T, ids ...string) {
+	t.Helper()
+	g := NewWithT(t)
+	g.Expect(r.with("fail", "warn", "unobserved")).To(BeEmpty())
+	for _, id := range ids {
+		g.Expect(r.with("pass")).To(HaveKey(id))
+	}
+}
+
+func (r report) expectPass(t *testing.T) {
+	t.Helper()
+	g := NewWithT(t)
+	g.Expect(r.with("fail", "warn", "unobserved", "skip")).To(BeEmpty())
+	g.Expect(r.Verdict).To(Equal("pass"))
+	g.Expect(r.exit).To(BeZero())
+}
+
+// blocks returns the shell blocks under a heading of a page of the manual.
+func blocks(t *testing.T, page, heading string) []string {
+	t.Helper()
+	_, section, _ := strings.Cut(testenv.Page(t, "docs/"+page), "# "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n##")
+	var found []string
+	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		found = append(found, match[1])
+	}
+	NewWithT(t).Expect(found).NotTo(BeEmpty(), "%s has no command under %q", page, heading)
+	return found
+}
