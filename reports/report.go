@@ -66,6 +66,13 @@ type Report struct {
 	ReviewByHand []string `json:"reviewByHand,omitempty"`
 	// PaymentIDs lists every payment that the run used, so that they can be cleaned up.
 	PaymentIDs []string `json:"paymentIds,omitempty"`
+	// Name is the target's name in the settings file.
+	Name string `json:"name,omitempty"`
+	// Strict and RequireObserved say that a warning, or a partial verdict, fails the run too.
+	Strict          bool `json:"strict,omitempty"`
+	RequireObserved bool `json:"requireObserved,omitempty"`
+	// WaiverProblems lists the waivers that are expired, unknown or no longer needed. Any fails the run.
+	WaiverProblems []string `json:"waiverProblems,omitempty"`
 }
 
 // Check is the result of one check.
@@ -90,6 +97,8 @@ type Check struct {
 	Rerun      string          `json:"rerun,omitempty"`
 	DurationMs int64           `json:"durationMs"`
 	Exchanges  []wire.Exchange `json:"exchanges"`
+	// Waiver is what excuses a check whose status is Waived.
+	Waiver *Waiver `json:"waiver,omitempty"`
 }
 
 // Area returns the part of the id before the slash.
@@ -112,11 +121,16 @@ func (r *Report) Count(status Status) int {
 // Conclude sets Verdict from the checks.
 func (r *Report) Conclude() {
 	switch {
-	case r.Count(Fail) > 0:
+	case r.Count(Fail) > 0 || len(r.WaiverProblems) > 0:
 		r.Verdict = VerdictFail
 	case r.Count(Unobserved)+r.Count(Skip) > 0 || r.Error != "":
 		r.Verdict = VerdictPartial
 	default:
 		r.Verdict = VerdictPass
 	}
+}
+
+// AtFault reports whether the receiver fails the run: by the verdict, by Strict or by RequireObserved.
+func (r *Report) AtFault() bool {
+	return r.Verdict == VerdictFail || r.Strict && r.Count(Warn) > 0 || r.RequireObserved && r.Verdict == VerdictPartial
 }

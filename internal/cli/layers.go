@@ -78,3 +78,8 @@ func checkRivals(flags *pflag.FlagSet) (err error) {
 	})
 	return err
 }
+
+// typedFlag reports whether a flag was given on the command line.
+func typedFlag(flag *pflag.Flag) bool {
+	return flag.Changed && flag.Annotations[sourceAnnotation] == nil
+}

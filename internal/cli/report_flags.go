@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -13,28 +12,67 @@ import (
 // reportFlags are on every command that ends in a reports.Report.
 type reportFlags struct {
 	language lang.Language
+
+	code                    string
+	strict, requireObserved bool
+	forms                   reportForms
 }
 
-func (f *reportFlags) register(_ *cobra.Command) {}
+func (f *reportFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&f.strict, "strict", false, "exit 1 on a warning too")
+	flags.BoolVar(&f.requireObserved, "require-observed", false, "exit 1 if any check was unobserved or skipped")
+	flags.StringVar(&f.code, "lang", "en", "the `language` of findings and reports: en or es")
+	completeWith(cmd, "lang", "en", "es")
+	f.forms.register(cmd)
+}
 
 // open checks the flags before anything is sent.
-func (f *reportFlags) open(_ *cobra.Command) error { return nil }
+func (f *reportFlags) open(_ *cobra.Command) (err error) {
+	if f.language, err = lang.Parse(f.code); err != nil {
+		return err
+	}
+	return f.forms.files.check(claimedPaths{})
+}
 
 // progress returns a function to call as each of total checks starts, and one to call at the end.
-func (f *reportFlags) progress(_ *cobra.Command, _ int) (started func(id string), done func()) {
-	return func(string) {}, func() {}
+func (f *reportFlags) progress(cmd *cobra.Command, total int) (started func(id string), done func()) {
+	return stepProgress(cmd.ErrOrStderr(), total)
 }
 
 // deliver writes the report in every form asked for, and returns the command's error.
 func (f *reportFlags) deliver(cmd *cobra.Command, report *reports.Report) error {
-	if err := json.NewEncoder(cmd.OutOrStdout()).Encode(report); err != nil {
-		return err
-	}
+	report.Strict, report.RequireObserved = f.strict, f.requireObserved
+	err := f.forms.write(cmd, report, true)
 	switch {
 	case report.Error != "":
-		return errors.New(report.Error)
-	case report.Verdict == reports.VerdictFail:
+		return errors.Join(errors.New(report.Error), err)
+	case err == nil && report.AtFault():
 		return errAtFault
 	}
-	return nil
+	return err
+}
+
+// reportForms are the flags that choose how a report is shown and saved.
+type reportForms struct {
+	files                reportFiles
+	verbose, annotations bool
+}
+
+func (f *reportForms) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "list every check, not only each area")
+	f.files.register(cmd)
+	cmd.Flags().BoolVar(&f.annotations, "annotations", false, "also print each finding as a GitHub Actions annotation")
+}
+
+// write saves the files first, since a closed pipe on stdout ends the process.
+func (f *reportForms) write(cmd *cobra.Command, report *reports.Report, omitError bool) error {
+	err := f.files.write(cmd, report)
+	console := f.files.console(cmd)
+	if f.annotations {
+		err = errors.Join(err, report.WriteAnnotations(console))
+	}
+	options := terminalFor(console)
+	options.Verbose, options.OmitError = f.verbose, omitError
+	return errors.Join(err, report.WriteTerminal(console, options))
 }

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/textfile"
+	"github.com/paydrill/paydrill/reports"
+)
+
+const maxReportFile = 256 << 20
+
+func reportCommand() *cobra.Command {
+	var forms reportForms
+	cmd := &cobra.Command{
+		Use:   "report RUN.json [LATER.json]",
+		Short: "Show a saved run in any form, or compare two",
+		Long: `Reads what check, run or storm saved with --json, and writes it in any other form. That exits 0, whatever the verdict.
+
+Given two runs, it lists the checks whose status changed, and exits 1 if any is newly broken.`,
+		Example: `  paydrill report run.json --html report.html
+  paydrill report main.json branch.json --markdown changes.md`,
+		Args:              needs(1, 2),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE:              func(cmd *cobra.Command, args []string) error { return showSavedRuns(cmd, args, &forms) },
+	}
+	forms.register(cmd)
+	return cmd
+}
+
+func showSavedRuns(cmd *cobra.Command, paths []string, forms *reportForms) error {
+	var runs []*reports.Report
+	claimed := claimedPaths{}
+	for _, path := range paths {
+		text, err := readFile(cmd, path, maxReportFile, textfile.Text)
+		if err != nil {
+			return err
+		}
+		run, err := reports.Parse(text)
+		if err != nil {
+			return cannotRead(path, err)
+		}
+		runs, claimed[realPath(path)] = append(runs, run), "the saved run"
+	}
+	for _, file := range forms.files {
+		// A lasting setting is there for the commands that make a run, and must not overwrite a saved one.
+		if !typedFlag(cmd.Flags().Lookup(file.flag)) && (file.flag == "json" || len(runs) == 2 && file.flag != "markdown") {
+			file.path = ""
+		}
+	}
+	if err := forms.files.check(claimed); err != nil {
+		return err
+	}
+	if len(runs) == 1 {
+		return forms.write(cmd, runs[0], false)
+	}
+	return showComparison(cmd, reports.Compare(runs[0], runs[1]), forms)
+}
+
+func showComparison(cmd *cobra.Command, comparison *reports.Comparison, forms *reportForms) error {
+	if forms.annotations && typedFlag(cmd.Flags().Lookup("annotations")) {
+		return errors.New("--annotations takes one run; a comparison is written to the terminal, or with --markdown")
+	}
+	for _, file := range forms.files {
+		if file.path == "" {
+			continue
+		}
+		if file.flag != "markdown" {
+			return fmt.Errorf("--%s takes one run; a comparison is written to the terminal, or with --markdown", file.flag)
+		}
+		if err := file.save(cmd, comparison.WriteMarkdown); err != nil {
+			return err
+		}
+	}
+	console := forms.files.console(cmd)
+	if err := comparison.WriteTerminal(console, terminalFor(console)); err != nil || !comparison.Worse() {
+		return err
+	}
+	return errAtFault
+}
