@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/suggest"
+)
+
+// errorReply names, among Config.Replies, the body of every error.
+const errorReply = "error"
+
+// jsonString matches each string of a JSON text whole, so that no part of one is taken for a hole.
+var (
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	replyHole  = regexp.MustCompile(`^\$\{(.+)\}$`)
+)
+
+func checkReplies(replies map[string]json.RawMessage, routes []dialect.Route) error {
+	var names []string
+	for _, route := range routes {
+		if route.Answer != nil {
+			names = append(names, route.Pattern)
+		}
+	}
+	names = append(names, errorReply)
+	for _, name := range slices.Sorted(maps.Keys(replies)) {
+		if !slices.Contains(names, name) {
+			return suggest.Unknown("route among the replies", name, names)
+		}
+		if !json.Valid(replies[name]) {
+			return fmt.Errorf("the reply for %s is not JSON", name)
+		}
+	}
+	return nil
+}
+
+// reshape fills a user's template, if there is one, from the usual body. A path that it lacks gives null.
+func reshape(template json.RawMessage, usual []byte) []byte {
+	if template == nil {
+		return usual
+	}
+	return jsonString.ReplaceAllFunc(template, func(quoted []byte) []byte {
+		hole := replyHole.FindStringSubmatch(gjson.ParseBytes(quoted).String())
+		if hole == nil {
+			return quoted
+		}
+		if value := gjson.GetBytes(usual, hole[1]); value.Exists() {
+			return []byte(value.Raw)
+		}
+		return []byte("null")
+	})
+}
