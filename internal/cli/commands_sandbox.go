@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func sandboxCommands() []*cobra.Command { return nil }
+func sandboxCommands() []*cobra.Command {
+	return []*cobra.Command{serveCommand(), sandboxCommand(), healthCommand()}
+}
