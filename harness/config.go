@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -100,6 +101,14 @@ func (c Config) provider() (*dialect.Provider, error) {
 		provider.Delivery.Waits = slices.Clone(c.Schedule)
 	}
 	return &provider, nil
+}
+
+// sinkDir is apart from the data folder itself, so that paydrill sink can use that at the same time.
+func (c Config) sinkDir() string {
+	if c.DataDir == "" {
+		return ""
+	}
+	return filepath.Join(c.DataDir, "sandbox-sink")
 }
 
 func (c Config) sending() sender.Options {

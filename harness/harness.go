@@ -95,7 +95,7 @@ func (s *Sandbox) start() error {
 	if err != nil {
 		return err
 	}
-	if s.sink, err = sink.New(sink.Options{Provider: s.provider, Keys: s.verifyingKeys, DataDir: s.config.DataDir}); err != nil {
+	if s.sink, err = sink.New(sink.Options{Provider: s.provider, Keys: s.verifyingKeys, DataDir: s.config.sinkDir()}); err != nil {
 		return err
 	}
 	if s.failing, err = failingreceiver.New(failingreceiver.Options{Provider: s.provider}); err != nil {

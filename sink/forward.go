@@ -35,6 +35,9 @@ func newForwarder(options Options) (*forwarder, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := out.Permits(context.Background(), target.String()); err != nil {
+		return nil, fmt.Errorf("cannot forward: %w", err)
+	}
 	redactor := redact.New(target.String(), options.Sending.Headers, options.Secret)
 	return &forwarder{target, out, redactor, "1.1 paydrill-" + rand.Text()[:8]}, nil
 }

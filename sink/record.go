@@ -56,7 +56,11 @@ func (s *Sink) record(request *Request, answer wire.Response) (wire.Response, er
 		request.Forwarded, answer = s.forwarder.forward(s.open, request)
 	}
 	request.Status = answer.Status
-	return answer, s.store.add(request)
+	if s.journal != nil {
+		return answer, s.journal.add(request)
+	}
+	s.store.add(request)
+	return answer, nil
 }
 
 func refusal(status int, format string, args ...any) wire.Response {

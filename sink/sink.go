@@ -21,7 +21,8 @@ const (
 
 // Options configure a Sink. The zero value records in memory and answers 200.
 type Options struct {
-	// Provider, from package providers, lets the sink read events and verify them with Secret.
+	// Provider, from package providers, lets the sink read events and verify them with Secret:
+	// a shared secret, or a public key as PEM.
 	Provider *dialect.Provider
 	Secret   string
 	// Forward is the URL of a receiver that gets each request, and whose answer is passed back.
@@ -45,6 +46,8 @@ type Sink struct {
 	options   Options
 	forwarder *forwarder
 	store     *store
+	// journal is nil without a data folder.
+	journal *journal
 
 	// open ends with Close, which then waits on serving for the requests in flight.
 	open    context.Context
@@ -60,10 +63,11 @@ func New(options Options) (*Sink, error) {
 		return nil, fmt.Errorf("the sink's limits are %d requests and %d bytes; neither may be negative", options.MaxRequests, options.MaxBytes)
 	}
 	if options.Secret != "" {
-		if err := checkSecret(options.Provider, options.Secret); err != nil {
+		key, err := keyFrom(options.Provider, options.Secret)
+		if err != nil {
 			return nil, err
 		}
-		keys := []dialect.Key{{Secret: options.Secret}}
+		keys := []dialect.Key{key}
 		options.Keys = func() []dialect.Key { return keys }
 	}
 	s := &Sink{options: options}
@@ -73,22 +77,26 @@ func New(options Options) (*Sink, error) {
 			return nil, err
 		}
 	}
-	s.store, err = openStore(options.DataDir, cmp.Or(options.MaxRequests, DefaultMaxRequests), cmp.Or(options.MaxBytes, DefaultMaxBytes))
-	if err != nil {
-		return nil, err
+	s.store = &store{maxRequests: cmp.Or(options.MaxRequests, DefaultMaxRequests), maxBytes: cmp.Or(options.MaxBytes, DefaultMaxBytes)}
+	if options.DataDir != "" {
+		if s.journal, err = openJournal(options.DataDir, s.store); err != nil {
+			return nil, err
+		}
 	}
 	s.open, s.close = context.WithCancel(context.Background())
 	return s, nil
 }
 
-func checkSecret(provider *dialect.Provider, secret string) error {
-	switch {
-	case provider == nil:
-		return errors.New("a secret needs a provider, whose scheme says what is signed")
-	case !provider.Scheme.Algorithm.Shared():
-		return fmt.Errorf("%s signs with a private key, so no secret can verify it; use its published keys", provider.Name)
+func keyFrom(provider *dialect.Provider, secret string) (dialect.Key, error) {
+	if provider == nil {
+		return dialect.Key{}, errors.New("a secret needs a provider, whose scheme says what is signed")
 	}
-	return provider.CheckSecret(secret, false)
+	key, err := provider.Scheme.KeyFrom(secret)
+	if err != nil && provider.PublishesKeys() {
+		err = fmt.Errorf("%s signs with a private key, so no secret can verify it; use its JWKS, or a public key as PEM", provider.Name)
+	}
+	key.ID = "" // the provider's name for a key pair is not known
+	return key, err
 }
 
 // List returns the requests that a query picks.
@@ -140,7 +148,13 @@ func (s *Sink) Wait(ctx context.Context, count int, query Query) (Page, error) {
 func (s *Sink) Get(id int64) (Request, bool) { return s.store.get(id) }
 
 // Clear forgets every request, and the count of those dropped. IDs count on.
-func (s *Sink) Clear() error { return s.store.clear() }
+func (s *Sink) Clear() error {
+	if s.journal != nil {
+		return s.journal.clear()
+	}
+	s.store.clear()
+	return nil
+}
 
 // Close ends waits and forwards, and releases the data folder. What was recorded can still be listed.
 func (s *Sink) Close() error {
@@ -150,5 +164,8 @@ func (s *Sink) Close() error {
 	if s.forwarder != nil {
 		s.forwarder.sender.Close()
 	}
-	return s.store.close()
+	if s.journal != nil {
+		return s.journal.db.Close()
+	}
+	return nil
 }

@@ -6,30 +6,32 @@ import (
 	"sync"
 )
 
-// store holds the newest requests in memory. With a data folder, a journal holds the same ones.
+// store holds the newest requests in memory.
 type store struct {
 	maxRequests int
 	maxBytes    int64
 
-	mutex   sync.Mutex
-	held    []*Request
-	bytes   int64
-	lastID  int64
-	dropped int64
+	mutex sync.Mutex
+	held  []*Request
+	bytes int64
+	// IDs have no gaps, so those after cleared that are not held were dropped.
+	lastID, cleared int64
 	// signal is made only while someone waits, so that recording does not pay for it.
 	signal chan struct{}
 }
 
-func openStore(_ string, maxRequests int, maxBytes int64) (*store, error) {
-	return &store{maxRequests: maxRequests, maxBytes: maxBytes}, nil
-}
-
-func (s *store) add(request *Request) error {
+// add numbers requests and holds them.
+func (s *store) add(requests ...*Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	request.ID = s.lastID + 1
-	s.hold(request)
-	return nil
+	for _, request := range requests {
+		request.ID = s.lastID + 1
+		s.hold(request)
+	}
+	if s.signal != nil {
+		close(s.signal)
+		s.signal = nil
+	}
 }
 
 // hold always keeps the newest request, even if it alone is over the limit.
@@ -39,11 +41,6 @@ func (s *store) hold(request *Request) {
 	for len(s.held) > s.maxRequests || s.bytes > s.maxBytes && len(s.held) > 1 {
 		s.bytes -= s.held[0].size()
 		s.held[0], s.held = nil, s.held[1:]
-		s.dropped++
-	}
-	if s.signal != nil {
-		close(s.signal)
-		s.signal = nil
 	}
 }
 
@@ -55,6 +52,13 @@ func (s *store) changed() <-chan struct{} {
 		s.signal = make(chan struct{})
 	}
 	return s.signal
+}
+
+// span returns the IDs of the oldest and the newest request that are held.
+func (s *store) span() (first, last int64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.lastID + 1 - int64(len(s.held)), s.lastID
 }
 
 func (s *store) find(id int64) (int, bool) {
@@ -69,7 +73,7 @@ func (s *store) after(id int64) (requests []*Request, dropped int64) {
 	if found {
 		at++
 	}
-	return slices.Clone(s.held[at:]), s.dropped
+	return slices.Clone(s.held[at:]), s.lastID - s.cleared - int64(len(s.held))
 }
 
 func (s *store) get(id int64) (Request, bool) {
@@ -81,11 +85,8 @@ func (s *store) get(id int64) (Request, bool) {
 	return Request{}, false
 }
 
-func (s *store) clear() error {
+func (s *store) clear() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.held, s.bytes, s.dropped = nil, 0, 0
-	return nil
+	s.held, s.bytes, s.cleared = nil, 0, s.lastID
 }
-
-func (s *store) close() error { return nil }

@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/paydrill/paydrill/sink"
 )
 
 // Client calls a sandbox's control API. Its methods do what harness.Sandbox's do.
@@ -65,7 +63,7 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 	}
 	refusal := &Error{}
 	if json.NewDecoder(io.LimitReader(response.Body, 4<<20)).Decode(refusal) != nil || refusal.Detail == "" {
-		refusal.Detail = fmt.Sprintf("%s answered %s, but not as a paydrill sandbox does", request.URL.Host, response.Status)
+		refusal.Detail = fmt.Sprintf("%s answered %s, but not as paydrill does", request.URL.Host, response.Status)
 	}
 	refusal.Status = response.StatusCode
 	return out, refusal
@@ -176,8 +174,3 @@ func (c *Client) SetScript(ctx context.Context, script string) error {
 
 // Reset forgets events, payments, faults, the payment plan and what the sink holds.
 func (c *Client) Reset(ctx context.Context) error { return c.send(ctx, http.MethodPost, "reset", nil) }
-
-// SinkRequests returns the first page of what the sink holds, once that is count requests or wait has passed.
-func (c *Client) SinkRequests(ctx context.Context, count int, wait time.Duration) (sink.Page, error) {
-	return call[sink.Page](ctx, c, http.MethodGet, fmt.Sprintf("sink?count=%d&wait=%dms", count, wait.Milliseconds()), nil)
-}

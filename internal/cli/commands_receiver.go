@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func receiverCommands() []*cobra.Command { return nil }
+func receiverCommands() []*cobra.Command {
+	return []*cobra.Command{sinkCommand(), failingReceiverCommand()}
+}

@@ -23,25 +23,29 @@ func sandboxCommand() *cobra.Command {
 		Example: `  paydrill sandbox emit settled
   paydrill sandbox advance 24h
   paydrill sandbox events --status dead`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var names []string
-			for _, known := range cmd.Commands() {
-				names = append(names, known.Name())
-			}
-			return suggest.Unknown("sandbox command", args[0], names)
-		},
+		Args: noOtherCommand,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(slices.Concat(sandboxEventCommands(), sandboxSettingCommands())...)
 	return cmd
 }
 
+// noOtherCommand is the Args of a command that takes none but its subcommands.
+func noOtherCommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	var names []string
+	for _, known := range cmd.Commands() {
+		names = append(names, known.Name())
+	}
+	return suggest.Unknown(cmd.Name()+" command", args[0], names)
+}
+
 func healthCommand() *cobra.Command {
 	return overControl(&cobra.Command{
 		Use:     "health",
-		Short:   "Exit 0 if a sandbox or a sink is ready, as a container's health check",
+		Short:   "Exit 0 if a sandbox, sink or failing receiver is ready, as a container's health check",
 		Example: "  paydrill health\n  paydrill health --server http://127.0.0.1:4781",
 		Args:    needs(0, 0),
 	}, func(cmd *cobra.Command, client *control.Client, _ []string) error {
@@ -69,7 +73,7 @@ func overControl(cmd *cobra.Command, run func(*cobra.Command, *control.Client, [
 		}
 		err = run(cmd, client, args)
 		if failure, ok := errors.AsType[*url.Error](err); ok && cmd.Context().Err() == nil {
-			return fmt.Errorf("no sandbox answers at %s (%w); start one with paydrill serve, or pass --server", client.BaseURL, failure.Err)
+			return fmt.Errorf("nothing answers at %s (%w); start paydrill serve or paydrill sink there, or pass --server", client.BaseURL, failure.Err)
 		}
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/keycache"
+	"github.com/paydrill/paydrill/internal/redact"
 	"github.com/paydrill/paydrill/internal/textfile"
 	"github.com/paydrill/paydrill/internal/yamlfile"
 )
@@ -76,9 +78,11 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer listener.Close()
 	if !f.quiet {
-		log := startAttemptLog(cmd.ErrOrStderr())
+		log := startServerLog(cmd.ErrOrStderr())
 		defer log.stop()
-		config.OnAttempt = log.add
+		config.OnAttempt = func(event control.Event, attempt control.Attempt) {
+			log.add(func() string { return attemptLine(event, attempt) })
+		}
 	}
 	sandbox, err := harness.New(config)
 	if err != nil {
@@ -86,6 +90,15 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, sandbox.Close()) }()
 	return serveUntilStopped(cmd, listener, sandbox.Handler(), serveNotes(config, sandbox, listenerURL(listener))...)
+}
+
+func attemptLine(event control.Event, attempt control.Attempt) string {
+	next := string(event.Status)
+	if event.Status == control.Pending {
+		next = "next in " + max(0, event.NextAttemptAt.Sub(attempt.At)-attempt.Duration()).Round(time.Second).String()
+	}
+	return fmt.Sprintf("%s  %s %s  attempt %d: %s; %s", attempt.StartedAt.Format(time.TimeOnly),
+		event.Type, redact.Printable(event.ID), attempt.Number, describeAttempt(attempt), next)
 }
 
 func (f *serveFlags) read(cmd *cobra.Command) (config harness.Config, err error) {
@@ -144,16 +157,9 @@ func readRepliesFile(cmd *cobra.Command, path string) (map[string]json.RawMessag
 // serveNotes tells a new user what is running, and what to type next.
 func serveNotes(config harness.Config, sandbox *harness.Sandbox, baseURL string) []string {
 	command := func(words string) string {
-		if baseURL != "http://"+defaultSandboxAddress {
-			words += " --server " + baseURL
-		}
-		return "paydrill sandbox " + words
+		return "paydrill sandbox " + words + serverFlagFor(baseURL, defaultSandboxAddress)
 	}
-	place := "in memory"
-	if config.DataDir != "" {
-		place = "in " + config.DataDir
-	}
-	notes := []string{fmt.Sprintf("A %s sandbox, with its data %s. Ctrl-C stops it.", config.Provider.Name, place)}
+	notes := []string{fmt.Sprintf("A sandbox for %s, with its data %s. Ctrl-C stops it.", config.Provider.Name, dataPlace(config.DataDir))}
 	rails := sandbox.Rails()
 	for _, rail := range rails {
 		notes = append(notes, "  "+describeRail(rail))
@@ -165,4 +171,14 @@ func serveNotes(config harness.Config, sandbox *harness.Sandbox, baseURL string)
 		notes = append(notes, "See the key:    "+command("keys"))
 	}
 	return append(notes, "Send an event:  "+command("emit "+config.Provider.EventNames()[0]))
+}
+
+func dataPlace(dir string) string { return "in " + cmp.Or(dir, "memory") }
+
+// serverFlagFor returns what a command needs to reach a server that is not at its usual address.
+func serverFlagFor(baseURL, usualAddress string) string {
+	if baseURL == "http://"+usualAddress {
+		return ""
+	}
+	return " --server " + baseURL
 }

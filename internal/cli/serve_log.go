@@ -5,62 +5,66 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
-
-	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/redact"
 )
 
-// attemptLog prints attempts without ever keeping a delivery waiting on the terminal.
-type attemptLog struct {
+// serverLog prints a line for each request without ever keeping one waiting on the terminal.
+type serverLog struct {
 	lines   chan string
 	skipped atomic.Int64
+	stopped chan struct{}
 	done    chan struct{}
 }
 
-// An attemptLog prints at most attemptLogBurst lines each attemptLogPeriod, and counts the rest.
+// A serverLog prints at most serverLogBurst lines each serverLogPeriod, and counts the rest.
 const (
-	attemptLogBurst  = 50
-	attemptLogPeriod = 100 * time.Millisecond
+	serverLogBurst  = 50
+	serverLogPeriod = 100 * time.Millisecond
 )
 
-func startAttemptLog(out io.Writer) *attemptLog {
-	log := &attemptLog{lines: make(chan string, attemptLogBurst), done: make(chan struct{})}
+func startServerLog(out io.Writer) *serverLog {
+	log := &serverLog{lines: make(chan string, serverLogBurst), stopped: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(log.done)
-		for first := range log.lines {
-			text := first
+		for stopping := false; !stopping; {
+			var text string
+			select {
+			case text = <-log.lines:
+			case <-log.stopped:
+				stopping = true
+			}
 			for range len(log.lines) {
 				text += <-log.lines
 			}
 			if skipped := log.skipped.Swap(0); skipped > 0 {
-				text += fmt.Sprintf("… and %d more attempts\n", skipped)
+				text += fmt.Sprintf("… and %d more\n", skipped)
 			}
 			fmt.Fprint(out, text)
-			time.Sleep(attemptLogPeriod)
+			select {
+			case <-time.After(serverLogPeriod):
+			case <-log.stopped:
+			}
 		}
 	}()
 	return log
 }
 
-// add is called by one goroutine, so a free place stays free.
-func (l *attemptLog) add(event control.Event, attempt control.Attempt) {
-	if len(l.lines) == cap(l.lines) {
-		l.skipped.Add(1)
-		return
+// add makes the line only if there is room for it. It is safe for concurrent use.
+func (l *serverLog) add(line func() string) {
+	if len(l.lines) < cap(l.lines) {
+		select {
+		case l.lines <- line() + "\n":
+			return
+		default:
+		}
 	}
-	next := string(event.Status)
-	if event.Status == control.Pending {
-		next = "next in " + max(0, event.NextAttemptAt.Sub(attempt.At)-attempt.Duration()).Round(time.Second).String()
-	}
-	l.lines <- fmt.Sprintf("%s  %s %s  attempt %d: %s; %s\n", attempt.StartedAt.Format(time.TimeOnly),
-		event.Type, redact.Printable(event.ID), attempt.Number, describeAttempt(attempt), next)
+	l.skipped.Add(1)
 }
 
 // stop does not wait long for a pipe that nobody reads.
-func (l *attemptLog) stop() {
-	close(l.lines)
+func (l *serverLog) stop() {
+	close(l.stopped)
 	select {
 	case <-l.done:
-	case <-time.After(3 * attemptLogPeriod):
+	case <-time.After(3 * serverLogPeriod):
 	}
 }

@@ -162,7 +162,7 @@ func TestServeKeepsItsSecretOutOfTheLogAndStopsCleanly(t *testing.T) {
 	g.Expect(served.process.Process.Signal(syscall.SIGTERM)).To(Succeed())
 	g.Expect(served.process.Wait()).To(Succeed())
 	g.Expect(served.log.String()).To(And(ContainSubstring("attempt 1: 503"), Not(MatchRegexp(`[0-9a-f]{64}`))))
-	g.Expect(served.command(t, "paydrill health 2>&1; echo exit $?")).To(MatchRegexp(`no sandbox answers.*\nexit 2`))
+	g.Expect(served.command(t, "paydrill health 2>&1; echo exit $?")).To(MatchRegexp(`nothing answers.*\nexit 2`))
 }
 
 // In the manual's console blocks, each line after a command is part of what that command prints.

@@ -94,7 +94,7 @@ func (db *DB) openOnDisk(ctx context.Context, dir, name string) error {
 	if err := db.Writer.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil || verdict == "ok" {
 		return err
 	}
-	return db.damaged()
+	return db.Damaged()
 }
 
 // claim locks the database, makes its file private (it may hold secrets) and returns its size.

@@ -29,7 +29,7 @@ func (db *DB) Explain(err error) error {
 	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("cannot write to %s: %w; what was stored is safe, so free some space and try again", db.path, ErrFull)
 	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB:
-		return db.damaged()
+		return db.Damaged()
 	case code == codes.SQLITE_IOERR || code == codes.SQLITE_CANTOPEN || code == codes.SQLITE_READONLY:
 		// A quota or a file size limit arrives as one of these.
 		return fmt.Errorf("cannot use %s (%s); check that its disk is not full and can be written", db.path, err.Error())
@@ -37,6 +37,7 @@ func (db *DB) Explain(err error) error {
 	return err
 }
 
-func (db *DB) damaged() error {
+// Damaged is the error for a file whose content makes no sense.
+func (db *DB) Damaged() error {
 	return fmt.Errorf("%s is %w; restore it from a copy, or move it away to start afresh", db.path, ErrDamaged)
 }

@@ -1,0 +1,57 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/paydrill/paydrill/sink"
+)
+
+// SinkRequests returns the first page of what the sink holds, once that is count requests or wait has passed.
+// Like the other sink methods, it works on a sandbox and on paydrill sink.
+func (c *Client) SinkRequests(ctx context.Context, count int, wait time.Duration) (sink.Page, error) {
+	return c.SearchSink(ctx, sink.Query{}, count, wait)
+}
+
+// SearchSink is SinkRequests for the requests that a query picks.
+func (c *Client) SearchSink(ctx context.Context, query sink.Query, count int, wait time.Duration) (sink.Page, error) {
+	values := sinkFilters(query)
+	values.Set("count", strconv.Itoa(count))
+	values.Set("wait", wait.String())
+	if query.NewestFirst {
+		values.Set("order", "newest")
+	}
+	if query.Limit != 0 {
+		values.Set("limit", strconv.Itoa(query.Limit))
+	}
+	if query.Cursor != 0 {
+		values.Set("cursor", strconv.FormatInt(query.Cursor, 10))
+	}
+	return call[sink.Page](ctx, c, http.MethodGet, "sink?"+values.Encode(), nil)
+}
+
+// SinkRequest returns one recorded request.
+func (c *Client) SinkRequest(ctx context.Context, id int64) (sink.Request, error) {
+	return call[sink.Request](ctx, c, http.MethodGet, "sink/"+strconv.FormatInt(id, 10), nil)
+}
+
+// SinkHAR returns every request that passes a query's filters, as an HTTP Archive.
+func (c *Client) SinkHAR(ctx context.Context, query sink.Query) (json.RawMessage, error) {
+	return call[json.RawMessage](ctx, c, http.MethodGet, "sink/har?"+sinkFilters(query).Encode(), nil)
+}
+
+// ClearSink forgets every recorded request.
+func (c *Client) ClearSink(ctx context.Context) error {
+	return c.send(ctx, http.MethodDelete, "sink", nil)
+}
+
+func sinkFilters(query sink.Query) url.Values {
+	return url.Values{
+		"method": {query.Method}, "path": {query.Path}, "signature": {string(query.Signature)}, "eventType": {query.EventType},
+		"paymentId": {query.PaymentID}, "search": {query.Search}, "after": {strconv.FormatInt(query.After, 10)},
+	}
+}
