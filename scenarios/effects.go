@@ -54,7 +54,7 @@ func accepting(build func(*drill.Trial, dialect.Message) wire.Request) func(*dri
 func needState(t *drill.Trial, outcome, other dialect.Outcome) string {
 	word := t.Learn(outcome, "").After.State
 	if word == "" || word == t.Learn(other, "").After.State {
-		t.Unobserved(lang.T("The probe shows no state that tells a %s payment from a %s one.", outcomeText(outcome), outcomeText(other)),
+		t.Unobserved(lang.T("The probe shows no state that tells %s from %s.", outcomeText(outcome), outcomeText(other)),
 			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
 	}
 	return word
@@ -63,14 +63,14 @@ func needState(t *drill.Trial, outcome, other dialect.Outcome) string {
 func outcomeText(outcome dialect.Outcome) lang.Text {
 	switch outcome {
 	case dialect.Settled:
-		return lang.T("settled")
+		return lang.T("a settled payment")
 	case dialect.Failed:
-		return lang.T("failed")
+		return lang.T("a failed payment")
 	case dialect.Reversed:
-		return lang.T("reversed")
+		return lang.T("a reversed payment")
 	case dialect.Expired:
-		return lang.T("expired")
+		return lang.T("an expired payment")
 	default:
-		return lang.T("still unknown")
+		return lang.T("a payment that is still unknown")
 	}
 }

@@ -95,7 +95,7 @@ func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Readin
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
 	case event.Outcome != dialect.Settled && !t.Learn(event.Outcome, "").Moved():
-		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for a %s payment.", outcomeText(event.Outcome)),
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)),
 			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
 	default:
 		finding.Fix = lang.T("Handle this event too. If your app never has such payments, leave these checks out with --skip.")
