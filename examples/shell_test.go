@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -140,9 +139,8 @@ func blocks(t *testing.T, page, heading string) []string {
 	_, section, _ := strings.Cut(testenv.Page(t, "docs/"+page), "# "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n##")
 	var found []string
-	for _, match := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
-		found = append(found, match[1])
+	for _, block := range testenv.Blocks(t, section, "sh") {
+		found = append(found, block.Text)
 	}
-	NewWithT(t).Expect(found).NotTo(BeEmpty(), "%s has no command under %q", page, heading)
 	return found
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"syscall"
 	"testing"
 
@@ -58,10 +57,8 @@ func TestTheCommandsInTheCheckAndSendPagesRun(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, page := range []string{"docs/checks.md", "docs/send.md"} {
-		blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(testenv.Page(t, page), -1)
-		g.Expect(blocks).NotTo(BeEmpty())
-		for _, block := range blocks {
-			shell := exec.CommandContext(t.Context(), "sh", "-ec", block[1])
+		for _, block := range testenv.Blocks(t, testenv.Page(t, page), "sh") {
+			shell := exec.CommandContext(t.Context(), "sh", "-ec", block.Text)
 			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "APP="+base, "URL="+base+"/webhook", "SECRET="+checkSecret)
 			output, err := shell.CombinedOutput()
 			g.Expect(err).NotTo(HaveOccurred(), string(output))
@@ -82,7 +79,7 @@ func TestAnInterruptStopsTheRunAndStillWritesTheReport(t *testing.T) {
 		report := filepath.Join(t.TempDir(), "report.json")
 		run := exec.CommandContext(t.Context(), "paydrill", "check", hanging.URL, "-p", "bolivar", "--secret", checkSecret, "--deadline", "1h", "--json", report)
 		g.Expect(run.Start()).To(Succeed())
-		<-arrived
+		g.Eventually(arrived, "1m").Should(Receive())
 		g.Expect(run.Process.Signal(signal)).To(Succeed())
 		g.Expect(run.Wait()).To(MatchError("exit status 2"))
 		g.Expect(os.ReadFile(report)).To(MatchRegexp(`"error":\s*"interrupted"`))

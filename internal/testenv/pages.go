@@ -3,6 +3,8 @@ package testenv
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 )
 
@@ -29,4 +31,23 @@ func Page(t testing.TB, path string) string {
 		t.Fatal(err)
 	}
 	return string(text)
+}
+
+// Block is a fenced block of a Markdown page. Its Text ends with a line break.
+type Block struct{ Language, Title, Text string }
+
+var fenced = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"(.*?)\")?\n(.*?)^```$")
+
+// Blocks returns the fenced blocks in the given languages, or in any. It fails the test if there is none.
+func Blocks(t testing.TB, markdown string, languages ...string) (blocks []Block) {
+	t.Helper()
+	for _, match := range fenced.FindAllStringSubmatch(markdown, -1) {
+		if len(languages) == 0 || slices.Contains(languages, match[1]) {
+			blocks = append(blocks, Block{match[1], match[2], match[3]})
+		}
+	}
+	if len(blocks) == 0 {
+		t.Fatalf("found no fenced block %q in %.60q", languages, markdown)
+	}
+	return blocks
 }
