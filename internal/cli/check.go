@@ -65,11 +65,12 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	report := judgeChecks(cmd, plan, &f.report)
+	waive(cmd, report, config.Provider)
 	seed := fmt.Sprintf(" --seed %d", report.Seed)
 	report.Rerun = rerunLine(cmd, config, args) + seed
-	one := rerunLine(cmd, config, args, "only", "skip")
+	one := rerunLine(cmd, config, args, "only", "skip", "require-observed")
 	for i, check := range report.Checks {
-		if check.Status == reports.Fail || check.Status == reports.Warn {
+		if check.Status == reports.Fail || check.Status == reports.Warn || check.Status == reports.Waived {
 			report.Checks[i].Rerun = one + " --only " + sender.Command(check.ID)
 		}
 	}

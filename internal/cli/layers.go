@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
 
@@ -16,41 +15,42 @@ const (
 	sourceAnnotation = "paydrill-source"
 )
 
-// layer offers values for a flag, and names where they came from.
-type layer func(flag *pflag.Flag) (values []string, source string)
+// layer offers values for a flag, and names where they came from. With no source, it offers nothing.
+type layer func(flag *pflag.Flag) (values []string, source string, err error)
 
-// fillFlags gives the flags that the command line left out their values from the environment.
-func fillFlags(cmd *cobra.Command, _ []string) error {
-	return fillFrom(cmd.Flags(), environment)
-}
-
-func environment(flag *pflag.Flag) ([]string, string) {
+func environment(flag *pflag.Flag) ([]string, string, error) {
 	name := "PAYDRILL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 	value := os.Getenv(name)
 	switch {
 	case value == "":
-		return nil, ""
+		return nil, "", nil
 	case flag.Value.Type() == "stringArray":
-		return strings.Split(strings.TrimSpace(value), "\n"), name
+		return strings.Split(strings.TrimSpace(value), "\n"), name, nil
 	}
-	return []string{value}, name
+	return []string{value}, name, nil
 }
 
 // fillFrom sets each flag that is still unset, unless an earlier layer chose one of its rivals.
 func fillFrom(flags *pflag.FlagSet, offer layer) error {
 	var open []*pflag.Flag
 	flags.VisitAll(func(flag *pflag.Flag) {
-		taken := flag.Changed || slices.ContainsFunc(flag.Annotations[rivalsAnnotation], flags.Changed)
+		taken := flag.Changed || slices.ContainsFunc(flag.Annotations[rivalsAnnotation], func(name string) bool { return given(flags.Lookup(name)) })
 		if !taken && flag.Name != "help" && flag.Name != "version" {
 			open = append(open, flag)
 		}
 	})
 	for _, flag := range open {
-		values, source := offer(flag)
+		values, source, err := offer(flag)
+		if err != nil {
+			return err
+		}
 		for _, value := range values {
 			if err := flags.Set(flag.Name, value); err != nil {
 				return fmt.Errorf("%s: %w", source, err)
 			}
+		}
+		if source != "" {
+			flag.Changed = true                                                    // an empty list, too, outranks the layers below
 			_ = flags.SetAnnotation(flag.Name, sourceAnnotation, []string{source}) // the flag exists
 		}
 	}
@@ -64,15 +64,21 @@ func rivals(flags *pflag.FlagSet, names ...string) {
 	}
 }
 
-func checkRivals(flags *pflag.FlagSet) (err error) {
-	given := func(name string) bool {
-		flag := flags.Lookup(name)
-		return flag.Changed && flag.Value.String() != flag.DefValue
+func given(flag *pflag.Flag) bool { return flag.Changed && flag.Value.String() != flag.DefValue }
+
+// flagAndSource names a flag and, unless it was typed, where it came from.
+func flagAndSource(flag *pflag.Flag) string {
+	if source := flag.Annotations[sourceAnnotation]; source != nil {
+		return fmt.Sprintf("--%s (from %s)", flag.Name, source[0])
 	}
+	return "--" + flag.Name
+}
+
+func checkRivals(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		for _, rival := range flag.Annotations[rivalsAnnotation] {
-			if rival != flag.Name && given(rival) && given(flag.Name) {
-				err = fmt.Errorf("--%s and --%s cannot be used together; keep one", rival, flag.Name)
+			if rival != flag.Name && given(flags.Lookup(rival)) && given(flag) {
+				err = fmt.Errorf("%s and %s cannot be used together; keep one", flagAndSource(flags.Lookup(rival)), flagAndSource(flag))
 			}
 		}
 	})

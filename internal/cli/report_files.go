@@ -69,15 +69,22 @@ func realPath(path string) string {
 // check finds a path that cannot be written, and changes no file.
 func (f reportFiles) check(claimed claimedPaths) error {
 	for _, file := range f {
-		if file.path == "" || file.path == os.DevNull {
-			continue
-		}
-		if err := claimed.claim(file.path, "--"+file.flag); err != nil {
+		if err := file.check(claimed, ""); err != nil {
 			return err
 		}
-		if err := tryWriting(file.path); err != nil {
-			return file.cannotWrite(err)
-		}
+	}
+	return nil
+}
+
+func (f *reportFile) check(claimed claimedPaths, whose string) error {
+	if f.path == "" || f.path == os.DevNull {
+		return nil
+	}
+	if err := claimed.claim(f.path, whose+"--"+f.flag); err != nil {
+		return err
+	}
+	if err := tryWriting(f.path); err != nil {
+		return f.cannotWrite(err)
 	}
 	return nil
 }

@@ -42,7 +42,9 @@ func (f *reportFlags) progress(cmd *cobra.Command, total int) (started func(id s
 
 // deliver writes the report in every form asked for, and returns the command's error.
 func (f *reportFlags) deliver(cmd *cobra.Command, report *reports.Report) error {
-	report.Strict, report.RequireObserved = f.strict, f.requireObserved
+	turn := turnOf(cmd)
+	report.Name, report.Strict, report.RequireObserved = turn.target, f.strict, f.requireObserved
+	turn.report, turn.console = report, f.forms.files.console(cmd)
 	err := f.forms.write(cmd, report, true)
 	switch {
 	case report.Error != "":

@@ -17,10 +17,17 @@ import (
 func rerunLine(cmd *cobra.Command, config drill.Config, args []string, without ...string) string {
 	redactor := config.Redactor()
 	words := []string{cmd.CommandPath()}
+	turn := turnOf(cmd)
+	if turn.urlOmitted && len(args) > 0 && args[0] == config.URL {
+		args = args[1:]
+	}
 	for _, arg := range args {
 		words = append(words, sender.Command(redactor.Line(arg)))
 	}
-	without = append(without, "json", "junit", "html", "markdown", "out", "seed")
+	if turn.target != "" {
+		words = append(words, "--target", sender.Command(turn.target))
+	}
+	without = append(without, "target", "json", "junit", "html", "markdown", "out", "seed")
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !flag.Changed || flag.Annotations[sourceAnnotation] != nil || slices.Contains(without, flag.Name) {
 			return

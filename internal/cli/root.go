@@ -38,18 +38,38 @@ func Main() int {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	line, first := commandLine{args, stdin, stdout, stderr}, &turn{}
+	err := line.execute(ctx, first)
+	if targets, ok := errors.AsType[severalTargets](err); ok {
+		return line.takeTurns(ctx, first.file, targets)
+	}
+	return line.exitCode(err)
+}
+
+type commandLine struct {
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+}
+
+func (c commandLine) execute(ctx context.Context, t *turn) error {
 	root := rootCommand()
-	root.SetArgs(args)
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	switch err := root.ExecuteContext(ctx); {
+	root.SetArgs(c.args)
+	root.SetIn(c.stdin)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	return root.ExecuteContext(context.WithValue(ctx, turnKey{}, t))
+}
+
+// exitCode also prints an error that the command's output has not told.
+func (c commandLine) exitCode(err error) int {
+	switch {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, errAtFault):
 		return exitAtFault
 	default:
-		fmt.Fprintln(stderr, "paydrill:", redact.Printable(err.Error()))
+		fmt.Fprintln(c.stderr, "paydrill:", redact.Printable(err.Error()))
 		return exitCannotTest
 	}
 }
@@ -86,6 +106,8 @@ Exit codes: 0 conforms or done, 1 the receiver or capture is at fault, 2 could n
 			root.AddCommand(command)
 		}
 	}
+	registerSettings(root)
+	listSwitchesPlainly(root)
 	return root
 }
 

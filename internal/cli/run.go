@@ -94,6 +94,9 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 			whole.Checks[i].Rerun = one + " --only " + check.ID
 		}
 	}
+	if f.to != "" {
+		waive(cmd, whole, bills[0].config.Provider)
+	}
 	return f.report.deliver(cmd, whole)
 }
 

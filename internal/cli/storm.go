@@ -61,5 +61,6 @@ func (f *stormFlags) run(cmd *cobra.Command, args []string) error {
 	done()
 	report.Rerun = rerunLine(cmd, config, args) + fmt.Sprintf(" --seed %d", report.Seed)
 	unwritten := f.out.write(cmd, run, report, config) // the report still holds the steps
+	waive(cmd, report, config.Provider)
 	return cmp.Or(unwritten, f.report.deliver(cmd, report))
 }
