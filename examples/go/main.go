@@ -51,7 +51,8 @@ func main() {
 	if os.Getenv("ENABLE_PROBE") != "" {
 		mux.HandleFunc("GET /probe/{id}", a.probe)
 	}
-	server := &http.Server{Addr: "127.0.0.1:" + cmp.Or(os.Getenv("PORT"), "3000"), Handler: mux, ReadTimeout: 10 * time.Second}
+	address := cmp.Or(os.Getenv("LISTEN_HOST"), "127.0.0.1") + ":" + cmp.Or(os.Getenv("PORT"), "3000")
+	server := &http.Server{Addr: address, Handler: mux, ReadTimeout: 10 * time.Second}
 	log.Fatal(server.ListenAndServe())
 }
 

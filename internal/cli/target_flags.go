@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,15 +43,9 @@ func (f *signerFlags) config(cmd *cobra.Command, target string, signs bool) (dri
 // configFor is config for a provider that is already chosen.
 func (f *signerFlags) configFor(cmd *cobra.Command, provider *dialect.Provider, target string, signs bool) (drill.Config, error) {
 	config := drill.Config{URL: target, NoKey: f.secret.noKey, Listen: f.listen, KeyDir: keycache.DefaultDir()}
-	rail, err := provider.Rail(f.rail)
-	if err != nil {
+	var err error
+	if config.Provider, err = drill.Narrow(provider, f.rail, f.deadline); err != nil {
 		return config, err
-	}
-	config.Provider = provider.OnRail(rail)
-	if f.deadline < 0 {
-		return config, errors.New("--deadline cannot be negative")
-	} else if f.deadline > 0 {
-		config.Provider.Delivery.Deadline = f.deadline
 	}
 	if config.Secret, err = f.secret.load(cmd); err != nil {
 		return config, err
@@ -101,7 +93,7 @@ func (f *targetFlags) config(cmd *cobra.Command, target string) (drill.Config, e
 func (f *targetFlags) apply(cmd *cobra.Command, config *drill.Config) error {
 	config.KeyRefreshWait, config.Wait, config.Only, config.Skip, config.Seed = f.keyRefreshWait, f.wait, f.only, f.skip, f.seed
 	if !cmd.Flags().Changed("seed") {
-		config.Seed = 1 + rand.Int64N(999_999)
+		config.Seed = drill.NewSeed()
 	}
 	return f.probe.apply(config)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/dialect"
@@ -34,6 +35,8 @@ type Config struct {
 	Sender      sender.Options
 	// Listen is where the provider's API is served during the run.
 	Listen string
+	// OnAPI, if set, gets the API's base URL once it is served, and before the receiver is awaited.
+	OnAPI func(url string) error
 	// KeyDir is where key pairs are kept between runs.
 	KeyDir string
 
@@ -51,6 +54,23 @@ type Config struct {
 	// Hidden lists further secrets to keep out of the report.
 	Hidden []string
 }
+
+// Narrow returns a provider as a Config takes it: on one rail, and with another deadline unless that is 0.
+func Narrow(provider *dialect.Provider, rail string, deadline time.Duration) (*dialect.Provider, error) {
+	rail, err := provider.Rail(rail)
+	if err != nil {
+		return nil, err
+	}
+	if deadline < 0 {
+		return nil, errors.New("--deadline cannot be negative")
+	}
+	narrowed := provider.OnRail(rail)
+	narrowed.Delivery.Deadline = cmp.Or(deadline, provider.Delivery.Deadline)
+	return narrowed, nil
+}
+
+// NewSeed returns a random seed that is short enough to type.
+func NewSeed() int64 { return 1 + rand.Int64N(999_999) }
 
 // complete fills the defaults in, and says what is wrong with the rest.
 func (c Config) complete() (Config, error) {

@@ -63,6 +63,12 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 			return nil, err
 		}
 	}
+	if s.API != nil && s.OnAPI != nil {
+		if err := s.OnAPI(s.API.URL); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
 	if err := s.awaitStart(ctx); err != nil {
 		s.Close()
 		return nil, err
