@@ -95,8 +95,7 @@ func (c *Comparison) WriteTerminal(w io.Writer, options Terminal) error {
 	}
 	status, words := c.conclusion()
 	s.line(s.paint(status, status.mark()+" "+words))
-	_, err := io.WriteString(w, s.out.String())
-	return err
+	return writeLog(w, s.out.String())
 }
 
 // WriteMarkdown writes the changes for a pull request.

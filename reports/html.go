@@ -37,6 +37,13 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	return page.Execute(w, map[string]any{
 		"Report": r, "Style": template.CSS(pageStyle), "Subject": r.subject(), "Outcome": r.outcome(),
 		"Details": r.details(), "Alerts": r.alerts(), "Areas": r.areas(), "Findings": r.findings(), "Remarks": r.remarks(),
+		"Legend": []fact{
+			{Label: r.word(Fail), Text: r.say(lang.T("A rule that the provider requires (must) is broken."))},
+			{Label: r.word(Warn), Text: r.say(lang.T("A rule that is advised (should) is broken."))},
+			{Label: r.word(Waived), Text: r.say(lang.T("A rule is broken, and the receiver's owner excuses it until a date."))},
+			{Label: r.word(Unobserved), Text: r.say(lang.T("The run could not see whether the rule holds. This is not a pass."))},
+			{Label: r.word(Skip), Text: r.say(lang.T("The check was not run."))},
+		},
 		"Label": map[string]string{
 			"Title":    r.say(lang.T("Webhook conformance report")),
 			"Areas":    r.say(lang.T("Areas")),

@@ -12,7 +12,6 @@ type junitCounts struct {
 	Tests    int    `xml:"tests,attr"`
 	Failures int    `xml:"failures,attr"`
 	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
 	Time     string `xml:"time,attr"`
 }
 
@@ -24,6 +23,7 @@ type junitSuites struct {
 
 type junitSuite struct {
 	junitCounts
+	Skipped   int         `xml:"skipped,attr"` // Jenkins' xUnit schema allows it only here
 	Timestamp string      `xml:"timestamp,attr"`
 	Cases     []junitCase `xml:"testcase"`
 }
@@ -97,13 +97,16 @@ func (r *Report) fails(status Status) bool {
 // addSuite names the class after the target too, since GitLab keeps one case of each class and name.
 func (r *Report) addSuite(all *junitSuites, area string, cases []junitCase) {
 	name := oneLine(strings.Join([]string{"paydrill", r.Command, strings.ReplaceAll(r.subject(), " · ", "."), area}, "."))
-	suite := junitSuite{junitCounts{Name: name}, r.StartedAt.UTC().Format("2006-01-02T15:04:05"), cases}
+	suite := junitSuite{junitCounts{Name: name}, 0, r.StartedAt.UTC().Format("2006-01-02T15:04:05"), cases}
 	var total int64
 	for i, c := range cases {
 		cases[i].Classname, cases[i].Time = name, seconds(c.durationMs)
 		total += c.durationMs
 		suite.add(c)
 		all.add(c)
+		if c.Skipped != nil {
+			suite.Skipped++
+		}
 	}
 	suite.Time = seconds(total)
 	all.Suites = append(all.Suites, suite)
@@ -116,8 +119,6 @@ func (n *junitCounts) add(c junitCase) {
 		n.Failures++
 	case c.Error != nil:
 		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
 	}
 }
 

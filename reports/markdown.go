@@ -3,6 +3,7 @@ package reports
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/lang"
@@ -26,7 +27,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 		} else {
 			d.printf("### %s %s\n\n", emoji(first.Status), r.tally(group))
 		}
-		d.printf("%s\n\n", strings.TrimSpace(group[0].Finding))
+		d.printf("%s\n\n", group[0].Finding)
 		d.facts(r.facts(group))
 	}
 	d.lists(r.remarks())
@@ -54,11 +55,14 @@ func newDocument() *document {
 	return &document{escape: strings.NewReplacer(pairs...)}
 }
 
+// blockStart matches what would open a list or a rule at the start of a line.
+var blockStart = regexp.MustCompile(`^(?:(\d+)([.)](?: |$))|([-+=]))`)
+
 // printf escapes every argument.
 func (d *document) printf(format string, texts ...string) {
 	args := make([]any, len(texts))
 	for i, text := range texts {
-		args[i] = d.escape.Replace(oneLine(text))
+		args[i] = blockStart.ReplaceAllString(d.escape.Replace(strings.TrimSpace(oneLine(text))), `$1\$2$3`)
 	}
 	fmt.Fprintf(&d.out, format, args...)
 }

@@ -25,19 +25,25 @@ type wording struct {
 }
 
 func (s Status) wording(count int) wording {
+	pick := func(one, many lang.Text) lang.Text { // they differ in Spanish
+		if count == 1 {
+			return one
+		}
+		return many
+	}
 	switch s {
 	case Pass:
-		return wording{"✓", lang.T("PASS"), lang.T("%d passed", count)}
+		return wording{"✓", lang.T("PASS"), pick(lang.T("1 passed"), lang.T("%d passed", count))}
 	case Fail:
-		return wording{"✗", lang.T("FAIL"), lang.T("%d failed", count)}
+		return wording{"✗", lang.T("FAIL"), pick(lang.T("1 failed"), lang.T("%d failed", count))}
 	case Warn:
 		return wording{"!", lang.T("WARN"), lang.T("%d warned", count)}
 	case Waived:
-		return wording{"~", lang.T("WAIVED"), lang.T("%d waived", count)}
+		return wording{"~", lang.T("WAIVED"), pick(lang.T("1 waived"), lang.T("%d waived", count))}
 	case Unobserved:
 		return wording{"?", lang.T("UNOBSERVED"), lang.T("%d unobserved", count)}
 	}
-	return wording{"-", lang.T("SKIP"), lang.T("%d skipped", count)}
+	return wording{"-", lang.T("SKIP"), pick(lang.T("1 skipped"), lang.T("%d skipped", count))}
 }
 
 func (s Status) mark() string { return s.wording(0).mark }
@@ -140,7 +146,7 @@ func (r *Report) facts(group []Check) []fact {
 	add(lang.T("Got"), fact{Text: first.Got})
 	add(lang.T("Story"), fact{Steps: first.Story})
 	add(lang.T("Fix"), fact{Text: first.Fix})
-	add(lang.T("Likewise"), fact{Text: strings.Join(ids(group[1:]), ", ")})
+	add(lang.T("Also in"), fact{Text: strings.Join(ids(group[1:]), ", ")})
 	add(lang.T("Rerun"), fact{Command: first.Rerun})
 	return facts
 }
@@ -189,6 +195,8 @@ func (r *Report) outcome() outcome {
 	switch {
 	case r.Error != "":
 		status, word, meaning = Warn, lang.T("INCOMPLETE"), lang.T("The run stopped early.")
+	case r.Count(Fail) > 0 && r.Count(Pass) == 0 && r.Checks[0].ID == openingCheck:
+		meaning = lang.T("The receiver did not take a valid event.")
 	case r.Count(Fail) > 0:
 		meaning = lang.T("The receiver breaks the provider's rules.")
 	case len(r.WaiverProblems) > 0:
@@ -260,6 +268,8 @@ func (r *Report) errorList() []list {
 // alerts are the troubles that belong to no check.
 func (r *Report) alerts() []list { return append(r.errorList(), r.waiverList()...) }
 
+func (r *Report) noteList() []list { return r.list(lang.T("Notes"), r.Notes) }
+
 func (r *Report) remarks() []list {
-	return append(r.list(lang.T("Notes"), r.Notes), r.list(lang.T("Review by hand"), r.ReviewByHand)...)
+	return append(r.noteList(), r.list(lang.T("Review by hand"), r.ReviewByHand)...)
 }

@@ -26,6 +26,5 @@ func WriteTargets(w io.Writer, names []string, runs []*Report, options Terminal)
 		}
 		s.line("  ", pad(oneLine(names[i]), width), s.paint(end.Status, end.Status.mark()+" "+end.Word), tally)
 	}
-	_, err := io.WriteString(w, s.out.String())
-	return err
+	return writeLog(w, s.out.String())
 }

@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -23,6 +25,9 @@ type Terminal struct {
 
 // WriteTerminal writes the report for a person: areas, findings, notes, and last the verdict.
 func (r *Report) WriteTerminal(w io.Writer, options Terminal) error {
+	if options.OmitError && r.Error != "" && r.Count(Skip) == len(r.Checks) {
+		return nil // the error is all that there is to say
+	}
 	s := &screen{Terminal: options}
 	s.line(s.bold(oneLine("paydrill "+r.Command+" · "+r.subject())), s.faint(oneLine(" · "+r.Target)))
 	s.line()
@@ -30,7 +35,7 @@ func (r *Report) WriteTerminal(w io.Writer, options Terminal) error {
 	for _, group := range r.findings() {
 		s.finding(r, group)
 	}
-	lists := append(r.remarks(), r.waiverList()...)
+	lists := append(s.remarks(r), r.waiverList()...)
 	if !options.OmitError {
 		lists = append(lists, r.errorList()...)
 	}
@@ -41,10 +46,19 @@ func (r *Report) WriteTerminal(w io.Writer, options Terminal) error {
 			s.paragraph("  • ", item)
 		}
 	}
-	end := r.outcome()
 	s.line()
-	s.line(s.paint(end.Status, end.Status.mark()+" "+end.Word), "  ", r.tally(r.Checks), s.faint(" · "+r.elapsed()+" · "), end.Meaning)
-	_, err := io.WriteString(w, s.out.String())
+	s.verdict(r)
+	return writeLog(w, s.out.String())
+}
+
+// runnerCommand matches what a CI runner would obey in a job's log.
+var runnerCommand = regexp.MustCompile(`(?m)^[\s\pZ]*::|##\w*\[`)
+
+// writeLog puts a backslash in anything that reads as a command to a runner.
+func writeLog(w io.Writer, text string) error {
+	_, err := io.WriteString(w, runnerCommand.ReplaceAllStringFunc(text, func(command string) string {
+		return command[:len(command)-1] + `\` + command[len(command)-1:]
+	}))
 	return err
 }
 
@@ -53,12 +67,38 @@ type screen struct {
 	out strings.Builder
 }
 
+// remarks leaves out what would only distract from a run that failed, or judged little.
+func (s *screen) remarks(r *Report) []list {
+	switch {
+	case s.Verbose || r.Count(Fail)+r.Count(Skip) == 0:
+		return r.remarks()
+	case r.Count(Pass) == 0 && r.Count(Skip) > 0:
+		return nil
+	}
+	return r.noteList()
+}
+
+func (s *screen) verdict(r *Report) {
+	end := r.outcome()
+	word := s.paint(end.Status, end.Status.mark()+" "+end.Word) + "  "
+	counts := word + r.tally(r.Checks) + s.faint(" · "+r.elapsed())
+	if whole := counts + s.faint(" · ") + end.Meaning; s.Width == 0 || lipgloss.Width(whole) <= s.Width {
+		s.line(whole)
+		return
+	}
+	s.line(counts)
+	s.paragraph(pad("", lipgloss.Width(word)), end.Meaning)
+}
+
 func (s *screen) areas(r *Report) {
 	nameWidth, idWidth := 0, 0
 	for _, check := range r.Checks {
 		nameWidth, idWidth = max(nameWidth, lipgloss.Width(oneLine(check.Area()))), max(idWidth, lipgloss.Width(oneLine(check.ID)))
 	}
 	for _, area := range r.areas() {
+		if !s.Verbose && count(area, Skip) == len(area) && r.Count(Skip) < len(r.Checks) {
+			continue // the skips are counted below, with their cause
+		}
 		s.line("  ", s.mark(worst(area)), " ", pad(oneLine(area[0].Area()), nameWidth+2), r.tally(area))
 		if !s.Verbose {
 			continue
@@ -76,7 +116,7 @@ func (s *screen) finding(r *Report, group []Check) {
 		s.line(s.paint(first.Status, first.Status.mark()+" "+r.word(first.Status)), " ", s.bold(oneLine(first.ID)), "  ", oneLine(first.Title))
 		s.paragraph("  ", first.Finding)
 	} else {
-		s.paragraph(s.paint(first.Status, first.Status.mark()+" "+r.tally(group))+"  ", first.Finding)
+		s.paragraph(s.paint(first.Status, first.Status.mark()+" "+r.tally(group))+"  ", cmp.Or(first.Finding, first.Title))
 	}
 	facts, width := r.facts(group), 0
 	for _, f := range facts {
@@ -106,8 +146,7 @@ func (s *screen) paragraph(lead, text string) {
 	s.out.WriteString(lead)
 	for i, word := range strings.Split(oneLine(text), " ") {
 		width := lipgloss.Width(word)
-		// A line that starts with :: is a command to GitHub's runner.
-		if i > 0 && s.Width > 0 && column+1+width > s.Width && word != "" && !strings.HasPrefix(word, "::") {
+		if i > 0 && s.Width > 0 && column+1+width > s.Width && word != "" {
 			s.out.WriteString("\n" + pad("", indent))
 			column = indent
 		} else if i > 0 {

@@ -42,7 +42,7 @@ func (r *Report) invalid(waiver Waiver, known []string) lang.Text {
 	lastDay, err := time.Parse(time.DateOnly, waiver.Expires)
 	switch {
 	case !slices.Contains(known, waiver.Check):
-		unknown := lang.T("There is a waiver for %s, but %s has no such check.", waiver.Check, r.Provider)
+		unknown := lang.T("There is a waiver for %s, but %s has no such check.", waiver.Check, r.subject())
 		if nearest := suggest.Nearest(waiver.Check, known); nearest != "" {
 			return lang.Join(" ", unknown, lang.T("Did you mean %s?", nearest))
 		}

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/redact"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -46,6 +48,11 @@ func (f *reportFlags) deliver(cmd *cobra.Command, report *reports.Report) error 
 	report.Name, report.Strict, report.RequireObserved = turn.target, f.strict, f.requireObserved
 	turn.report, turn.console = report, f.forms.files.console(cmd)
 	err := f.forms.write(cmd, report, true)
+	for _, file := range f.forms.files {
+		if err == nil && len(turn.file.Targets) > 1 && file.path != "" && file.path != "-" { // its name is not the one that was given
+			fmt.Fprintln(cmd.ErrOrStderr(), redact.Printable(lang.T("Wrote %s", file.path).In(f.language)))
+		}
+	}
 	switch {
 	case report.Error != "":
 		return errors.Join(errors.New(report.Error), err)

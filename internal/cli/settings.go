@@ -15,6 +15,7 @@ import (
 	"github.com/paydrill/paydrill/internal/textfile"
 	"github.com/paydrill/paydrill/internal/yamlfile"
 	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
 )
 
 const settingsFile = "paydrill.yaml"
@@ -158,6 +159,9 @@ func waive(cmd *cobra.Command, report *reports.Report, provider *dialect.Provide
 	turn := turnOf(cmd)
 	var waivers []reports.Waiver
 	seen, known := map[string]bool{}, checkIDsFor(provider)
+	for _, check := range scenarios.Catalogue(provider, true) {
+		known = append(known, check.ID)
+	}
 	for _, level := range turn.file.Levels(cmd, turn.target) {
 		for _, waiver := range level.Waivers {
 			if !seen[waiver.Check] { // the strongest level's stands
