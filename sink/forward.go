@@ -87,7 +87,7 @@ func (f *forwarder) address(request *Request) string {
 // endToEnd leaves out the headers that describe one connection, not the message.
 func endToEnd(header wire.Header) wire.Header {
 	header = header.Clone()
-	for _, name := range []string{"Host", "Connection", "Keep-Alive", "Proxy-Connection", "TE", "Upgrade", "Expect", "Transfer-Encoding", "Content-Length"} {
+	for _, name := range []string{"Host", "Connection", "Keep-Alive", "Proxy-Connection", "TE", "Trailer", "Upgrade", "Expect", "Transfer-Encoding", "Content-Length"} {
 		header.Del(name)
 	}
 	return header

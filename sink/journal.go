@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"embed"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"sync"
 
@@ -48,7 +49,9 @@ func openJournal(dir string, into *store) (*journal, error) {
 }
 
 func (j *journal) load() error {
-	if err := j.db.Reader.QueryRow(`SELECT id FROM cleared`).Scan(&j.store.cleared); err != nil {
+	if err := j.db.Reader.QueryRow(`SELECT id FROM cleared`).Scan(&j.store.cleared); errors.Is(err, sql.ErrNoRows) {
+		return j.db.Damaged()
+	} else if err != nil {
 		return err
 	}
 	j.store.lastID = j.store.cleared

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,7 +77,10 @@ func arrival(r *http.Request) *Request {
 	for name, values := range r.Header {
 		headers[name] = values
 	}
-	// net/http takes these two out of the header.
+	// net/http takes these three out of the header.
+	if len(r.Trailer) > 0 {
+		headers["Trailer"] = []string{strings.Join(slices.Sorted(maps.Keys(r.Trailer)), ", ")}
+	}
 	if r.Host != "" {
 		headers["Host"] = []string{r.Host}
 	}
@@ -138,14 +142,14 @@ func (s *Sink) readEvent(request *Request) {
 }
 
 func verdict(scheme dialect.Scheme, keys []dialect.Key, request *Request) Signature {
-	signatures, place := scheme.Signatures(request.Request), scheme.Signature[0]
+	place := scheme.Signature[0]
 	signedBy := func(key dialect.Key) bool {
 		named := scheme.KeyID.IsZero() || key.ID == "" || key.ID == scheme.KeyID.First(request.Request)
 		return named && scheme.Verify(request.Request, key)
 	}
 	switch {
 	// A header without its prefix holds a wrong signature, which is not the same as none.
-	case len(signatures) == 0 && request.Headers.Get(place.Header) == "":
+	case place.First(request.Request) == "" && request.Headers.Get(place.Header) == "":
 		return Absent
 	case len(keys) == 0 || request.Truncated:
 		return Unverified

@@ -103,8 +103,9 @@ type Page struct {
 }
 
 func (q Query) matches(r *Request) bool {
-	below, under := strings.CutPrefix(r.Path, strings.TrimSuffix(q.Path, "/"))
-	return (q.Path == "" || under && (below == "" || below[0] == '/')) &&
+	path := strings.Trim(q.Path, "/")
+	below, under := strings.CutPrefix(strings.TrimLeft(r.Path, "/"), path)
+	return (path == "" || under && (below == "" || below[0] == '/')) &&
 		(q.Method == "" || strings.EqualFold(q.Method, r.Method)) &&
 		(q.Signature == "" || q.Signature == r.Signature) &&
 		(q.EventType == "" || strings.EqualFold(q.EventType, r.EventType)) &&

@@ -24,7 +24,7 @@ import (
 
 func TestSandboxScripts(t *testing.T) { runScripts(t, "sandbox", nil) }
 
-// servedSandbox is paydrill serve in a process of its own.
+// servedSandbox is a sandbox, a sink or a failing receiver in a process of its own.
 type servedSandbox struct {
 	*control.Client
 	process *exec.Cmd
@@ -165,19 +165,32 @@ func TestServeKeepsItsSecretOutOfTheLogAndStopsCleanly(t *testing.T) {
 	g.Expect(served.command(t, "paydrill health 2>&1; echo exit $?")).To(MatchRegexp(`nothing answers.*\nexit 2`))
 }
 
-// In the manual's console blocks, each line after a command is part of what that command prints.
+func manualBlocks(t *testing.T, manual, language string) (text string) {
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(manual, -1) {
+		text += block[1]
+	}
+	NewWithT(t).Expect(text).NotTo(BeEmpty())
+	return text
+}
+
+// playConsole runs a manual's console blocks, where each line after a command is part of what that command prints.
+func (s servedSandbox) playConsole(t *testing.T, console string) {
+	var printed string
+	for line := range strings.Lines(console) {
+		if command, ok := strings.CutPrefix(line, "$ "); ok {
+			printed = s.command(t, command)
+		} else {
+			NewWithT(t).Expect(printed).To(ContainSubstring(strings.TrimSpace(line)))
+		}
+	}
+}
+
 func TestTheSandboxManualsExamples(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
 	testenv.Program(t, "curl")
 	manual := testenv.Page(t, "docs/sandbox.md") + testenv.Page(t, "docs/control-api.md")
-	blocks := func(language string) (text string) {
-		for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(manual, -1) {
-			text += block[1]
-		}
-		g.Expect(text).NotTo(BeEmpty())
-		return text
-	}
+	blocks := func(language string) string { return manualBlocks(t, manual, language) }
 	replies := filepath.Join(t.TempDir(), "replies.yaml")
 	g.Expect(os.WriteFile(replies, []byte(blocks("yaml")), 0o600)).To(Succeed())
 	down := httptest.NewServer(http.NotFoundHandler())
@@ -185,14 +198,7 @@ func TestTheSandboxManualsExamples(t *testing.T) {
 	serve := strings.Replace(strings.TrimSpace(blocks("sh")), "http://localhost:3000", down.URL, 1)
 	served := startServeWith(t, exec.Command(testenv.Program(t, "sh"), "-c", "SECRET=whsec_1; exec "+serve+` --listen 0 --replies "$0"`, replies))
 
-	var printed string
-	for line := range strings.Lines(blocks("console")) {
-		if command, ok := strings.CutPrefix(line, "$ "); ok {
-			printed = served.command(t, command)
-		} else {
-			g.Expect(printed).To(ContainSubstring(strings.TrimSpace(line)))
-		}
-	}
+	served.playConsole(t, blocks("console"))
 	g.Expect(served.command(t, "curl -s -X POST -H 'x-api-key: sk_test_1' "+served.BaseURL+"/v1/tenant/webhook-secret/rotate")).To(HavePrefix(`{"data":{"webhookSecret":"whsec_`))
 	for line := range strings.Lines(blocks("go")) {
 		g.Expect(testenv.Page(t, "harness/example_test.go")).To(ContainSubstring(line))
