@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -165,12 +164,8 @@ func TestServeKeepsItsSecretOutOfTheLogAndStopsCleanly(t *testing.T) {
 	g.Expect(served.command(t, "paydrill health 2>&1; echo exit $?")).To(MatchRegexp(`nothing answers.*\nexit 2`))
 }
 
-func manualBlocks(t *testing.T, manual, language string) (text string) {
-	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(manual, -1) {
-		text += block[1]
-	}
-	NewWithT(t).Expect(text).NotTo(BeEmpty())
-	return text
+func manualBlocks(t *testing.T, manual, language string) string {
+	return strings.Join(testenv.Blocks(t, manual, language), "")
 }
 
 // playConsole runs a manual's console blocks, where each line after a command is part of what that command prints.

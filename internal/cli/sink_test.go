@@ -97,7 +97,8 @@ func TestReplayReadsARunningSinkOrSandbox(t *testing.T) {
 		return sandbox.command(t, fmt.Sprintf("paydrill replay '%s' --to %s %s 2>&1; echo exit $?", from, receiver, flags))
 	}
 	g.Expect(replay(sandbox.BaseURL, "")).To(MatchRegexp(`holds no request.*\nexit 2`))
-	var id string
+	id, _, _ := strings.Cut(sandbox.command(t, "paydrill sandbox emit failed --after 1h"), " ")
+	g.Expect(replay(sandbox.BaseURL, "--event "+id)).To(MatchRegexp(`no attempt yet.*\nexit 2`))
 	for _, destination := range []string{recorder.BaseURL, sandbox.BaseURL + "/_sink"} {
 		sandbox.command(t, "paydrill sandbox destination "+destination)
 		id, _, _ = strings.Cut(sandbox.command(t, "paydrill sandbox emit settled --payment-id año && paydrill sandbox advance 0s"), " ")

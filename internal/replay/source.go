@@ -42,10 +42,11 @@ func (s Source) Fetch(ctx context.Context) (*capture.Capture, error) {
 		return nil, fmt.Errorf("the sink holds %d requests, more than one page; pick some, as in %s://%s/_control/sink?paymentId=ID", held.Int(), address.Scheme, address.Host)
 	}
 	captured, err := capture.Read(body)
-	switch {
-	case err != nil && s.Event != "":
+	// An answer that holds no request would otherwise be replayed itself, as a bare body.
+	switch empty := err != nil || captured.Form != capture.Paydrill && captured.Form != capture.HAR; {
+	case empty && s.Event != "":
 		return nil, fmt.Errorf("event %.40q has had no attempt yet, so there are no bytes to replay", s.Event)
-	case err != nil:
+	case empty:
 		return nil, errors.New("the sink holds no request with a body; for one of a sandbox's events, pass --event ID")
 	case strings.HasPrefix(address.Path, "/_control/events/") && len(captured.Requests) > 0:
 		captured.Requests = captured.Requests[len(captured.Requests)-1:]
