@@ -1,4 +1,5 @@
-// Package scenarios holds the checks that judge a receiver, one file per area.
+// Package scenarios judges a receiver from Go: describe it in a [Target], and pass that to [Test]
+// or [Check]. The checks are here too, one file per area.
 package scenarios
 
 import (
@@ -9,8 +10,7 @@ import (
 )
 
 // Catalogue lists the checks for a provider in the order that they run; with noKey, for events
-// that are not signed yet. The checks themselves are internal: the paydrill command and package
-// suite run them.
+// that are not signed yet. It is for paydrill's own use, and may change.
 func Catalogue(provider *dialect.Provider, noKey bool) []drill.Check {
 	authentication := slices.Concat(signatureChecks(provider), freshnessChecks(provider))
 	if noKey {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"database/sql"
@@ -32,20 +33,11 @@ type app struct {
 }
 
 func main() {
-	db, err := sql.Open("sqlite", setting("DATABASE")+"?_pragma=busy_timeout(3000)")
+	db, err := openDatabase(setting("DATABASE"))
 	if err != nil {
 		log.Fatal(err)
 	}
-	db.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is fairer than waiting on its lock
-	if _, err := db.Exec(schema); err != nil {
-		log.Fatal(err)
-	}
-	a := &app{
-		secret: setting("WEBHOOK_SECRET"), apiBase: setting("API_BASE"), apiKey: setting("API_KEY"),
-		db: db, wake: make(chan struct{}, 1),
-	}
-	go a.work()
-
+	a := startApp(context.Background(), db, setting("WEBHOOK_SECRET"), setting("API_BASE"), setting("API_KEY"))
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /webhook", a.webhook)
 	if os.Getenv("ENABLE_PROBE") != "" {
@@ -54,6 +46,23 @@ func main() {
 	address := cmp.Or(os.Getenv("LISTEN_HOST"), "127.0.0.1") + ":" + cmp.Or(os.Getenv("PORT"), "3000")
 	server := &http.Server{Addr: address, Handler: mux, ReadTimeout: 10 * time.Second}
 	log.Fatal(server.ListenAndServe())
+}
+
+func openDatabase(path string) (*sql.DB, error) {
+	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(3000)")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // SQLite has one writer, and waiting here is fairer than waiting on its lock
+	_, err = db.Exec(schema)
+	return db, err
+}
+
+// startApp starts the worker, which runs until ctx ends.
+func startApp(ctx context.Context, db *sql.DB, secret, apiBase, apiKey string) *app {
+	a := &app{secret: secret, apiBase: apiBase, apiKey: apiKey, db: db, wake: make(chan struct{}, 1)}
+	go a.work(ctx)
+	return a
 }
 
 // setting has no default: anybody can sign with an empty secret.

@@ -16,8 +16,8 @@ type payment struct{ ID, Status, Amount string }
 
 var errUnknownPayment = errors.New("the provider does not know the payment")
 
-func (a *app) work() {
-	for {
+func (a *app) work(ctx context.Context) {
+	for ctx.Err() == nil {
 		err := a.workOne()
 		if err == nil {
 			continue

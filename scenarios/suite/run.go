@@ -4,7 +4,6 @@ package suite
 import (
 	"context"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -17,8 +16,8 @@ import (
 )
 
 // Run makes one spec of each id and runs them in order, as a silent Ginkgo suite of their own:
-// results come from judge. It is for programs that handle SIGINT and SIGTERM themselves, since Ginkgo
-// goes on catching both. Inside a test, use Describe.
+// results come from judge. It is for the paydrill command, and may change: it resets Ginkgo's
+// global state, and Ginkgo goes on catching SIGINT and SIGTERM afterwards. In a test, use Describe.
 func Run(ctx context.Context, ids []string, judge func(ctx context.Context, index int) reports.Check) {
 	globals.Reset()
 	console := formatter.ColorableStdOut
@@ -42,8 +41,7 @@ func Run(ctx context.Context, ids []string, judge func(ctx context.Context, inde
 // specs makes one It of each check.
 func specs(ids []string, judge func(ctx context.Context, index int) reports.Check) {
 	for index, id := range ids {
-		area, _, _ := strings.Cut(id, "/")
-		ginkgo.It(id, ginkgo.Label(area), func(ctx ginkgo.SpecContext) {
+		ginkgo.It(id, areaLabel(id), func(ctx ginkgo.SpecContext) {
 			result := judge(ctx, index)
 			if result.Status == reports.Skip || result.Status == reports.Unobserved {
 				ginkgo.Skip(result.Finding)

@@ -1,0 +1,56 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/paydrill/paydrill/internal/library"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// Check judges a receiver as paydrill check does. The report's AtFault says whether it fails.
+// An error means that it could not be tested; if the run had begun, the report so far comes with it.
+func Check(ctx context.Context, target Target) (*reports.Report, error) {
+	run, err := library.Start(ctx, library.Target(target), Catalogue)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range run.IDs() {
+		run.Judge(ctx, id)
+	}
+	report, _ := run.Finish(ctx)
+	if report.Error != "" {
+		return report, errors.New(report.Error)
+	}
+	return report, nil
+}
+
+// Test is Check with one subtest for each check, named by its id. A broken rule fails its subtest,
+// a warning is logged, and a check that is unobserved is skipped. What go test -run leaves out is not sent.
+func Test(t *testing.T, target Target) *reports.Report {
+	t.Helper()
+	run, err := library.Start(t.Context(), library.Target(target), Catalogue)
+	if err != nil {
+		t.Fatal("paydrill: ", err)
+	}
+	defer run.Close()
+	for _, id := range run.IDs() {
+		t.Run(id, func(t *testing.T) {
+			t.Helper()
+			switch outcome := run.Judge(t.Context(), id); {
+			case outcome.Failed:
+				t.Error(outcome.Message)
+			case outcome.Skipped:
+				t.Skip(outcome.Message)
+			case outcome.Message != "":
+				t.Log(outcome.Message)
+			}
+		})
+	}
+	report, trouble := run.Finish(t.Context())
+	if trouble != "" {
+		t.Error(trouble)
+	}
+	return report
+}
