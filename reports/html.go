@@ -24,6 +24,9 @@ var pageTemplate string
 //go:embed report.css
 var pageStyle string
 
+// PageStyle returns the CSS of the HTML report, for other pages that should look like it.
+func PageStyle() string { return pageStyle }
+
 // WriteHTML writes one page that holds no script and loads nothing.
 func (r *Report) WriteHTML(w io.Writer) error {
 	page, err := template.New("report").Funcs(template.FuncMap{

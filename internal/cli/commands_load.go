@@ -2,4 +2,4 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func loadCommands() []*cobra.Command { return nil }
+func loadCommands() []*cobra.Command { return []*cobra.Command{loadCommand()} }

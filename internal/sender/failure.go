@@ -1,7 +1,6 @@
 package sender
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -16,16 +15,16 @@ import (
 	"github.com/paydrill/paydrill/internal/lang"
 )
 
-func classify(parent, ctx context.Context, err error, connected bool) (wire.Failure, string) {
+func classify(cancelled, timedOut, connected bool, err error) (wire.Failure, string) {
 	var network *net.OpError
 	switch {
-	case parent.Err() != nil:
+	case cancelled:
 		return wire.Cancelled, "cancelled"
 	case errors.As(err, new(forbiddenError)):
 		return wire.Forbidden, err.Error()
-	case ctx.Err() != nil && connected:
+	case timedOut && connected:
 		return wire.Timeout, "timeout"
-	case ctx.Err() != nil:
+	case timedOut:
 		return wire.Unreachable, "no connection was made in time"
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)),
 		errors.As(err, &network) && network.Op == "remote error":

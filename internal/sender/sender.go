@@ -25,6 +25,8 @@ const (
 	MaxResponse = 64 << 10
 	// bodyGrace is how long a body may trail its status line. The status is the answer.
 	bodyGrace = 500 * time.Millisecond
+	// longestIdle is shorter than common servers wait before they close a connection.
+	longestIdle = time.Second
 )
 
 // Options configure a Sender. The zero value reaches loopback and private addresses directly.
@@ -85,7 +87,7 @@ func New(options Options) (*Sender, error) {
 		DisableCompression:     true,
 		DisableKeepAlives:      options.IdleConnections == 0,
 		MaxIdleConnsPerHost:    options.IdleConnections,
-		IdleConnTimeout:        time.Second, // shorter than common servers wait before they close
+		IdleConnTimeout:        longestIdle,
 		MaxResponseHeaderBytes: MaxResponse,
 	}
 	return s, nil
@@ -118,7 +120,7 @@ func (s *Sender) SendPaused(parent context.Context, request wire.Request, timeou
 	response, err := s.roundTrip(ctx, exchange.Request, pause)
 	exchange.DurationMs = float64(time.Since(exchange.StartedAt).Microseconds()) / 1000
 	if err != nil {
-		exchange.Failure, exchange.Error = classify(parent, ctx, err, connected.Load())
+		exchange.Failure, exchange.Error = classify(parent.Err() != nil, ctx.Err() != nil, connected.Load(), err)
 		return exchange
 	}
 	defer response.Body.Close()
