@@ -164,8 +164,11 @@ func TestServeKeepsItsSecretOutOfTheLogAndStopsCleanly(t *testing.T) {
 	g.Expect(served.command(t, "paydrill health 2>&1; echo exit $?")).To(MatchRegexp(`nothing answers.*\nexit 2`))
 }
 
-func manualBlocks(t *testing.T, manual, language string) string {
-	return strings.Join(testenv.Blocks(t, manual, language), "")
+func manualBlocks(t *testing.T, manual, language string) (text string) {
+	for _, block := range testenv.Blocks(t, manual, language) {
+		text += block.Text
+	}
+	return text
 }
 
 // playConsole runs a manual's console blocks, where each line after a command is part of what that command prints.
