@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -138,12 +137,12 @@ func survivesFailedWrite(t *drill.Trial) {
 	// The database is mended whatever happens, an interrupt included.
 	mend := sync.OnceFunc(func() {
 		if err := t.Recover(context.WithoutCancel(t.Context)); err != nil {
-			t.Abort(fmt.Errorf("--recover-cmd failed, so the database may still be broken: %w", err))
+			t.Abort(lang.Errorf("--recover-cmd failed, so the database may still be broken: %w", err))
 		}
 	})
 	defer mend()
 	if err := t.Fault(t.Context); err != nil {
-		t.Abort(fmt.Errorf("--fault-cmd failed: %w", err))
+		t.Abort(lang.Errorf("--fault-cmd failed: %w", err))
 	}
 	t.Tell(lang.T("Broke the database"))
 	request := t.Sign(message)

@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"errors"
-
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -76,7 +74,7 @@ func validEventAgain(provider *dialect.Provider) drill.Check {
 				t.Require(reading, readAs(settled), drill.Finding{What: stopped, Expected: settled.Text(), Got: reading.Text()})
 			}
 			if t.Stalled() {
-				t.Abort(errors.New("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))
+				t.Abort(lang.Errorf("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))
 			}
 		},
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/probe"
 	"github.com/paydrill/paydrill/internal/sender"
 	"github.com/paydrill/paydrill/internal/standin"
@@ -109,13 +110,17 @@ func dryRun(cmd *cobra.Command, config drill.Config) error {
 	if _, err := sender.ParseURL(config.URL); err != nil {
 		return err
 	}
+	language, err := languageOf(cmd)
+	if err != nil {
+		return err
+	}
 	report, sent, err := standin.Rehearse(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
 	if err != nil {
 		return err
 	}
 	judged := len(report.Checks) - report.Count(reports.Skip) - report.Count(reports.Unobserved)
-	_, err = fmt.Fprintf(cmd.OutOrStdout(),
-		"This run would send %d events about %d payments to %s, for %d checks.\nThat is for a correct receiver: retries and diagnosis add a few. Nothing was sent.\n",
-		sent, len(report.PaymentIDs), config.Redactor().Line(config.URL), judged)
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), lang.T(
+		"This run would send %d events about %d payments to %s, for %d checks.\nThat is for a correct receiver: retries and diagnosis add a few. Nothing was sent.",
+		sent, len(report.PaymentIDs), config.Redactor().Line(config.URL), judged).In(language))
 	return err
 }

@@ -31,7 +31,7 @@ type listedCheck struct {
 
 func checksCommand() *cobra.Command {
 	var provider providerFlag
-	var code, jsonFile string
+	var jsonFile string
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "checks [GLOB]",
@@ -41,7 +41,7 @@ func checksCommand() *cobra.Command {
   paydrill checks 'duplicate/*' --provider bolivar`,
 		Args: needs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			language, err := lang.Parse(code)
+			language, err := languageOf(cmd)
 			if err != nil {
 				return err
 			}
@@ -65,10 +65,9 @@ func checksCommand() *cobra.Command {
 		},
 	}
 	provider.register(cmd)
-	cmd.Flags().StringVar(&code, "lang", "en", "the `language`: en or es")
+	addLanguageFlag(cmd)
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show each rule in full")
 	cmd.Flags().StringVar(&jsonFile, "json", "", "write the list as JSON to this `file`, or - for stdout")
-	completeWith(cmd, "lang", "en", "es")
 	return cmd
 }
 

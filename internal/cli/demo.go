@@ -18,22 +18,20 @@ import (
 )
 
 func demoCommand() *cobra.Command {
-	var code string
 	cmd := &cobra.Command{
 		Use:     "demo",
 		Short:   "Check a flawed built-in receiver, and then the mended one",
 		Example: "  paydrill demo",
 		Args:    needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			language, err := lang.Parse(code)
+			language, err := languageOf(cmd)
 			if err != nil {
 				return err
 			}
 			return runDemo(cmd, &reportFlags{language: language})
 		},
 	}
-	cmd.Flags().StringVar(&code, "lang", "en", "the `language`: en or es")
-	completeWith(cmd, "lang", "en", "es")
+	addLanguageFlag(cmd)
 	return cmd
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/redact"
 )
 
@@ -23,10 +24,14 @@ func providersCommand() *cobra.Command {
 		Args:      needs(0, 1),
 		ValidArgs: providers.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			language, err := languageOf(cmd)
+			if err != nil {
+				return err
+			}
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			if len(args) == 0 {
 				for _, provider := range providers.All() {
-					fmt.Fprintf(table, "%s\t%s\t%s\n", provider.Name, provider.Summary, strings.Trim(fmt.Sprint(provider.Outcomes()), "[]"))
+					fmt.Fprintf(table, "%s\t%s\t%s\n", provider.Name, provider.Summary.In(language), strings.Trim(fmt.Sprint(provider.Outcomes()), "[]"))
 				}
 				return table.Flush()
 			}
@@ -34,80 +39,79 @@ func providersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			describeProvider(table, provider)
+			describeProvider(table, provider, language)
 			return table.Flush()
 		},
 	}
+	addLanguageFlag(cmd)
 	cmd.AddCommand(profileCommands()...)
 	return cmd
 }
 
-func describeProvider(out io.Writer, provider *dialect.Provider) {
-	line := func(format string, args ...any) { fmt.Fprintln(out, redact.Printable(fmt.Sprintf(format, args...))) }
+func describeProvider(out io.Writer, provider *dialect.Provider, language lang.Language) {
+	line := func(text lang.Text) { fmt.Fprintln(out, redact.Printable(text.In(language))) }
+	row := func(label, value lang.Text) { line(lang.T("  %s\t%s", label, value)) }
+	list := func(heading lang.Text, items []lang.Text) {
+		if len(items) > 0 {
+			line(lang.T("\n%s", heading))
+		}
+		for _, item := range items {
+			line(lang.T("  - %s", item))
+		}
+	}
 	scheme, delivery := provider.Scheme, provider.Delivery
-	line("%s: %s\n", provider.Name, provider.Summary)
-	line("  Signature\t%s of %s, as %s%s in %s", scheme.Algorithm, scheme.Signed.Visible(), scheme.Signature[0].Prefix, "<"+scheme.Encoding+">", scheme.Signature[0].Name())
+	line(lang.T("%s: %s\n", provider.Name, provider.Summary))
+	row(lang.T("Signature"), lang.T("%s of %s, as %s<%s> in %s", scheme.Algorithm, scheme.Signed.Visible(), scheme.Signature[0].Prefix, scheme.Encoding, scheme.Signature[0].Name()))
 	if scheme.Stamped() {
-		line("  Timestamp\t%s in %s%s", scheme.Timestamp.Format, scheme.Timestamp.Place.Name(), describeWindow(scheme.Timestamp))
+		row(lang.T("Timestamp"), lang.Join(", ", lang.T("%s in %s", scheme.Timestamp.Format, scheme.Timestamp.Place.Name()), describeWindow(scheme.Timestamp)))
 	}
 	if provider.API.JWKSPath != "" {
-		line("  Keys\tGET %s, chosen by %s", provider.API.JWKSPath, scheme.KeyID.Name())
+		row(lang.T("Keys"), lang.T("GET %s, chosen by %s", provider.API.JWKSPath, scheme.KeyID.Name()))
 	}
 	if provider.API.Lookup != nil {
-		line("  Lookup\tGET %s", provider.API.Lookup.Path)
+		row(lang.T("Lookup"), lang.Raw("GET "+provider.API.Lookup.Path))
 	}
 	if len(provider.Rails) > 0 {
-		line("  Rails\t%s", strings.Join(provider.Rails, ", "))
+		row(lang.T("Rails"), lang.Raw(strings.Join(provider.Rails, ", ")))
 	}
-	line("  Success\t%s within %s", delivery.SuccessText(), delivery.Deadline)
-	line("  Retries\t%s", describeRetries(delivery))
-	line("  Dedupe on\t%s", provider.Rules.DedupeAdvice)
+	row(lang.T("Success"), lang.T("%s within %s", delivery.SuccessText(), delivery.Deadline))
+	row(lang.T("Retries"), describeRetries(delivery))
+	row(lang.T("Dedupe on"), provider.Rules.DedupeAdvice)
 
-	line("\nEvents and their variants (the first is the default)")
+	line(lang.T("\n%s", lang.T("Events and their variants (the first is the default)")))
 	for _, event := range provider.Events {
-		only := ""
+		about := lang.Raw(string(event.Outcome))
 		if len(event.Rails) > 0 {
-			only = ", only on " + strings.Join(event.Rails, " and ")
+			about = lang.T("%s, only on %s", about, strings.Join(event.Rails, ", "))
 		}
-		line("  %s (%s%s)", event.Name, event.Outcome, only)
+		line(lang.T("  %s (%s)", event.Name, about))
 		for _, variant := range event.Variants {
 			if len(event.Variants) > 1 {
-				line("    %s\t%s", variant.Name, variant.About)
+				row(lang.Raw("  "+variant.Name), variant.About)
 			}
 		}
 	}
-	if len(provider.Rules.Notes) > 0 {
-		line("\nNotes")
-	}
-	for _, note := range provider.Rules.Notes {
-		line("  - %s", note)
-	}
-	if len(provider.Assumptions) > 0 {
-		line("\nAssumed, where the provider is silent")
-	}
-	for _, assumption := range provider.Assumptions {
-		line("  - %s", assumption)
-	}
+	list(lang.T("Notes"), provider.Rules.Notes)
+	list(lang.T("Assumed, where the provider is silent"), provider.Assumptions)
 }
 
-func describeWindow(stamp dialect.Timestamp) string {
+func describeWindow(stamp dialect.Timestamp) lang.Text {
 	switch {
 	case stamp.Window == 0:
-		return ""
+		return lang.Text{}
 	case stamp.AllowsFuture:
-		return fmt.Sprintf(", at most %s old", stamp.Window)
+		return lang.T("at most %s old", stamp.Window)
 	}
-	return fmt.Sprintf(", within %s either way", stamp.Window)
+	return lang.T("within %s either way", stamp.Window)
 }
 
-func describeRetries(delivery dialect.Delivery) string {
+func describeRetries(delivery dialect.Delivery) lang.Text {
 	var total time.Duration
 	for _, wait := range delivery.Waits {
 		total += wait
 	}
-	each := "with the same bytes"
 	if delivery.Resign {
-		each = "each signed anew"
+		return lang.T("%d attempts over %s, each signed anew", len(delivery.Waits)+1, total)
 	}
-	return fmt.Sprintf("%d attempts over %s, %s", len(delivery.Waits)+1, total, each)
+	return lang.T("%d attempts over %s, with the same bytes", len(delivery.Waits)+1, total)
 }

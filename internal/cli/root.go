@@ -58,7 +58,7 @@ func (c commandLine) execute(ctx context.Context, t *turn) error {
 	root.SetIn(c.stdin)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
-	return root.ExecuteContext(context.WithValue(ctx, turnKey{}, t))
+	return translateError(root.ExecuteContextC(context.WithValue(ctx, turnKey{}, t)))
 }
 
 // exitCode also prints an error that the command's output has not told.

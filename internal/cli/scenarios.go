@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/story"
 	"github.com/paydrill/paydrill/internal/suggest"
 	"github.com/paydrill/paydrill/internal/textfile"
@@ -45,6 +46,7 @@ func scenariosCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario file, for editors")
+	addLanguageFlag(cmd)
 	return cmd
 }
 
@@ -65,15 +67,19 @@ func builtInScenario(typed string) ([]byte, error) {
 }
 
 func listScenarios(cmd *cobra.Command) error {
+	language, err := languageOf(cmd)
+	if err != nil {
+		return err
+	}
 	all, err := readScenarios(cmd, nil)
 	if err != nil {
 		return err
 	}
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	for _, scenario := range all {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", scenario.Name, cmp.Or(scenario.Provider, "any"), scenario.Title)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", scenario.Name, cmp.Or(scenario.Provider, lang.T("any").In(language)), lang.Prose(scenario.Title).In(language))
 	}
-	fmt.Fprintln(table, "\nPlay one with `paydrill run NAME`, and add --to URL for your own receiver.")
+	fmt.Fprintf(table, "\n%s\n", lang.T("Play one with `paydrill run NAME`, and add --to URL for your own receiver.").In(language))
 	return table.Flush()
 }
 

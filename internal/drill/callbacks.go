@@ -2,7 +2,6 @@ package drill
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -12,10 +11,11 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/lang"
 )
 
 // ErrCannotListen means that Config.Listen is taken, or is not an address of this machine.
-var ErrCannotListen = errors.New("cannot serve the provider's API")
+var ErrCannotListen = lang.Errorf("cannot serve the provider's API")
 
 // Callbacks is the part of the provider's API that a receiver calls during a run: the JWKS, the
 // payment lookup, and the issuing of a payment. It takes any API key, and counts what it is asked.
@@ -53,7 +53,7 @@ func listenForCallbacks(address string, provider *dialect.Provider, keys []diale
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", ErrCannotListen, err)
+		return nil, lang.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", ErrCannotListen, err)
 	}
 	c := &Callbacks{URL: "http://" + listener.Addr().String(), provider: provider, keys: keys, payments: map[string]*lookupEntry{}}
 	mux := http.NewServeMux()

@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/dialect"
@@ -56,14 +55,14 @@ func (t *Trial) proveProbe(first Lesson) {
 	aside := t.Aside()
 	payment := aside.Payment()
 	if before := t.Read(payment.ID); !before.Same(first.Before) {
-		t.Abort(fmt.Errorf("the probe read %s for one new payment and %s for the next, so it does not read one payment alone; filter it by the id ({id}, or $PAYMENT_ID)\n  it said:  %s",
+		t.Abort(lang.Errorf("the probe read %s for one new payment and %s for the next, so it does not read one payment alone; filter it by the id ({id}, or $PAYMENT_ID)\n  it said:  %s",
 			first.Before.Text(), before.Text(), probe.Quote(before.Output)))
 	}
 	if !t.Accepted(aside.Send(lang.Text{}, aside.Sign(aside.Plain(payment, dialect.Settled)))) {
 		return // the checks will say why
 	}
 	if after, ok := t.watch(payment.ID, 3*t.Settle, first.After.Same); !ok && !after.Same(first.Before) {
-		t.Abort(fmt.Errorf("the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s",
+		t.Abort(lang.Errorf("the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s",
 			first.After.Text(), after.Text(), probe.Quote(after.Output)))
 	}
 }
@@ -71,10 +70,10 @@ func (t *Trial) proveProbe(first Lesson) {
 // StillProbe is the error for a probe that did not move after an accepted settlement.
 func (t *Trial) StillProbe(paymentID string) error {
 	reading := t.Read(paymentID)
-	return fmt.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
+	return lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
 		"  it said:  %s\n  expected: %s\n"+
 		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; and check the secret, if the receiver discards bad signatures with a 2xx",
-		t.Settle, paymentID, reading.Text(), probe.Quote(reading.Output), probe.Expected)
+		t.Settle, paymentID, reading.Text(), probe.Quote(reading.Output), probe.Expected())
 }
 
 // Learn returns what an outcome does to a payment of a kind. The first time, it delivers one to see.

@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/dialect"
@@ -32,7 +31,7 @@ func (t *Trial) Read(paymentID string) probe.Reading {
 	}
 	reading, err := t.Probe(t.Context, paymentID)
 	if err != nil {
-		t.Abort(fmt.Errorf("the probe failed: %w", err))
+		t.Abort(lang.Errorf("the probe failed: %w", err))
 	}
 	reading.State = t.redactor.Text(reading.State)
 	return reading

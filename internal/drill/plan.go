@@ -169,7 +169,7 @@ func (p *Plan) Finish() *reports.Report {
 		report.Checks = append(report.Checks, result)
 	}
 	if p.err != nil {
-		report.Error = p.err.Error()
+		report.Error = p.say(lang.OfError(p.err))
 	}
 	for _, note := range p.notes {
 		report.Notes = append(report.Notes, p.say(note))

@@ -2,7 +2,6 @@ package drill
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/dialect"
 	"github.com/paydrill/paydrill/internal/keycache"
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/probe"
 	"github.com/paydrill/paydrill/internal/redact"
 	"github.com/paydrill/paydrill/internal/sender"
@@ -115,7 +115,7 @@ func (s *Session) awaitStart(ctx context.Context) error {
 		case !starting:
 			return nil
 		case time.Now().After(deadline) && exchange.Failure == wire.Unreachable:
-			return fmt.Errorf("after waiting %s, %w", s.Wait, s.sender.Undelivered(exchange))
+			return lang.Errorf("after waiting %s, %w", s.Wait, s.sender.Undelivered(exchange))
 		case time.Now().After(deadline):
 			return nil // something is there, and the valid event will say what is wrong with it
 		}
@@ -143,11 +143,11 @@ func (s *Session) NewPayment(ctx context.Context, kind string) (probe.Payment, e
 	if s.Prepare != nil {
 		var err error
 		if payment, err = s.Prepare(ctx, payment); err != nil {
-			return payment, fmt.Errorf("preparing a payment failed: %w", err)
+			return payment, lang.Errorf("preparing a payment failed: %w", err)
 		}
 	}
 	if !s.use(payment.ID) {
-		return payment, fmt.Errorf("preparing a payment answered the id %q twice; it must answer each new payment's id, or nothing", payment.ID)
+		return payment, lang.Errorf("preparing a payment answered the id %q twice; it must answer each new payment's id, or nothing", payment.ID)
 	}
 	if s.servesLookup() {
 		s.API.open(payment.ID, payment.Amount)

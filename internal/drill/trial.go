@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
 	"slices"
@@ -20,7 +19,7 @@ import (
 )
 
 // ErrInterrupted ends a run whose context was cancelled.
-var ErrInterrupted = errors.New("interrupted")
+var ErrInterrupted = lang.Errorf("interrupted")
 
 // Trial is one check in progress. Its methods end the check, as Gomega's assertions do, when
 // they cannot go on, so they belong on the goroutine that runs it.
@@ -56,7 +55,7 @@ func (s *Session) Try(ctx context.Context, check Check) (reports.Check, error) {
 		end = ending{err: ErrInterrupted}
 	}
 	if end.err != nil {
-		end.status, end.finding, end.err = reports.Skip, Finding{What: stoppedEarly()}, errors.New(s.redactor.Line(end.err.Error()))
+		end.status, end.finding, end.err = reports.Skip, Finding{What: stoppedEarly()}, errors.New(s.redactor.Line(s.say(lang.OfError(end.err))))
 	}
 	result := s.result(check, end)
 	result.DurationMs = time.Since(started).Milliseconds()
@@ -80,7 +79,7 @@ func (t *Trial) run(steps func(*Trial)) (end ending) {
 		case ending:
 			end = reason
 		default:
-			end = ending{err: fmt.Errorf("a fault in paydrill itself: %v", reason)}
+			end = ending{err: lang.Errorf("a fault in paydrill itself: %v", reason)}
 		}
 	}()
 	steps(t)

@@ -81,21 +81,29 @@ func (t Text) In(language Language) string {
 	}
 	args := make([]any, len(t.args))
 	for i, arg := range t.args {
-		if text, ok := arg.(Text); ok {
-			arg = text.In(language)
+		switch arg := arg.(type) {
+		case Text:
+			args[i] = arg.In(language)
+		case prose:
+			args[i] = arg.in(language)
+		case error:
+			args[i] = OfError(arg).In(language)
+		default:
+			args[i] = arg
 		}
-		args[i] = arg
 	}
-	return fmt.Sprintf(format, args...)
+	return fmt.Sprintf(strings.ReplaceAll(format, "%w", "%s"), args...)
 }
 
-//go:embed es/*.yaml
+//go:embed es
 var catalogues embed.FS
 
 // spanish is read on first use, so that English runs do not pay for it.
-var spanish = sync.OnceValue(func() map[string]string {
+var spanish = sync.OnceValue(func() map[string]string { return read("es/*.yaml") })
+
+func read(glob string) map[string]string {
 	all := map[string]string{}
-	names, _ := fs.Glob(catalogues, "es/*.yaml")
+	names, _ := fs.Glob(catalogues, glob)
 	for _, name := range names {
 		data, _ := catalogues.ReadFile(name)
 		var entries map[string]string
@@ -105,4 +113,4 @@ var spanish = sync.OnceValue(func() map[string]string {
 		maps.Copy(all, entries)
 	}
 	return all
-})
+}

@@ -1,6 +1,9 @@
 package lang
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
 )
@@ -25,5 +28,32 @@ func TestNestedTextsAreTranslatedButAUsersWordsAreNot(t *testing.T) {
 		if got := text.In(language); got != want {
 			t.Errorf("in %s: %q, want %q", language, got, want)
 		}
+	}
+}
+
+func TestProseIsTranslatedOnlyIfPaydrillShipsIt(t *testing.T) {
+	for words, want := range map[string]string{
+		"the event's id":          "el id del evento",
+		"ts is in unix-seconds.":  "ts va en unix-seconds.",
+		"the event's id, 100%s":   "the event's id, 100%s",
+		"no answer":               "no answer",
+		"ts is in another place!": "ts is in another place!",
+	} {
+		if text := Prose(words); text.In(Spanish) != want || text.String() != words {
+			t.Errorf("%q reads %q in Spanish and %q in English; want %q", words, text.In(Spanish), text, want)
+		}
+	}
+}
+
+func TestErrorsWrapAndAreTranslated(t *testing.T) {
+	err := Errorf("the probe failed: %w", Errorf("preparing a payment failed: %w", io.EOF))
+	if !errors.Is(err, io.EOF) || err.Error() != "the probe failed: preparing a payment failed: EOF" || OfError(err).String() != err.Error() {
+		t.Errorf("in English: %v, and %v", err, OfError(err))
+	}
+	if got := OfError(err).In(Spanish); got != "la sonda falló: no se pudo preparar un pago: EOF" {
+		t.Errorf("in Spanish: %s", got)
+	}
+	if wrapped := fmt.Errorf("ticket.yaml: %w", err); OfError(wrapped).In(Spanish) != wrapped.Error() {
+		t.Errorf("a plain wrapper lost its words: %s", OfError(wrapped).In(Spanish))
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/paydrill/paydrill/internal/testenv"
 )
 
-// use is one call of lang.T in the module's source.
+// use is one call of lang.T or lang.Errorf in the module's source.
 type use struct {
 	format string
 	args   int
@@ -57,27 +57,27 @@ func usesInFile(t *testing.T, path string) []use {
 	var uses []use
 	called := map[ast.Node]bool{}
 	ast.Inspect(file, func(node ast.Node) bool {
-		if call, ok := node.(*ast.CallExpr); ok && isT(call.Fun) {
+		if call, ok := node.(*ast.CallExpr); ok && isMessage(call.Fun) {
 			if format, ok := literal(call.Args[0]); ok {
 				called[call.Fun] = true
 				uses = append(uses, use{format, len(call.Args) - 1, positions.Position(call.Pos())})
 			}
 		}
-		if isT(node) && !called[node] {
-			t.Errorf("%s: call lang.T with a literal format, or use lang.Raw", positions.Position(node.Pos()))
+		if isMessage(node) && !called[node] {
+			t.Errorf("%s: call this with a literal format, or use lang.Raw", positions.Position(node.Pos()))
 		}
 		return true
 	})
 	return uses
 }
 
-func isT(node ast.Node) bool {
+func isMessage(node ast.Node) bool {
 	selector, ok := node.(*ast.SelectorExpr)
 	if !ok {
 		return false
 	}
 	name, ok := selector.X.(*ast.Ident)
-	return ok && name.Name == "lang" && selector.Sel.Name == "T"
+	return ok && name.Name == "lang" && (selector.Sel.Name == "T" || selector.Sel.Name == "Errorf")
 }
 
 // literal reads a string, or strings joined with +.

@@ -17,12 +17,15 @@ const shownExchanges = 2
 
 // flagInText matches a flag, with any other spelling of it that follows: "--probe-url or --probe-cmd".
 var flagInText = regexp.MustCompile(`--(secret|probe|prepare)(?:-url|-cmd|-state|-effects|-file)?\b(?: (?:or|and|o|y) --(?:secret-file|probe-cmd|probe-effects|prepare-cmd))?(?:, or set PAYDRILL_SECRET)?` +
-	`|--(fault|recover)-cmd|--(ca-cert)(?: FILE)?` +
+	`|--(fault|recover)-cmd|--(ca-cert)(?: FILE| ARCHIVO)?` +
 	`|--(other-secret|no-key|listen|header|insecure|allow-remote|settle|key-refresh-wait|wait|deadline|only|skip)\b`)
 
 // inFields rewords advice that names flags, for a reader who has a Target.
 func inFields(text string) string {
-	text = strings.ReplaceAll(text, probe.Expected, `a state such as "paid" and a count of effects; "" and 0 mean no record`)
+	expected := lang.T(`a state such as "paid" and a count of effects; "" and 0 mean no record`)
+	for _, language := range []lang.Language{lang.English, lang.Spanish} {
+		text = strings.ReplaceAll(text, probe.Expected().In(language), expected.In(language))
+	}
 	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
 		flag := strings.Join(flagInText.FindStringSubmatch(match)[1:], "")
 		if flag == "ca-cert" {

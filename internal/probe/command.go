@@ -3,13 +3,13 @@ package probe
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/sender"
 )
 
@@ -27,7 +27,7 @@ func Command(command string, paths Paths) Func {
 	return func(ctx context.Context, paymentID string) (Reading, error) {
 		output, err := run(ctx, command, TimeLimit, "PAYMENT_ID="+paymentID)
 		if err != nil {
-			return Reading{}, fmt.Errorf("%w\n  expected: %s", err, Expected)
+			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
 		}
 		return Parse(output, paths)
 	}
@@ -55,7 +55,7 @@ func Hook(command string) func(context.Context) error {
 func run(parent context.Context, command string, limit time.Duration, variables ...string) (string, error) {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	defer time.AfterFunc(limit, func() { stop(fmt.Errorf("it did not finish in %s", limit)) }).Stop()
+	defer time.AfterFunc(limit, func() { stop(lang.Errorf("it did not finish in %s", limit)) }).Stop()
 
 	stdout, stderr := &cappedOutput{stop: stop}, &cappedOutput{stop: stop}
 	process := shell(ctx, command)
@@ -70,7 +70,7 @@ func run(parent context.Context, command string, limit time.Duration, variables 
 		err = cause
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("the command failed: %w\n  it said:  %s", err, Quote(decode(stderr.data)+" "+decode(stdout.data)))
+		return "", lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(decode(stderr.data)+" "+decode(stdout.data)))
 	}
 	return decode(stdout.data), nil
 }
@@ -84,7 +84,7 @@ type cappedOutput struct {
 func (c *cappedOutput) Write(data []byte) (int, error) {
 	room := MaxOutput - len(c.data)
 	if len(data) > room {
-		c.stop(fmt.Errorf("it printed more than the limit of %d KiB", MaxOutput>>10))
+		c.stop(lang.Errorf("it printed more than the limit of %d KiB", MaxOutput>>10))
 	}
 	c.data = append(c.data, data[:min(room, len(data))]...)
 	return len(data), nil

@@ -2,11 +2,12 @@ package probe
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/lang"
 )
 
 // Payment is a payment that events will be about.
@@ -37,7 +38,7 @@ func prepared(proposed Payment, output string) (Payment, error) {
 		proposed.ID = strings.Trim(strings.TrimSpace(line), `"`)
 	}
 	if len(proposed.ID) > maxID {
-		return Payment{}, fmt.Errorf("it answered an id longer than %d bytes: %s", maxID, Quote(text))
+		return Payment{}, lang.Errorf("it answered an id longer than %d bytes: %s", maxID, Quote(text))
 	}
 	return proposed, nil
 }

@@ -4,8 +4,6 @@ package probe
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -58,7 +56,9 @@ type Paths struct{ State, Effects string }
 func DefaultPaths() Paths { return Paths{State: "state", Effects: "effects"} }
 
 // Expected says what a probe should answer.
-const Expected = `JSON such as {"state":"paid","effects":1}, or one line such as paid|1 (either part alone will do); a 404 or no output means no record`
+func Expected() lang.Text {
+	return lang.T(`JSON such as {"state":"paid","effects":1}, or one line such as paid|1 (either part alone will do); a 404 or no output means no record`)
+}
 
 // Parse reads a probe's answer.
 func Parse(output string, paths Paths) (Reading, error) {
@@ -69,30 +69,30 @@ func Parse(output string, paths Paths) (Reading, error) {
 	case strings.HasPrefix(text, "{"), strings.HasPrefix(text, "["):
 		reading, err = parseJSON(text, paths)
 	case strings.HasPrefix(text, "<"):
-		err = errors.New("it looks like HTML")
+		err = lang.Errorf("it looks like HTML")
 	case strings.Contains(text, "\n"):
-		err = errors.New("it has several lines (psql needs -At, and mysql -N)")
+		err = lang.Errorf("it has several lines (psql needs -At, and mysql -N)")
 	default:
 		reading, err = parseLine(text)
 	}
 	if err != nil {
-		return Reading{}, fmt.Errorf("its answer cannot be read, because %w\n  it said:  %s\n  expected: %s", err, Quote(text), Expected)
+		return Reading{}, lang.Errorf("its answer cannot be read, because %w\n  it said:  %s\n  expected: %s", err, Quote(text), Expected())
 	}
 	reading.Output = text
 	return reading, nil
 }
 
 // Quote shortens a probe's output for an error message.
-func Quote(output string) string {
+func Quote(output string) lang.Text {
 	if strings.TrimSpace(output) == "" {
-		return "(nothing)"
+		return lang.T("(nothing)")
 	}
-	return redact.Excerpt(output, 400)
+	return lang.Raw(redact.Excerpt(output, 400))
 }
 
 func parseJSON(text string, paths Paths) (Reading, error) {
 	if !gjson.Valid(text) {
-		return Reading{}, errors.New("it is not valid JSON")
+		return Reading{}, lang.Errorf("it is not valid JSON")
 	}
 	document := gjson.Parse(text)
 	// sqlite3 -json and many admin endpoints answer a list with one row.
@@ -105,7 +105,7 @@ func parseJSON(text string, paths Paths) (Reading, error) {
 		reading.Effects, reading.Counted = len(effects.Array()), true
 	case effects.Type != gjson.Null:
 		if reading.Effects, reading.Counted = count(effects.String()); !reading.Counted {
-			return Reading{}, fmt.Errorf("%s is neither a count nor an array", paths.Effects)
+			return Reading{}, lang.Errorf("%s is neither a count nor an array", paths.Effects)
 		}
 	}
 	return reading, nil
@@ -130,7 +130,7 @@ func parseLine(line string) (Reading, error) {
 	case counted || last == "":
 		return Reading{State: state, Effects: effects, Counted: counted}, nil
 	case barred:
-		return Reading{}, fmt.Errorf("%q, after the bar, is not a count", last)
+		return Reading{}, lang.Errorf("%q, after the bar, is not a count", last)
 	}
 	return Reading{State: word(line)}, nil
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/lang"
 	"github.com/paydrill/paydrill/internal/sender"
 )
 
@@ -27,7 +27,7 @@ func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
 			return Reading{Output: "404 " + string(response.Body)}, nil
 		}
 		if err != nil {
-			return Reading{}, fmt.Errorf("%w\n  expected: %s", err, Expected)
+			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
 		}
 		return Parse(decode(response.Body), paths)
 	}, nil
@@ -70,11 +70,11 @@ func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.
 	}
 	switch response := exchange.Response; {
 	case response == nil:
-		return nil, fmt.Errorf("%s %s got %s", request.Method, request.URL, sender.Describe(exchange))
+		return nil, lang.Errorf("%s %s got %s", request.Method, request.URL, sender.Describe(exchange))
 	case response.Status/100 != 2:
-		return response, fmt.Errorf("%s %s got %s\n  it said:  %s", request.Method, request.URL, sender.Describe(exchange), Quote(string(response.Body)))
+		return response, lang.Errorf("%s %s got %s\n  it said:  %s", request.Method, request.URL, sender.Describe(exchange), Quote(string(response.Body)))
 	case response.Truncated:
-		return response, fmt.Errorf("its answer did not end within the limit of %d KiB\n  it said:  %s", MaxOutput>>10, Quote(string(response.Body)))
+		return response, lang.Errorf("its answer did not end within the limit of %d KiB\n  it said:  %s", MaxOutput>>10, Quote(string(response.Body)))
 	}
 	return exchange.Response, nil
 }

@@ -97,7 +97,7 @@ func (p *prose) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (p prose) text() lang.Text { return lang.Raw(string(p)) }
+func (p prose) text() lang.Text { return lang.Prose(string(p)) }
 
 // headerName is a header that a profile may send.
 type headerName string

@@ -50,15 +50,15 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 		return errors.New(exchange.Error)
 	case wire.TLS:
 		if strings.Contains(exchange.Error, "does not look like a TLS handshake") {
-			return fmt.Errorf("%s does not speak TLS; use http:// in the URL", host)
+			return lang.Errorf("%s does not speak TLS; use http:// in the URL", host)
 		}
-		return fmt.Errorf("TLS with %s failed: %s; pass --ca-cert FILE to trust its certificate, or --insecure to skip verification", host, exchange.Error)
+		return lang.Errorf("TLS with %s failed: %s; pass --ca-cert FILE to trust its certificate, or --insecure to skip verification", host, exchange.Error)
 	case wire.Unreachable:
-		next := "start it, and check the host and port in the URL"
+		next := lang.T("start it, and check the host and port in the URL")
 		if err == nil && s.options.InContainer && isLoopback(target.Hostname()) {
-			next = "paydrill is running in a container, where localhost is the container itself: use the other service's name, or host.docker.internal for the host"
+			next = lang.T("paydrill is running in a container, where localhost is the container itself: use the other service's name, or host.docker.internal for the host")
 		}
-		return fmt.Errorf("nothing is listening at %s (%s); %s", host, exchange.Error, next)
+		return lang.Errorf("nothing is listening at %s (%s); %s", host, exchange.Error, next)
 	}
 	return nil
 }

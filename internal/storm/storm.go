@@ -99,7 +99,7 @@ func (s *Storm) Run(parent context.Context, progress func(stage string)) *report
 	ctx, cancel := context.WithTimeout(parent, s.options.MaxTime)
 	defer cancel()
 
-	progress("learning what each event does")
+	progress(lang.T("learning what each event does").In(s.Language))
 	opening, err := s.Try(ctx, s.checks[0])
 	// unjudged is why nothing can be said of the rules that have no finding.
 	unjudged := lang.T("The valid event was refused, so nothing else can be judged.")
@@ -121,10 +121,10 @@ func (s *Storm) Run(parent context.Context, progress func(stage string)) *report
 	}
 	report := s.report(context.WithoutCancel(parent), started, opening, closing, unjudged)
 	if err != nil && ctx.Err() != nil && parent.Err() == nil {
-		err = fmt.Errorf("stopped after %s, with %d of %d payments judged; raise --max-time, or lower --payments", s.options.MaxTime, s.payments, s.options.Payments)
+		err = lang.Errorf("stopped after %s, with %d of %d payments judged; raise --max-time, or lower --payments", s.options.MaxTime, s.payments, s.options.Payments)
 	}
 	if err != nil {
-		report.Error = err.Error()
+		report.Error = lang.OfError(err).In(s.Language)
 	}
 	report.Conclude()
 	return report
@@ -140,7 +140,7 @@ func (s *Storm) blow(t *drill.Trial, progress func(string)) {
 		return rule != "" && (!s.has(rule) || !s.Selects(rule)) || action == failLookup && !s.looksUp
 	})
 	for part := range slices.Chunk(scripts, wave) {
-		progress(fmt.Sprintf("payments %d to %d", s.payments+1, s.payments+len(part)))
+		progress(lang.T("payments %d to %d", s.payments+1, s.payments+len(part)).In(s.Language))
 		for _, p := range s.stage.play(part, s.options.Concurrency, s.Settle) {
 			if s.count(p) {
 				s.suspects = append(s.suspects, p)
@@ -148,7 +148,7 @@ func (s *Storm) blow(t *drill.Trial, progress func(string)) {
 		}
 		slices.SortStableFunc(s.suspects, func(a, b *payment) int { return cmp.Compare(a.size(), b.size()) })
 	}
-	progress("shrinking")
+	progress(lang.T("shrinking").In(s.Language))
 	s.stage.investigate(s.suspects, func(f *finding) { s.findings = append(s.findings, f) })
 }
 

@@ -72,15 +72,15 @@ func (r *Run) check(config Config, scenario *Scenario) (drill.Check, error) {
 		return drill.Check{}, err
 	}
 	check := drill.Check{
-		ID: scenario.ID(), Level: dialect.Must, Title: lang.Raw(cmp.Or(scenario.Title, scenario.Name)),
-		Rule: lang.Raw(cmp.Or(scenario.About, scenario.Title)), Run: func(t *drill.Trial) { r.playRounds(t, scenario, cast) },
+		ID: scenario.ID(), Level: dialect.Must, Title: lang.Prose(cmp.Or(scenario.Title, scenario.Name)),
+		Rule: lang.Prose(cmp.Or(scenario.About, scenario.Title)), Run: func(t *drill.Trial) { r.playRounds(t, scenario, cast) },
 	}
 	if id := word(scenario.Check); id != "" {
 		var ids []string
 		for _, named := range config.Checks {
 			if ids = append(ids, named.ID); named.ID == id {
 				check.Level, check.Fix, check.Leniency = named.Level, named.Fix, named.Leniency
-				check.Rule, check.Sends = lang.Join(" ", named.Rule, lang.Raw("("+id+")")), lang.Raw(scenario.About)
+				check.Rule, check.Sends = lang.Join(" ", named.Rule, lang.Raw("("+id+")")), lang.Prose(scenario.About)
 			}
 		}
 		// A scenario for any provider may name a check that this one lacks.
@@ -153,7 +153,7 @@ func (r *Run) Finish(ctx context.Context) *reports.Report {
 		report.Target, report.PaymentIDs = lang.T("the built-in receiver").In(r.session.Language), nil
 	}
 	if r.err != nil {
-		report.Error = r.err.Error()
+		report.Error = lang.OfError(r.err).In(r.session.Language)
 	}
 	report.Conclude()
 	return report

@@ -15,6 +15,6 @@
 "%d effects": "%d efectos"
 "1 effect": "1 efecto"
 "state %q and %s": "estado %q y %s"
-"no record": "ningún registro"
+"no record": "sin registro"
 "no answer in %.1f s": "sin respuesta en %.1f s"
 "a dropped connection": "conexión cortada"

@@ -38,3 +38,6 @@
 "These rules are about the receiver's calls to the provider, and none came to --listen.": "Estas reglas tratan de las llamadas del receptor al proveedor, y no llegó ninguna a --listen."
 "Point the receiver's API base URL at the address in --listen during the run.": "Durante la ejecución, apunte la URL base de la API en el receptor a la dirección de --listen."
 "Found by paydrill storm --seed %d.": "Encontrado por paydrill storm --seed %d."
+"learning what each event does": "aprendiendo qué hace cada evento"
+"payments %d to %d": "pagos %d a %d"
+"shrinking": "reduciendo los casos"

@@ -38,7 +38,7 @@
 "The next lookup of payment %s will fail": "La próxima consulta del pago %s fallará"
 "this is about what the receiver did, which its answers do not show.": "esto trata de lo que hizo el receptor, y sus respuestas no lo muestran."
 "Add --probe-url or --probe-cmd, to read a payment's state and its count of effects.": "Agregue --probe-url o --probe-cmd, para leer el estado de un pago y su cantidad de efectos."
-"The probe read %s": "La sonda leyó %s"
+"The probe read %s": "Lectura de la sonda: %s"
 "the receiver's record of payment %s is not as it should be.": "el registro del pago %s en el receptor no es el que debería."
 "even one plain %s event has no effect, though it moves money.": "ni siquiera un evento %s simple tiene efecto, aunque mueve dinero."
 "a change": "un cambio"
