@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/controlapi"
 	"github.com/paydrill/paydrill/internal/dialect"
 	"github.com/paydrill/paydrill/internal/sender"
 )
@@ -55,8 +56,9 @@ type Config struct {
 	// OnAttempt is told of each attempt once it is stored. Deliveries wait for it, so it must
 	// return at once, and must not call the Sandbox.
 	OnAttempt func(control.Event, control.Attempt)
-	// Sending is for paydrill's own use, and its type may change.
+	// Sending and Routes, which adds to the control API, are for paydrill's own use, and their types may change.
 	Sending sender.Options
+	Routes  func(*Sandbox) []controlapi.Route
 }
 
 const (

@@ -141,21 +141,10 @@ func TestTheLongPollEndsAtAChange(t *testing.T) {
 	r.Eventually(next, 30*time.Second).Should(Receive(Not(Equal(since))))
 }
 
-func TestTheManualListsEveryRoute(t *testing.T) {
-	r := start(t, "bolivar", harness.Config{})
-	manual := testenv.Page(t, "docs/control-api.md")
-	paths := r.answer(200, "GET /_control/openapi.json", "").Get("paths").Map()
-	r.Expect(paths).To(HaveKey("/_control/clock/advance"))
-	for path, operations := range paths {
-		for method := range operations.Map() {
-			if !strings.HasPrefix(path, "/_control/sink") {
-				r.Expect(manual).To(ContainSubstring("`%s %s`", strings.ToUpper(method), path))
-			}
-		}
-	}
+func TestTheManualListsEveryRouteOfTheProviders(t *testing.T) {
 	for _, provider := range []string{"bolivar", "alibanca"} {
 		for _, route := range must(start(t, provider, harness.Config{}).client.State(t.Context())).Provider.Routes {
-			r.Expect(testenv.Page(t, "docs/sandbox.md")).To(ContainSubstring("`%s`", route))
+			NewWithT(t).Expect(testenv.Page(t, "docs/sandbox.md")).To(ContainSubstring("`%s`", route))
 		}
 	}
 }

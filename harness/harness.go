@@ -101,7 +101,11 @@ func (s *Sandbox) start() error {
 	if s.failing, err = failingreceiver.New(failingreceiver.Options{Provider: s.provider}); err != nil {
 		return err
 	}
-	controls := controlapi.New(controlapi.Options{Title: "paydrill serve", Token: s.config.ControlToken}, s.controlRoutes()...)
+	routes := s.controlRoutes()
+	if s.config.Routes != nil {
+		routes = append(routes, s.config.Routes(s)...)
+	}
+	controls := controlapi.New(controlapi.Options{Title: "paydrill serve", Token: s.config.ControlToken}, routes...)
 	s.handler = controlapi.Beside(controls, controlapi.RefuseOtherSites(s.besideReceivers(api)))
 	return s.loadAccount()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/inspector"
 	"github.com/paydrill/paydrill/internal/keycache"
 	"github.com/paydrill/paydrill/internal/redact"
 	"github.com/paydrill/paydrill/internal/textfile"
@@ -84,12 +85,13 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 			log.add(func() string { return attemptLine(event, attempt) })
 		}
 	}
+	config.Routes = inspector.SandboxRoutes(config.Provider)
 	sandbox, err := harness.New(config)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, sandbox.Close()) }()
-	return serveUntilStopped(cmd, listener, sandbox.Handler(), serveNotes(config, sandbox, listenerURL(listener))...)
+	return serveUntilStopped(cmd, listener, inspector.Beside(sandbox.Handler()), serveNotes(config, sandbox, listenerURL(listener))...)
 }
 
 func attemptLine(event control.Event, attempt control.Attempt) string {
@@ -170,7 +172,7 @@ func serveNotes(config harness.Config, sandbox *harness.Sandbox, baseURL string)
 	if config.Secret == "" && rails[0].HasKey {
 		notes = append(notes, "See the key:    "+command("keys"))
 	}
-	return append(notes, "Send an event:  "+command("emit "+config.Provider.EventNames()[0]))
+	return append(notes, "Send an event:  "+command("emit "+config.Provider.EventNames()[0]), "In a browser:   "+baseURL)
 }
 
 func dataPlace(dir string) string { return "in " + cmp.Or(dir, "memory") }

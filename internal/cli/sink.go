@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/controlapi"
 	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/inspector"
 	"github.com/paydrill/paydrill/internal/redact"
 	"github.com/paydrill/paydrill/internal/sinkapi"
 	"github.com/paydrill/paydrill/internal/textfile"
@@ -83,12 +84,13 @@ func (f *sinkFlags) run(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, recorder.Close()) }()
-	return serveUntilStopped(cmd, listener, sinkHandler(recorder, f.listen.token), sinkNotes(options, listenerURL(listener))...)
+	return serveUntilStopped(cmd, listener, sinkHandler(recorder, options, f.listen.token), sinkNotes(options, listenerURL(listener))...)
 }
 
-func sinkHandler(recorder *sink.Sink, token string) http.Handler {
-	controls := controlapi.New(controlapi.Options{Title: "paydrill sink", Token: token}, sinkapi.Routes(recorder)...)
-	return controlapi.Beside(controls, controlapi.RefuseOtherSites(recorder))
+func sinkHandler(recorder *sink.Sink, options sink.Options, token string) http.Handler {
+	routes := append(sinkapi.Routes(recorder), inspector.SinkRoutes(recorder, options)...)
+	controls := controlapi.New(controlapi.Options{Title: "paydrill sink", Token: token}, routes...)
+	return inspector.Beside(controlapi.Beside(controls, controlapi.RefuseOtherSites(recorder)))
 }
 
 func (f *sinkFlags) read(cmd *cobra.Command) (options sink.Options, err error) {
@@ -153,5 +155,5 @@ func sinkNotes(options sink.Options, baseURL string) []string {
 	if options.Forward != "" {
 		notes = append(notes, "  it forwards to "+redact.New(options.Forward, nil).Line(options.Forward))
 	}
-	return append(notes, "See what came:  paydrill sink list"+serverFlagFor(baseURL, defaultSinkAddress))
+	return append(notes, "See what came:  paydrill sink list"+serverFlagFor(baseURL, defaultSinkAddress), "In a browser:   "+baseURL)
 }

@@ -51,6 +51,7 @@ func Routes(s *sink.Sink) []controlapi.Route {
 	r := routes{s}
 	return []controlapi.Route{
 		controlapi.Reply("GET /_control/sink", "List the recorded requests, or wait for them", r.list).WithQuery(filters...).WithQuery(paging...),
+		controlapi.Reply("GET /_control/sink/rows", "List the same without headers and bodies", r.rows).WithQuery(filters...).WithQuery(paging...),
 		controlapi.Reply("GET /_control/sink/har", "Export the recorded requests as HAR", r.export).WithQuery(filters...),
 		controlapi.Reply("GET /_control/sink/{id}", "Show one recorded request", r.show),
 		controlapi.Reply("DELETE /_control/sink", "Forget every recorded request", r.clear),

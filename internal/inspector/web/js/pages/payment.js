@@ -1,0 +1,49 @@
+// One payment: its events beside the receiver's lookups, in the order that they happened.
+
+import { get } from '../api.js';
+import { h, region } from '../dom.js';
+import { t } from '../i18n.js';
+import { link } from '../links.js';
+import { badge, httpStatus, statusBadge } from '../parts/badges.js';
+import { textView } from '../parts/body.js';
+import { card, code, heading, note } from '../parts/fields.js';
+import { rowLink } from '../parts/list.js';
+import { time } from '../parts/time.js';
+
+/** @import { Lookup, Page, Payment, StoredEvent, Visit } from '../types.js' */
+
+/** The control API gives the latest events and lookups, up to this many of each. */
+const mostListed = 100;
+
+/**
+ * @param {Visit} visit
+ * @returns {Page}
+ */
+export function paymentPage({ id }) {
+  const view = region((/** @type {Payment} */ payment) => [
+    heading([t('Payment'), code(id), badge('plain', payment.outcome)],
+      h('a', { class: 'button primary', href: link('emit', '', { paymentId: id }), 'data-key': 'emit' }, t('Emit for this payment'))),
+    card(t('History'), '', history(payment),
+      payment.lookups.length === 0 && note(t('The receiver has not looked this payment up.')),
+      Math.max(payment.events.length, payment.lookups.length) >= mostListed && note(t('Only the latest {0} of each are shown.', mostListed))),
+    payment.record && card(t('What a lookup answers now'), '', textView(JSON.stringify(payment.record), true)),
+  ]);
+  return { title: t('Payment {0}', id), content: view.element, refresh: async () => view.show(await get(`payments/${encodeURIComponent(id)}`)) };
+}
+
+/** @param {Payment} payment */
+function history({ events, lookups }) {
+  const entries = [
+    ...events.map((event) => ({ at: event.createdAt, side: 'said', content: eventEntry(event) })),
+    ...lookups.map((lookup) => ({ at: lookup.at, side: 'asked', content: lookupEntry(lookup) })),
+  ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return h('div', { class: 'history' },
+    h('h3', { class: 'said' }, t('Events from the provider')), h('h3', { class: 'asked' }, t('Lookups by the receiver')),
+    h('ol', {}, entries.map(({ at, side, content }) => h('li', {}, time(at), h('div', { class: side }, content)))));
+}
+
+/** @param {StoredEvent} event */
+const eventEntry = (event) => [rowLink(link('events', event.id), event.type), statusBadge(event.status), h('small', {}, t('attempts: {0}', event.attemptCount))];
+
+/** @param {Lookup} lookup */
+const lookupEntry = ({ status, outcome }) => [t('Lookup'), httpStatus(status), outcome && h('small', {}, t('it read {0}', outcome))];
