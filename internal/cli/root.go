@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -95,10 +94,10 @@ Exit codes: 0 conforms or done, 1 the receiver or capture is at fault, 2 could n
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Test a receiver:", slices.Concat(checkCommands(), stormCommands(), loadCommands(), storyCommands())},
-		{"Stand in for the provider:", slices.Concat(sandboxCommands(), receiverCommands())},
-		{"Work a support ticket:", supportCommands()},
-		{"Look things up, and set up:", slices.Concat(listCommands(), reportCommands())},
+		{"Test a receiver:", []*cobra.Command{checkCommand(), sendCommand(), demoCommand(), stormCommand(), loadCommand(), runCommand(), scenariosCommand()}},
+		{"Stand in for the provider:", []*cobra.Command{serveCommand(), sandboxCommand(), healthCommand(), sinkCommand(), failingReceiverCommand()}},
+		{"Work a support ticket:", []*cobra.Command{explainCommand(), replayCommand()}},
+		{"Look things up, and set up:", []*cobra.Command{checksCommand(), providersCommand(), reportCommand(), initCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

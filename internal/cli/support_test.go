@@ -15,6 +15,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/paydrill/paydrill/harness"
+	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/harness/providers/bolivar"
 	"github.com/paydrill/paydrill/internal/reference"
 	"github.com/paydrill/paydrill/internal/testenv"
 )
@@ -39,6 +42,18 @@ func TestSupportCommands(t *testing.T) {
 	doubling := serveForSupport(t, reference.Config{Provider: "bolivar", Secret: secret, Defects: []reference.Defect{reference.DedupesOnBody}})
 	runScripts(t, "support", func(env *testscript.Env) error {
 		env.Vars = append(env.Vars, "SECRET="+secret, "ECHO="+echo.URL, "CORRECT="+correct, "DOUBLING="+doubling)
+		sandbox, err := harness.New(harness.Config{Provider: bolivar.Provider(), Secret: secret})
+		if err != nil {
+			return err
+		}
+		served := httptest.NewServer(sandbox.Handler())
+		env.Defer(func() { served.Close(); sandbox.Close() })
+		// With no destination, the event is never attempted.
+		events, err := sandbox.Emit(t.Context(), control.Emit{Event: "settled"})
+		if err != nil {
+			return err
+		}
+		env.Vars = append(env.Vars, "SANDBOX="+served.URL, "EVENT="+events[0].ID)
 		root := testenv.Root(t)
 		if err := os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "docs", "ticket"))); err != nil {
 			return err

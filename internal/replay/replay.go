@@ -68,6 +68,9 @@ func Plan(captured *capture.Capture, target *url.URL, options explain.Options) (
 			Notes:   []lang.Text{lang.T("This is a reconstruction: a dump holds neither the raw body nor the signature, so the bytes may differ from those that were sent.")},
 		})
 	}
+	if found.Ignored > 0 {
+		items[0].Notes = append(items[0].Notes, lang.T("Requests left out because they are not webhooks: %d.", found.Ignored))
+	}
 	return items, nil
 }
 

@@ -46,6 +46,8 @@ func (s Source) Fetch(ctx context.Context) (*capture.Capture, error) {
 	switch empty := err != nil || captured.Form != capture.Paydrill && captured.Form != capture.HAR; {
 	case empty && s.Event != "":
 		return nil, fmt.Errorf("event %.40q has had no attempt yet, so there are no bytes to replay", s.Event)
+	case empty && s.URL.RawQuery != "":
+		return nil, errors.New("no recorded request matches that filter; a sink knows payments and events only if it was started with --provider")
 	case empty:
 		return nil, errors.New("the sink holds no request with a body; for one of a sandbox's events, pass --event ID")
 	case strings.HasPrefix(address.Path, "/_control/events/") && len(captured.Requests) > 0:
