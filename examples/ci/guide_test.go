@@ -1,0 +1,29 @@
+//go:build unix
+
+package ci_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/testenv"
+)
+
+// followTheGuide runs the commands of docs/qa.md in order, in one project.
+func followTheGuide(t *testing.T, bin string) {
+	j := newJob(t)
+	j.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "WEBHOOK_SECRET=" + secret}
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(testenv.Page(t, "docs/qa.md"), -1) {
+		j.mustRun(block[1], "PAYDRILL_SECRET="+secret)
+	}
+	j.Expect(j.verdict("report.json")).To(Equal("pass"))
+}
+
+func TestTheGuideShowsTheExampleWorkflowsStep(t *testing.T) {
+	workflow := strings.ReplaceAll(testenv.Page(t, "examples/ci/github.yml"), "\n      ", "\n")
+	NewWithT(t).Expect(workflow).To(ContainSubstring(blocks(t, "qa.md", "2. Add the step", "yaml")[0]))
+}
