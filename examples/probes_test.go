@@ -29,7 +29,7 @@ func TestTheCommandsOfTheProbesPage(t *testing.T) {
 			testenv.Program(t, needs)
 			s := newShell(t, paydrill)
 			s.startExample(example)
-			test(t, s, blocks(t, "probes.md", heading)[0])
+			test(t, s, testenv.Code(t, "docs/probes.md", heading, "sh")[0])
 		})
 	}
 

@@ -65,7 +65,7 @@ func (s *shell) start(script string) {
 // startExample runs an example by its heading in the manual, and returns the command that checks it.
 func (s *shell) startExample(name string) string {
 	s.t.Helper()
-	commands := blocks(s.t, "examples.md", name)
+	commands := testenv.Code(s.t, "docs/examples.md", name, "sh")
 	s.start(commands[0])
 	return commands[1]
 }
@@ -131,16 +131,4 @@ func (r report) expectPass(t *testing.T) {
 	g.Expect(r.with("fail", "warn", "unobserved", "skip")).To(BeEmpty())
 	g.Expect(r.Verdict).To(Equal("pass"))
 	g.Expect(r.exit).To(BeZero())
-}
-
-// blocks returns the shell blocks under a heading of a page of the manual.
-func blocks(t *testing.T, page, heading string) []string {
-	t.Helper()
-	_, section, _ := strings.Cut(testenv.Page(t, "docs/"+page), "# "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n##")
-	var found []string
-	for _, block := range testenv.Blocks(t, section, "sh") {
-		found = append(found, block.Text)
-	}
-	return found
 }

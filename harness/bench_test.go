@@ -1,19 +1,14 @@
 package harness_test
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paydrill/paydrill/harness"
@@ -40,7 +35,6 @@ func BenchmarkWholeSchedule(b *testing.B) {
 // BenchmarkDeliveryAgainstVegeta accepts events over HTTP, stores them on disk, signs and delivers
 // them, and compares that with vegeta sending the same body unsigned to the same receiver.
 func BenchmarkDeliveryAgainstVegeta(b *testing.B) {
-	vegeta := testenv.Program(b, "vegeta", filepath.Join(must(os.UserHomeDir()), "go", "bin", "vegeta"))
 	for _, perCall := range []int{1, 100} {
 		b.Run(strconv.Itoa(perCall)+" per call", func(b *testing.B) {
 			const events, callers = 32_000, 64
@@ -61,24 +55,12 @@ func BenchmarkDeliveryAgainstVegeta(b *testing.B) {
 				r.advance(0)
 			}
 			ours := float64(must(r.client.State(b.Context())).Counts.Published) / b.Elapsed().Seconds()
-			theirs := vegetaRate(b, vegeta, url, named(b, "bolivar").Events[0].Variants[0].Body)
+			theirs := testenv.VegetaRate(b, url, named(b, "bolivar").Events[0].Variants[0].Body, callers)
 			b.ReportMetric(ours, "events/s")
 			b.ReportMetric(theirs, "vegeta/s")
 			b.ReportMetric(ours/theirs, "x-vegeta")
 		})
 	}
-}
-
-func vegetaRate(b *testing.B, vegeta, url string, body []byte) float64 {
-	bodyFile := filepath.Join(b.TempDir(), "body.json")
-	if err := os.WriteFile(bodyFile, body, 0o600); err != nil {
-		b.Fatal(err)
-	}
-	attack := exec.CommandContext(b.Context(), vegeta, "attack", "-rate=0", "-max-workers=64", "-duration=3s", "-body", bodyFile)
-	attack.Stdin = strings.NewReader("POST " + url)
-	report := exec.CommandContext(b.Context(), vegeta, "report", "-type=json")
-	report.Stdin = bytes.NewReader(must(attack.Output()))
-	return gjson.GetBytes(must(report.Output()), "throughput").Float()
 }
 
 // BenchmarkStoreSize compares 1,000,000 delivered events on disk with 10,000. Run it alone, since

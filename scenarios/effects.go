@@ -53,9 +53,12 @@ func accepting(build func(*drill.Trial, dialect.Message) wire.Request) func(*dri
 // tell it from another.
 func needState(t *drill.Trial, outcome, other dialect.Outcome) string {
 	word := t.Learn(outcome, "").After.State
-	if word == "" || word == t.Learn(other, "").After.State {
-		t.Unobserved(lang.T("The probe shows no state that tells %s from %s.", outcomeText(outcome), outcomeText(other)),
-			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
+	if otherWord := t.Learn(other, "").After.State; word == "" || word == otherWord {
+		fix := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+		if word != "" || otherWord != "" {
+			fix = lang.T("If the receiver drops one of the two events, mend that first. If not, make the probe show a state for each.")
+		}
+		t.Unobserved(lang.T("The probe shows no state that tells %s from %s.", outcomeText(outcome), outcomeText(other)), fix)
 	}
 	return word
 }

@@ -1,11 +1,8 @@
-//go:build linux
-
 package main
 
 import (
 	"net/http/httptest"
 	"os/exec"
-	"syscall"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -33,15 +30,12 @@ func BenchmarkProcess(b *testing.B) {
 		{"check", []string{paydrill, "check", server.URL + "/webhook", "--provider", "bolivar", "--secret", secret}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			var peakKiB int64
 			for b.Loop() {
-				command := exec.Command(c.args[0], c.args[1:]...)
-				if output, err := command.CombinedOutput(); err != nil {
+				if output, err := exec.Command(c.args[0], c.args[1:]...).CombinedOutput(); err != nil {
 					b.Fatalf("%v\n%s", err, output)
 				}
-				peakKiB = max(peakKiB, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
 			}
-			b.ReportMetric(float64(peakKiB)/1024, "peak-MiB")
+			b.ReportMetric(testenv.PeakMiB(b, exec.Command(c.args[0], c.args[1:]...)), "peak-MiB")
 		})
 	}
 }

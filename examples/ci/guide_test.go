@@ -4,7 +4,6 @@ package ci_test
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -17,13 +16,13 @@ import (
 func followTheGuide(t *testing.T, bin string) {
 	j := newJob(t)
 	j.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "WEBHOOK_SECRET=" + secret}
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(testenv.Page(t, "docs/qa.md"), -1) {
-		j.mustRun(block[1], "PAYDRILL_SECRET="+secret)
+	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/qa.md"), "sh") {
+		j.mustRun(block.Text, "PAYDRILL_SECRET="+secret)
 	}
 	j.Expect(j.verdict("report.json")).To(Equal("pass"))
 }
 
 func TestTheGuideShowsTheExampleWorkflowsStep(t *testing.T) {
 	workflow := strings.ReplaceAll(testenv.Page(t, "examples/ci/github.yml"), "\n      ", "\n")
-	NewWithT(t).Expect(workflow).To(ContainSubstring(blocks(t, "qa.md", "2. Add the step", "yaml")[0]))
+	NewWithT(t).Expect(workflow).To(ContainSubstring(testenv.Code(t, "docs/qa.md", "2. Add the step", "yaml")[0]))
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -85,16 +84,4 @@ func decode[T any](t *testing.T, path string, options ...yaml.DecodeOption) (val
 	t.Helper()
 	NewWithT(t).Expect(yaml.UnmarshalWithOptions([]byte(testenv.Page(t, path)), &value, options...)).To(Succeed())
 	return value
-}
-
-// blocks returns the code in one language under a heading of the manual.
-func blocks(t *testing.T, page, heading, language string) (found []string) {
-	t.Helper()
-	_, section, _ := strings.Cut(testenv.Page(t, "docs/"+page), "# "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n## ")
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section, -1) {
-		found = append(found, match[1])
-	}
-	NewWithT(t).Expect(found).NotTo(BeEmpty(), "%s has no %s under %q", page, language, heading)
-	return found
 }

@@ -36,7 +36,7 @@ func TestReleaseHasSixArchivesWithChecksums(t *testing.T) {
 func TestReleaseFromAnArchive(t *testing.T) {
 	j, archive := newJob(t), inDist(t, "paydrill_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")
 	j.mustRun(`cp "$ARCHIVE" "$CHECKSUMS" .`, "ARCHIVE="+archive, "CHECKSUMS="+inDist(t, "checksums.txt"))
-	j.mustRun(blocks(t, "install.md", "From an archive", "sh")[0], "HOME="+j.dir)
+	j.mustRun(testenv.Code(t, "docs/install.md", "From an archive", "sh")[0], "HOME="+j.dir)
 	j.Expect(filepath.Join(j.dir, strings.TrimSuffix(filepath.Base(archive), ".tar.gz"), "docs", "qa.md")).To(BeARegularFile())
 	output := tryInstalled(t, j, j.path(".local/bin"))
 	j.Expect(output).To(HavePrefix("paydrill v" + strings.Split(filepath.Base(archive), "_")[1] + "\n"))
@@ -44,7 +44,7 @@ func TestReleaseFromAnArchive(t *testing.T) {
 
 func TestReleaseFromAClone(t *testing.T) {
 	j := newJob(t)
-	j.mustRun(blocks(t, "install.md", "From a clone", "sh")[0], "DRILL_GIT_URL=file://"+testenv.Root(t), "GOBIN="+j.path("bin"))
+	j.mustRun(testenv.Code(t, "docs/install.md", "From a clone", "sh")[0], "DRILL_GIT_URL=file://"+testenv.Root(t), "GOBIN="+j.path("bin"))
 	j.Expect(tryInstalled(t, j, j.path("bin"))).To(HavePrefix("paydrill v"))
 }
 
@@ -57,7 +57,7 @@ func TestReleaseFromTheGitLabBuildJob(t *testing.T) {
 }
 
 func tryInstalled(t *testing.T, j *job, bin string) string {
-	output := j.mustRun(blocks(t, "install.md", "Try it", "sh")[0], "PATH="+bin+":"+os.Getenv("PATH"))
+	output := j.mustRun(testenv.Code(t, "docs/install.md", "Try it", "sh")[0], "PATH="+bin+":"+os.Getenv("PATH"))
 	gitlabJudges(t, filepath.Join(bin, "paydrill"))
 	return output
 }

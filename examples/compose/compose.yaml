@@ -20,6 +20,8 @@ services:
       API_BASE: http://paydrill:4780
       API_KEY: sk_test_example
       ENABLE_PROBE: "1"
+    depends_on:
+      paydrill: {condition: service_healthy}
 
 volumes:
   data:

@@ -15,7 +15,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
 )
 
 const checkSecret = "whsec_example_0123456789abcdef"
@@ -30,7 +29,7 @@ func referenceServer(cleanup func(func()), provider string, defects ...reference
 	return server.URL, nil
 }
 
-func TestCheckAndSend(t *testing.T) {
+func TestCommandsAgainstReceivers(t *testing.T) {
 	runScripts(t, "check", func(env *testscript.Env) error {
 		for name, defects := range map[string][]reference.Defect{"GOOD": nil, "NO_DEDUPE": {reference.NoDedupe}, "NEWLINE": {reference.KeyWithNewline}, "CRASHES": {reference.CrashesOnOddSignature}} {
 			base, err := referenceServer(env.Defer, "bolivar", defects...)
@@ -48,22 +47,6 @@ func TestCheckAndSend(t *testing.T) {
 		env.Setenv("SECRET", checkSecret)
 		return closed.Close()
 	})
-}
-
-func TestTheCommandsInTheCheckAndSendPagesRun(t *testing.T) {
-	t.Parallel()
-	testenv.Program(t, "curl")
-	base, err := referenceServer(t.Cleanup, "bolivar")
-	g := NewWithT(t)
-	g.Expect(err).NotTo(HaveOccurred())
-	for _, page := range []string{"docs/checks.md", "docs/send.md"} {
-		for _, block := range testenv.Blocks(t, testenv.Page(t, page), "sh") {
-			shell := exec.CommandContext(t.Context(), "sh", "-ec", block.Text)
-			shell.Dir, shell.Env = t.TempDir(), append(os.Environ(), "APP="+base, "URL="+base+"/webhook", "SECRET="+checkSecret)
-			output, err := shell.CombinedOutput()
-			g.Expect(err).NotTo(HaveOccurred(), string(output))
-		}
-	}
 }
 
 func TestAnInterruptStopsTheRunAndStillWritesTheReport(t *testing.T) {

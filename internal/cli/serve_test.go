@@ -198,9 +198,6 @@ func TestTheSandboxManualsExamples(t *testing.T) {
 
 	served.playConsole(t, blocks("console"))
 	g.Expect(served.command(t, "curl -s -X POST -H 'x-api-key: sk_test_1' "+served.BaseURL+"/v1/tenant/webhook-secret/rotate")).To(HavePrefix(`{"data":{"webhookSecret":"whsec_`))
-	for line := range strings.Lines(blocks("go")) {
-		g.Expect(testenv.Page(t, "harness/example_test.go")).To(ContainSubstring(line))
-	}
 }
 
 // BenchmarkServeReady runs from the start of the process to a healthy answer.

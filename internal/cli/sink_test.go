@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -137,8 +136,7 @@ wrk.body = [==[%s]==]
 wrk.headers["Content-Type"] = "application/json"
 wrk.headers["x-timestamp"] = "1790000000250"
 wrk.headers["x-signature"] = "sha256=%064d"`, provider.Events[0].Variants[0].Body, 0), 0o600)).To(Succeed())
-	bare := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
-	defer bare.Close()
+	bare := bareHandler(b)
 	rate := func(b *testing.B, url string) float64 {
 		output, err := exec.CommandContext(b.Context(), wrk, "-t1", "-c32", "-d2s", "-s", script, url+"/webhook").Output()
 		NewWithT(b).Expect(string(output), err).To(And(ContainSubstring("Requests/sec"), Not(MatchRegexp("Non-2xx|Socket errors"))))
@@ -153,7 +151,7 @@ wrk.headers["x-signature"] = "sha256=%064d"`, provider.Events[0].Variants[0].Bod
 			served := startServeWith(b, exec.Command(binary, append([]string{"sink", "--listen", "0"}, c.flags...)...))
 			var ours, theirs float64
 			for b.Loop() {
-				ours, theirs = ours+rate(b, served.BaseURL), theirs+rate(b, bare.URL)
+				ours, theirs = ours+rate(b, served.BaseURL), theirs+rate(b, bare)
 			}
 			b.ReportMetric(ours/float64(b.N), "sink/s")
 			b.ReportMetric(theirs/float64(b.N), "bare/s")

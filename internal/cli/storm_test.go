@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -19,7 +18,7 @@ import (
 // TestStorm gives each script three receivers, and the manual's code blocks as block-0, block-1 and so on.
 func TestStorm(t *testing.T) {
 	const secret = "whsec_storm_test_secret"
-	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllStringSubmatch(testenv.Page(t, "docs/storm.md"), -1)
+	blocks := testenv.Blocks(t, testenv.Page(t, "docs/storm.md"))
 	runScripts(t, "storm", func(env *testscript.Env) error {
 		for name, defects := range map[string][]reference.Defect{
 			"CORRECT": nil, "WEDGED": {reference.RepeatWedgesPayment}, "DOUBLING": {reference.NoDedupe},
@@ -35,7 +34,7 @@ func TestStorm(t *testing.T) {
 		}
 		err := os.WriteFile(filepath.Join(env.WorkDir, "secret.txt"), []byte(secret), 0o600)
 		for i, block := range blocks {
-			text := strings.ReplaceAll(block[1], "http://localhost:3000", env.Getenv("WEDGED"))
+			text := strings.ReplaceAll(block.Text, "http://localhost:3000", env.Getenv("WEDGED"))
 			err = errors.Join(err, os.WriteFile(filepath.Join(env.WorkDir, fmt.Sprint("block-", i)), []byte(text), 0o600))
 		}
 		return err

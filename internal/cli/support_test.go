@@ -80,14 +80,14 @@ func TestTheSupportPages(t *testing.T) {
 				return string(output)
 			}
 			text, output := testenv.Page(t, "docs/"+page), ""
-			for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)\n```").FindAllStringSubmatch(text, -1) {
-				switch block[1] {
+			for _, block := range testenv.Blocks(t, text) {
+				switch block.Language {
 				case "sh":
-					output = run(block[2], "")
+					output = run(block.Text, "")
 				case "yaml":
-					run("paydrill run - --require-observed", block[2])
+					run("paydrill run - --require-observed", block.Text)
 				default:
-					for line := range strings.SplitSeq(block[2], "\n") {
+					for line := range strings.SplitSeq(strings.TrimSuffix(block.Text, "\n"), "\n") {
 						g.Expect(output).To(ContainSubstring(line))
 					}
 				}

@@ -16,8 +16,6 @@ import (
 	"github.com/paydrill/paydrill/internal/testenv"
 )
 
-var fenced = regexp.MustCompile("(?ms)^```(\\w+)(?: title=\"(.*?)\")?\n(.*?)^```$")
-
 // It saves the page's files and types its commands, on free ports.
 func TestTheWorkedExampleRunsAsThePageShowsIt(t *testing.T) {
 	t.Parallel()
@@ -27,8 +25,8 @@ func TestTheWorkedExampleRunsAsThePageShowsIt(t *testing.T) {
 	ports := strings.NewReplacer("9000", freePort(t), "9001", freePort(t))
 
 	var checks []string
-	for _, block := range fenced.FindAllStringSubmatch(testenv.Page(t, "docs/profiles.md"), -1) {
-		kind, title, text := block[1], block[2], block[3]
+	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/profiles.md")) {
+		kind, title, text := block.Language, block.Title, block.Text
 		if title != "" {
 			g.Expect(os.WriteFile(filepath.Join(dir, title), []byte(text), 0o644)).To(Succeed())
 		}

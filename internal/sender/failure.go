@@ -56,7 +56,7 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 	case wire.Unreachable:
 		next := lang.T("start it, and check the host and port in the URL")
 		if err == nil && s.options.InContainer && isLoopback(target.Hostname()) {
-			next = lang.T("paydrill is running in a container, where localhost is the container itself: use the other service's name, or host.docker.internal for the host")
+			next = lang.T("%s. paydrill is running in a container, where localhost is the container itself: for an app outside it, use its service's name, or host.docker.internal for the host", next)
 		}
 		return lang.Errorf("nothing is listening at %s (%s); %s", host, exchange.Error, next)
 	}

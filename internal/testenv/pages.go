@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -50,4 +51,15 @@ func Blocks(t testing.TB, markdown string, languages ...string) (blocks []Block)
 		t.Fatalf("found no fenced block %q in %.60q", languages, markdown)
 	}
 	return blocks
+}
+
+// Code returns the text of the blocks in one language, between a heading of a page and the next one.
+func Code(t testing.TB, path, heading, language string) (texts []string) {
+	t.Helper()
+	_, section, _ := strings.Cut(Page(t, path), "# "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n##")
+	for _, block := range Blocks(t, section, language) {
+		texts = append(texts, block.Text)
+	}
+	return texts
 }

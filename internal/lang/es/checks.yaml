@@ -307,6 +307,7 @@
 "The receiver accepts %s, and does nothing about it. The provider will not send it again.": "El receptor acepta %s, pero no hace nada con él. El proveedor no lo enviará de nuevo."
 "Handle this event too. If your app never has such payments, leave these checks out with --skip.": "Procese también este evento. Si su aplicación nunca tiene pagos así, omita estas pruebas con --skip."
 "The probe shows no state that tells %s from %s.": "La sonda no muestra un estado que distinga %s de %s."
+"If the receiver drops one of the two events, mend that first. If not, make the probe show a state for each.": "Si el receptor descarta uno de los dos eventos, corrija eso primero. Si no, haga que la sonda muestre un estado para cada uno."
 "The receiver accepted it, but the probe shows nothing for %s.": "El receptor lo aceptó, pero la sonda no muestra nada para %s."
 "a settled payment": "un pago liquidado"
 "a failed payment": "un pago fallido"

@@ -29,7 +29,7 @@
 "%s does not speak TLS; use http:// in the URL": "%s no usa TLS; ponga http:// en la URL"
 "TLS with %s failed: %s; pass --ca-cert FILE to trust its certificate, or --insecure to skip verification": "falló la conexión TLS con %s: %s; use --ca-cert ARCHIVO para confiar en su certificado, o --insecure para no verificarlo"
 "start it, and check the host and port in the URL": "inicie la aplicación, y revise el host y el puerto de la URL"
-"paydrill is running in a container, where localhost is the container itself: use the other service's name, or host.docker.internal for the host": "paydrill corre en un contenedor, donde localhost es el propio contenedor: use el nombre del otro servicio, o host.docker.internal para llegar al host"
+"%s. paydrill is running in a container, where localhost is the container itself: for an app outside it, use its service's name, or host.docker.internal for the host": "%s. paydrill corre en un contenedor, donde localhost es el propio contenedor: si la aplicación está fuera de él, use el nombre de su servicio, o host.docker.internal para llegar al host"
 "nothing is listening at %s (%s); %s": "no hay nada escuchando en %s (%s); %s"
 "stopped after %s, with %d of %d payments judged; raise --max-time, or lower --payments": "se detuvo después de %s, con %d de %d pagos evaluados; aumente --max-time o baje --payments"
 "--recover-cmd failed, so the database may still be broken: %w": "--recover-cmd falló, así que la base de datos puede seguir caída: %w"
