@@ -4,13 +4,11 @@ package examples_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,21 +21,6 @@ import (
 
 // nodePath has Debian's packages, and what testdata/unpack-node-pg.sh adds.
 const nodePath = "/usr/share/nodejs:/usr/local/share/nodejs"
-
-// freePort is for programs that must be told their port. It picks below the range that the kernel
-// hands out, so that no outgoing connection can take the port between two runs.
-func freePort(t *testing.T) string {
-	t.Helper()
-	for range 100 {
-		port := strconv.Itoa(10000 + rand.IntN(20000))
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			listener.Close()
-			return port
-		}
-	}
-	t.Fatal("found no free port")
-	return ""
-}
 
 // background runs the command and its children until the test ends, and waits for it to listen.
 func background(t *testing.T, cmd *exec.Cmd, port string) {
@@ -104,7 +87,7 @@ func startPostgres(t *testing.T) string {
 	}
 	output, err := command("initdb", "-D", data, "-U", "receiver", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput()
 	g.Expect(err).NotTo(HaveOccurred(), string(output))
-	port := freePort(t)
+	port := testenv.FreePort(t)
 	background(t, command("postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"), port)
 	g.Eventually(func() error {
 		return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "receiver", "-d", "postgres").Run()

@@ -26,8 +26,8 @@ type shell struct {
 }
 
 func newShell(t *testing.T, paydrill string) *shell {
-	s := &shell{t: t, bin: t.TempDir(), port: freePort(t)}
-	s.replacements = []string{":3000", ":" + s.port, "=3000", "=" + s.port, ":4780", ":" + freePort(t), "receiver.db", filepath.Join(t.TempDir(), "receiver.db")}
+	s := &shell{t: t, bin: t.TempDir(), port: testenv.FreePort(t)}
+	s.replacements = []string{":3000", ":" + s.port, "=3000", "=" + s.port, ":4780", ":" + testenv.FreePort(t), "receiver.db", filepath.Join(t.TempDir(), "receiver.db")}
 	s.link("paydrill", paydrill)
 	return s
 }

@@ -122,8 +122,8 @@ func TestPipelines(t *testing.T) {
 	log, code, context := j.action(t, exampleInputs(t))
 	j.Expect(code).To(BeZero(), log)
 	j.Expect(log).NotTo(ContainSubstring("::error"))
-	j.Expect(j.verdict("paydrill-reports/report.json")).To(Equal("pass"))
-	j.Expect(j.read("summary")).To(And(ContainSubstring("PASS"), Equal(j.read("paydrill-reports/report.md"))))
+	j.Expect(j.verdict("paydrill-reports/report.json")).To(Equal("partial"))
+	j.Expect(j.read("summary")).To(And(ContainSubstring("PARTIAL"), Equal(j.read("paydrill-reports/report.md"))))
 
 	paydrill := context["steps.build.outputs.binary"]
 	inputs := func(t *testing.T, changes map[string]string) map[string]string {

@@ -60,7 +60,7 @@ func TestTheGitLabJobsFitTogether(t *testing.T) {
 // gitlabJudges runs the example's main job with a program, against a correct receiver and a flawed one.
 func gitlabJudges(t *testing.T, paydrill string) {
 	webhooks := gitlabJobs(t)["webhooks"]
-	for verdict, defects := range map[string][]reference.Defect{"pass": nil, "fail": {reference.NoDedupe}} {
+	for verdict, defects := range map[string][]reference.Defect{"partial": nil, "fail": {reference.NoDedupe}} {
 		t.Run(verdict, func(t *testing.T) {
 			t.Parallel()
 			j := newJob(t, defects...)

@@ -19,7 +19,7 @@ func followTheGuide(t *testing.T, bin string) {
 	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/qa.md"), "sh") {
 		j.mustRun(block.Text, "PAYDRILL_SECRET="+secret)
 	}
-	j.Expect(j.verdict("report.json")).To(Equal("pass"))
+	j.Expect(j.verdict("report.json")).To(Equal("partial"))
 }
 
 func TestTheGuideShowsTheExampleWorkflowsStep(t *testing.T) {

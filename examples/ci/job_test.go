@@ -22,7 +22,8 @@ import (
 // secret is the one in both examples.
 const secret = "whsec_only_for_this_job"
 
-// job is a user's project, outside the checkout, whose receiver is already up.
+// job is a user's project, outside the checkout, whose receiver is already up. That one never
+// reads a payment back, so its best verdict is partial.
 type job struct {
 	*WithT
 	dir, receiver string

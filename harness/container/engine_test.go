@@ -31,6 +31,10 @@ var (
 
 func TestMain(m *testing.M) {
 	os.Setenv("TESTCONTAINERS_RYUK_DISABLED", "true") // its image would have to be pulled
+	if os.Getenv("DOCKER_HOST") == "" && os.Getenv("TESTCONTAINERS_HOST_OVERRIDE") == "" {
+		// Inside a container, testcontainers may otherwise take the machine's gateway for the engine's host.
+		os.Setenv("TESTCONTAINERS_HOST_OVERRIDE", "127.0.0.1")
+	}
 	m.Run()
 	if built {
 		_ = exec.Command("docker", "rmi", paydrillImage, receiverImage).Run()
@@ -45,6 +49,7 @@ func needImages(t *testing.T) {
 	if output, err := exec.Command(testenv.Program(t, "docker"), "info").CombinedOutput(); err != nil {
 		testenv.Lacks(t, fmt.Sprintf("no Docker engine answers: %s", output))
 	}
+	testenv.ChangeInterfaces(t)
 	building.Do(func() {
 		built = true
 		root, context := testenv.Root(t), t.TempDir()

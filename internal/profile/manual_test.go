@@ -1,12 +1,10 @@
 package profile_test
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,7 +20,7 @@ func TestTheWorkedExampleRunsAsThePageShowsIt(t *testing.T) {
 	g := NewWithT(t)
 	testenv.Program(t, "webhook")
 	dir, env := t.TempDir(), append(os.Environ(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-	ports := strings.NewReplacer("9000", freePort(t), "9001", freePort(t))
+	ports := strings.NewReplacer("9000", testenv.FreePort(t), "9001", testenv.FreePort(t))
 
 	var checks []string
 	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/profiles.md")) {
@@ -68,12 +66,4 @@ func TestTheManualNamesEveryKey(t *testing.T) {
 			NewWithT(t).Expect(regexp.MustCompile("[`.{ ]"+name+"[`.:]").MatchString(page)).To(BeTrue(), name)
 		}
 	}
-}
-
-func freePort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

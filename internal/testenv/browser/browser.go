@@ -33,6 +33,7 @@ func Start(t testing.TB) *Browser {
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("accept-lang", "en-US"),
 	)
+	testenv.KeepInterfaces(t)
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(release)
 	ctx, stop := chromedp.NewContext(allocator)
