@@ -64,7 +64,7 @@ func BenchmarkDeliveryAgainstVegeta(b *testing.B) {
 }
 
 // BenchmarkStoreSize compares 1,000,000 delivered events on disk with 10,000. Run it alone, since
-// peak-MB is the whole process's.
+// peak-MiB is the whole process's.
 func BenchmarkStoreSize(b *testing.B) {
 	ctx, url := context.Background(), accepting(b)
 	sizes := []int{10_000, 1_000_000}
@@ -101,7 +101,7 @@ func BenchmarkStoreSize(b *testing.B) {
 			b.ReportMetric(float64(spent[1])/float64(spent[0]), "x-10k")
 			status, _ := os.ReadFile("/proc/self/status") // only Linux has it
 			if peak := regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status); peak != nil {
-				b.ReportMetric(must(strconv.ParseFloat(string(peak[1]), 64))/1024, "peak-MB")
+				b.ReportMetric(must(strconv.ParseFloat(string(peak[1]), 64))/1024, "peak-MiB")
 			}
 		})
 	}

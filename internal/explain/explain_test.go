@@ -209,31 +209,3 @@ func FuzzExplain(f *testing.F) {
 		}
 	})
 }
-
-// BenchmarkHAR has the standard library's decoding of the same file beside it, as a baseline.
-func BenchmarkHAR(b *testing.B) {
-	webhook := gjson.Get(sampleFile("browser.har"), "log.entries.0").Raw
-	page := `{"request":{"method":"GET","url":"https://shop.example/a.js","headers":[{"name":"accept","value":"*/*"}]},"response":{"status":200,"content":{"text":"` + strings.Repeat(`var a = \"b\"; `, 200) + `"}}}`
-	for _, size := range []int{5, 50} {
-		for name, entries := range map[string]string{"browsing": strings.Repeat(page+",", 50) + webhook + ",", "webhooks": webhook + ","} {
-			data := []byte(`{"log":{"entries":[` + strings.Repeat(entries, size<<20/len(entries)) + webhook + `]}}`)
-			measure := func(how string, work func() error) {
-				b.Run(fmt.Sprintf("%s/%dMB/%s", name, size, how), func(b *testing.B) {
-					b.SetBytes(int64(len(data)))
-					b.ReportAllocs()
-					for b.Loop() {
-						NewWithT(b).Expect(work()).To(Succeed())
-					}
-				})
-			}
-			measure("explain", func() error {
-				captured, err := capture.Read(data)
-				if err == nil {
-					_, err = explain.Explain(captured, explain.Options{Providers: providers.All(), Secret: sampleSecret})
-				}
-				return err
-			})
-			measure("baseline", func() error { return json.Unmarshal(data, new(any)) })
-		}
-	}
-}

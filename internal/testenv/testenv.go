@@ -41,14 +41,14 @@ func Root(t testing.TB) string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Binary builds paydrill and returns its path.
+// Binary builds paydrill, stripped as in a release, and returns its path.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "paydrill")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", path, "./cmd/paydrill")
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/paydrill")
 	build.Dir = Root(t)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building paydrill: %v\n%s", err, output)
