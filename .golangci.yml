@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-serial-runners: true
+  build-tags: [release]
 linters:
   default: standard
   enable: [copyloopvar, depguard, durationcheck, errorlint, gochecknoinits, ginkgolinter, nilerr, unconvert, usestdlibvars, wastedassign]
@@ -9,6 +10,9 @@ linters:
   settings:
     staticcheck:
       dot-import-whitelist: [github.com/onsi/gomega, github.com/onsi/ginkgo/v2]
+    ginkgolinter:
+      # It would turn Expect(a == b).To(Equal(want)) into a test of a against b alone.
+      suppress-compare-assertion: true
     depguard:
       rules:
         docker-only-in-container:

@@ -191,7 +191,8 @@ type outcome struct {
 }
 
 func (r *Report) outcome() outcome {
-	status, word, meaning := Fail, lang.T("FAIL"), lang.Text{}
+	status, word := Fail, lang.T("FAIL")
+	var meaning lang.Text
 	switch {
 	case r.Error != "":
 		status, word, meaning = Warn, lang.T("INCOMPLETE"), lang.T("The run stopped early.")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/dialect"
 	"github.com/paydrill/paydrill/internal/textfile"
 )
 
@@ -48,13 +47,4 @@ func (f *secretFlags) load(cmd *cobra.Command) (string, error) {
 		return "", fmt.Errorf("the secret file %s has several lines; it should hold the secret alone", f.file)
 	}
 	return secret, nil
-}
-
-// required is load for a command that cannot sign without the provider's secret.
-func (f *secretFlags) required(cmd *cobra.Command, provider *dialect.Provider) (string, error) {
-	secret, err := f.load(cmd)
-	if err != nil {
-		return "", err
-	}
-	return secret, provider.CheckSecret(secret, f.noKey)
 }

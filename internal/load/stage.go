@@ -103,7 +103,7 @@ func (s *stage) send(ctx context.Context, line *sender.Line, index int64, free t
 	}
 	if due > free {
 		if line.Idle(s.start.Add(due)); ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // a run that is stopped still has its report
 		}
 	}
 

@@ -149,8 +149,8 @@ func (o *Outbox) run() {
 		case <-o.wake:
 		case <-alarm.C:
 		case <-o.open.Done():
-			// What was delivered need not be delivered again, and the clock is kept.
-			o.commit(o.gather([]*job{{apply: func(*tx) error { return nil }, done: func(error) {}}}))
+			// Saves the clock and the last outcomes. If that fails, those events are only delivered again.
+			_ = o.commit(o.gather([]*job{{apply: func(*tx) error { return nil }, done: func(error) {}}}))
 			return
 		}
 		trouble := o.commit(o.gather(batch))

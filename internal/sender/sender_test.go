@@ -121,7 +121,8 @@ func TestNoAnswerCanHoldTheSender(t *testing.T) {
 	g.Expect(post(t, sender.Options{}, serve(t, endless(1<<20, 0)).URL)).To(HaveField("Response", And(HaveField("Truncated", true), HaveField("Body", HaveLen(sender.MaxResponse)))))
 	g.Expect(post(t, sender.Options{}, serve(t, endless(1, 20*time.Millisecond)).URL)).To(HaveField("Response.Truncated", true))
 	g.Expect(post(t, sender.Options{}, serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }).URL)).To(HaveField("Failure", wire.Dropped))
-	g.Expect(post(t, sender.Options{}, serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/next", 307) }).URL)).To(HaveField("Status()", 307))
+	redirecting := serve(t, http.RedirectHandler("/next", http.StatusTemporaryRedirect).ServeHTTP)
+	g.Expect(post(t, sender.Options{}, redirecting.URL)).To(HaveField("Status()", 307))
 }
 
 func TestAPauseReachesTheWireAndHeadersKeepTheirCase(t *testing.T) {

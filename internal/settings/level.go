@@ -63,5 +63,5 @@ func (l Level) Values(flag *pflag.Flag, env Environment) (values []string, place
 			err = cmp.Or(err, value.Errorf("%s: %w", value.Key, unset))
 		}
 	}
-	return values, value.Position.String(), err
+	return values, value.String(), err
 }

@@ -85,10 +85,10 @@ func (p *play) attempt(d *delivery) {
 		label = lang.T("%s, at %s", label, shortDuration(p.now))
 	}
 	var answer wire.Exchange
-	switch status, _ := strconv.Atoi(met); {
-	case met == Pass:
+	switch status, _ := strconv.Atoi(met); met {
+	case Pass:
 		answer = p.send(d.payment, drill.Sending{Label: label, Request: request})[0]
-	case met == Timeout:
+	case Timeout:
 		p.send(d.payment, drill.Sending{Label: label, Request: request})
 		p.tell(lang.T("That answer came too late for the provider, as scripted"))
 		answer = wire.Exchange{Failure: wire.Timeout, DurationMs: float64(p.trial.Provider.Delivery.Deadline.Milliseconds())}

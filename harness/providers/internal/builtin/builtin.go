@@ -25,10 +25,9 @@ func WithBodies(provider string, event dialect.Event) dialect.Event {
 }
 
 // Waits returns bolivar's schedule, which is assumed for the providers that publish none.
-func Waits() []time.Duration {
-	waits := []time.Duration{5, 15, 45, 135, 405, 1215, 3645, 10935, 21600, 21600, 21600}
-	for i := range waits {
-		waits[i] *= time.Second
+func Waits() (waits []time.Duration) {
+	for _, seconds := range []int{5, 15, 45, 135, 405, 1215, 3645, 10935, 21600, 21600, 21600} {
+		waits = append(waits, time.Duration(seconds)*time.Second)
 	}
 	return waits
 }
