@@ -5,7 +5,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	. "github.com/onsi/gomega"
@@ -22,21 +24,34 @@ func deliveringRig(b *testing.B) *rig {
 }
 
 // BenchmarkListOpens is the time from the navigation to the drawn list, by the page's own clock.
+// The baseline is a page that holds only the table.
 func BenchmarkListOpens(b *testing.B) {
 	chromium := browser.Start(b)
+	measure := func(b *testing.B, url string) {
+		p, total := page{Tab: chromium.Tab(b)}, 0.0
+		for b.Loop() {
+			p.Do(chromedp.Navigate("about:blank"))
+			time.Sleep(300 * time.Millisecond) // the last page's process is still being ended
+			p.Do(chromedp.Navigate(url))
+			p.counts("tbody tr", 50)
+			total += browser.Eval[float64](p.Tab, `performance.getEntriesByName("presented")[0].startTime`)
+		}
+		b.ReportMetric(total/float64(b.N), "ms-to-list")
+	}
+	b.Run("baseline", func(b *testing.B) {
+		static := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprintf(w, "<!doctype html><table>%s</table><script>performance.mark('presented')</script>", strings.Repeat("<tr><td>event", 50))
+		}))
+		defer static.Close()
+		measure(b, static.URL)
+	})
 	for _, events := range []int{100, 100_000} {
 		b.Run(fmt.Sprint(events, " events"), func(b *testing.B) {
 			r := deliveringRig(b)
 			for left := events; left > 0; left -= 5000 {
 				r.emit(control.Emit{Event: "settled", Count: min(left, 5000)})
 			}
-			p, total := page{Tab: chromium.Tab(b)}, 0.0
-			for b.Loop() {
-				p.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(r.server.URL))
-				p.counts("tbody tr", 50)
-				total += browser.Eval[float64](p.Tab, `performance.getEntriesByName("presented")[0].startTime`)
-			}
-			b.ReportMetric(total/float64(b.N), "ms-to-list")
+			measure(b, r.server.URL)
 		})
 	}
 }

@@ -1,14 +1,15 @@
 // Package inspector is the page that paydrill serve and paydrill sink show at /, and the control
-// routes that only it needs. The page is plain ES modules, served as they are written.
+// routes that only it needs. The page is plain ES modules, with no build step.
 package inspector
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
 	"net/http"
-	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -68,35 +69,29 @@ func (f file) serve(w http.ResponseWriter) {
 }
 
 // loadFiles puts the files under a digest of them all, so that a browser can keep them for ever.
-// The page names every module, so that they load at once and not import by import.
+// It spends milliseconds on each file, so the style sheets go as one, and so do the modules.
 func loadFiles() map[string]file {
-	bodies, digest := map[string][]byte{}, sha256.New()
-	var names []string
-	_ = fs.WalkDir(web, "web", func(name string, entry fs.DirEntry, _ error) error { // embedded files can always be read
-		if !entry.IsDir() {
-			body, _ := web.ReadFile(name)
-			name = strings.TrimPrefix(name, "web/")
-			names, bodies[name] = append(names, name), body
-			digest.Write(body)
-		}
-		return nil
-	})
-	// The mime package asks the system, which on Windows may call JavaScript plain text.
-	kinds := map[string]struct{ mediaType, link string }{
-		".css": {"text/css; charset=utf-8", "stylesheet"},
-		".js":  {"text/javascript; charset=utf-8", "modulepreload"},
-		".svg": {"image/svg+xml", "icon"},
+	var styles []byte
+	sheets, _ := fs.Glob(web, "web/css/*.css") // the pattern is valid
+	for _, name := range sheets {
+		styles = append(styles, embedded(name)...)
 	}
-	base := fmt.Sprintf("%s%x/", filesPath, digest.Sum(nil)[:6])
-	files := map[string]file{}
-	var links strings.Builder
-	for _, name := range names {
-		if kind, ok := kinds[path.Ext(name)]; ok {
-			files[base+name] = file{kind.mediaType, "max-age=31536000, immutable", bodies[name]}
-			fmt.Fprintf(&links, "<link rel=%q href=%q>\n", kind.link, base+name)
-		}
+	script, icon := joinModules("web/js/app.js"), embedded("web/icon.svg")
+	digest := sha256.Sum256(slices.Concat(styles, script, icon))
+	base := fmt.Sprintf("%s%x/", filesPath, digest[:6])
+	const forEver = "max-age=31536000, immutable"
+	return map[string]file{
+		"/":                  {"text/html; charset=utf-8", "no-cache", bytes.ReplaceAll(embedded("web/index.html"), []byte("{base}"), []byte(base))},
+		base + "css/all.css": {"text/css; charset=utf-8", forEver, styles},
+		base + "all.js":      {"text/javascript; charset=utf-8", forEver, script},
+		base + "icon.svg":    {"image/svg+xml", forEver, icon},
 	}
-	page := strings.NewReplacer("<!-- links -->\n", links.String(), "{base}", base).Replace(string(bodies["index.html"]))
-	files["/"] = file{"text/html; charset=utf-8", "no-cache", []byte(page)}
-	return files
+}
+
+func embedded(name string) []byte {
+	body, err := web.ReadFile(name)
+	if err != nil {
+		panic(err) // a mistake in the source
+	}
+	return body
 }

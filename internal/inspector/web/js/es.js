@@ -1,7 +1,7 @@
 // The page's text in Spanish, in the words of docs/es/glossary.md.
 
 /** @type {Record<string, string>} */
-export default {
+export const spanish = {
   'Switch between light and dark': 'Cambiar entre claro y oscuro',
   'Events': 'Eventos',
   'Sink': 'Sink',

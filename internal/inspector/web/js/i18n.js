@@ -1,6 +1,6 @@
 // Text is written in English where it is used, and es.js maps it to Spanish.
 
-import spanish from './es.js';
+import { spanish } from './es.js';
 
 const wanted = new URLSearchParams(location.search).get('lang') ?? localStorage.getItem('paydrill.lang') ?? navigator.language;
 
