@@ -17,6 +17,8 @@ type Moment struct {
 	Unreadable string
 }
 
+var zoneNames = strings.NewReplacer("+0000UTC", "Z", "UTC", "Z", "GMT", "Z")
+
 // ParseMoment reads a time as logs write it. A date such as 01/02/2026 is refused, as it has two readings.
 func ParseMoment(text string) (Moment, error) {
 	text = strings.Trim(text, " \t\r\n[]\"")
@@ -31,7 +33,7 @@ func ParseMoment(text string) (Moment, error) {
 	spelled := strings.ToUpper(text)
 	if len(spelled) > date && strings.Trim(spelled[:4], "0123456789") == "" {
 		spelled = strings.ReplaceAll(spelled[:date], "/", "-") + "T" + strings.ReplaceAll(spelled[date+1:], " ", "")
-		spelled = strings.NewReplacer("+0000UTC", "Z", "UTC", "Z", "GMT", "Z").Replace(spelled)
+		spelled = zoneNames.Replace(spelled)
 	}
 	for _, layout := range []string{
 		time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07", "2006-01-02T15:04Z07:00",

@@ -33,17 +33,17 @@ func recogniseTool(item object) (Form, func(object) (Request, error)) {
 }
 
 func readHAREntry(entry object) (Request, error) {
-	posted := entry["request"].Get("postData")
+	sent := entry["request"]
+	posted := sent.Get("postData")
 	if !posted.Exists() {
 		return Request{}, nil
 	}
-	sent := entry["request"].Map()
 	request := Request{
-		Request:  wire.Request{Method: sent["method"].Str, URL: sent["url"].Str, Headers: wire.Header{}},
+		Request:  wire.Request{Method: sent.Get("method").Str, URL: sent.Get("url").Str, Headers: wire.Header{}},
 		Received: moment(entry["startedDateTime"]),
 		Status:   int(entry["response"].Get("status").Int()),
 	}
-	for _, header := range sent["headers"].Array() {
+	for _, header := range sent.Get("headers").ForEach {
 		addHeader(request.Headers, header.Get("name").Str, header.Get("value").String())
 	}
 	err := request.setBody(posted.Get("text"), strings.EqualFold(cmp.Or(posted.Get("encoding").Str, posted.Get("_encoding").Str), "base64"))

@@ -39,6 +39,8 @@ type explainer struct {
 	redactor *redact.Redactor
 	// budget is how many more bytes the search for causes may hash.
 	budget int
+	// said holds each sentence once, since a large capture repeats a few.
+	said map[string]string
 }
 
 // searchBudget is enough for hundreds of mismatches, and keeps a huge capture from taking minutes.
@@ -46,7 +48,7 @@ const searchBudget = 128 << 20
 
 func newExplainer(form capture.Form, options Options) *explainer {
 	options.Language = cmp.Or(options.Language, lang.English)
-	return &explainer{options, form, redact.New("", nil, options.Secret, options.OtherSecret), searchBudget}
+	return &explainer{options, form, redact.New("", nil, options.Secret, options.OtherSecret), searchBudget, map[string]string{}}
 }
 
 // Explain explains each webhook and each delivery history in a capture.
@@ -59,7 +61,7 @@ func Explain(captured *capture.Capture, options Options) (*Explanation, error) {
 		return nil, errors.New("a computed signature belongs to one signed request; give a capture of that request, or pick it with --request")
 	}
 	e := newExplainer(captured.Form, options)
-	explanation := &Explanation{Schema: Schema, Lang: e.Language, Form: captured.Form, Requests: []Request{}, Ignored: found.Ignored}
+	explanation := &Explanation{Schema: Schema, Lang: e.Language, Form: captured.Form, Requests: make([]Request, 0, len(found.Webhooks)), Ignored: found.Ignored}
 	for _, webhook := range found.Webhooks {
 		explanation.Requests = append(explanation.Requests, e.request(webhook))
 	}
@@ -143,7 +145,16 @@ func recipe(scheme dialect.Scheme) lang.Text {
 	return lang.T("%s of %s, as %s, in %s", strings.ToUpper(string(scheme.Algorithm)), scheme.Signed.Visible(), scheme.Encoding, scheme.Signature[0].Name())
 }
 
-func (e *explainer) say(text lang.Text) string { return e.redactor.Text(text.In(e.Language)) }
+func (e *explainer) say(text lang.Text) string {
+	if text.IsZero() {
+		return ""
+	}
+	plain := text.In(e.Language)
+	if _, known := e.said[plain]; !known {
+		e.said[plain] = e.redactor.Text(plain)
+	}
+	return e.said[plain]
+}
 
 // outside shortens a value from the capture.
 func (e *explainer) outside(value string) string { return redact.Excerpt(e.redactor.Text(value), 120) }
@@ -163,7 +174,7 @@ type Found struct {
 
 // Find recognises the webhooks and dumps in a capture. It reads Providers and Only from options.
 func Find(captured *capture.Capture, options Options) (Found, error) {
-	var found Found
+	found := Found{Webhooks: make([]Webhook, 0, len(captured.Requests))}
 	known := study(options.Providers)
 	for _, request := range captured.Requests {
 		if provider := recognise(known, request.Request, len(captured.Requests) == 1); provider != nil {

@@ -62,7 +62,8 @@ func (e *explainer) history(record Record) History {
 func (e *explainer) retries(webhooks []Webhook) History {
 	provider := webhooks[0].Provider
 	history := History{Provider: provider.Name, Subject: e.hideIn(webhooks[0].Subject())}
-	var inTime []capture.Delivery
+	history.Attempts = make([]Attempt, 0, len(webhooks))
+	inTime := make([]capture.Delivery, 0, len(webhooks))
 	lateRefusals := 0
 	for i, webhook := range webhooks {
 		delivery := capture.Delivery{Attempt: i + 1, Status: webhook.Status, Failure: webhook.Failure}

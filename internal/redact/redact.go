@@ -86,6 +86,9 @@ func (r *Redactor) Text(text string) string { return r.secrets.Replace(text) }
 
 // Line hides the credentials in a URL or a shell command, known or not. A $VARIABLE is left as it is.
 func (r *Redactor) Line(line string) string {
+	if !strings.ContainsAny(line, "@='\" \t\n\f\r") { // each pattern needs one of these, and is slow to find that out
+		return r.Text(line)
+	}
 	line = urlUser.ReplaceAllString(line, "${1}"+Mask+"@")
 	for _, pattern := range []*regexp.Regexp{assignment, headerInText, mysqlPassword, curlPassword} {
 		line = pattern.ReplaceAllStringFunc(line, func(match string) string {
