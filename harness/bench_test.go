@@ -3,6 +3,8 @@ package harness_test
 import (
 	"context"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"regexp"
 	"strconv"
@@ -60,6 +62,19 @@ func BenchmarkDeliveryAgainstVegeta(b *testing.B) {
 			b.ReportMetric(theirs, "vegeta/s")
 			b.ReportMetric(ours/theirs, "x-vegeta")
 		})
+	}
+}
+
+// BenchmarkProxyAgainstVegeta is the ceiling for one event a call: a reverse proxy makes the same
+// two exchanges for each request, and neither stores nor signs.
+func BenchmarkProxyAgainstVegeta(b *testing.B) {
+	const callers = 64
+	direct, body := accepting(b), named(b, "bolivar").Events[0].Variants[0].Body
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(direct)))
+	proxy.Transport = &http.Transport{MaxIdleConnsPerHost: callers}
+	proxied := receiver(b, proxy.ServeHTTP)
+	for b.Loop() {
+		b.ReportMetric(testenv.VegetaRate(b, proxied, body, callers)/testenv.VegetaRate(b, direct, body, callers), "x-vegeta")
 	}
 }
 
