@@ -42,9 +42,7 @@ func parse(name string, text []byte) (top Value, err error) {
 		}
 	}()
 	for i, line := range r.lines {
-		if strings.Contains(line, "\t") && strings.Trim(line, " \t") == "" {
-			r.lines[i] = "" // the library takes a tab on a blank line for indentation
-		}
+		r.lines[i] = tidy(line)
 	}
 	tokens := lexer.Tokenize(strings.Join(r.lines, "\n"))
 	if err := r.checkSize(tokens); err != nil {
@@ -67,6 +65,18 @@ func parse(name string, text []byte) (top Value, err error) {
 		}
 	}
 	return top, nil
+}
+
+// tidy undoes what an editor, a chat or a web page does to a line, and leaves quoted text alone.
+func tidy(line string) string {
+	switch {
+	case strings.Contains(line, "\t") && strings.Trim(line, " \t") == "":
+		return "" // the library takes a tab on a blank line for indentation
+	case strings.HasPrefix(line, "```"):
+		return ""
+	}
+	quote := strings.IndexAny(line+`"`, `"'`)
+	return strings.ReplaceAll(line[:quote], "\u00a0", " ") + line[quote:]
 }
 
 // checkSize runs before the parser, whose cost grows with the square of the nesting.

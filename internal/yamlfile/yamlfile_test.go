@@ -75,6 +75,8 @@ func TestEverySpellingReadsAlike(t *testing.T) {
 		"CR":           {"\n", "\r"},
 		"blank lines":  {"version", "\n \n# note\n---\nversion", "steps:\n", "steps:\n\n   \n"},
 		"tab on blank": {"steps:\n", "\t\nsteps:\n", "1.50\n", "1.50\n\t\n"},
+		"code fence":   {"version:", "```yaml\nversion:", "1.50\n", "1.50\n```\n"},
+		"web page":     {": ", ":\u00a0", "  - ", "\u00a0\u00a0-\u00a0"},
 		"tab after":    {"times: 3", "times:\t3\t"},
 		"case":         {"steps", "STEPS", "settled", "Settled", "true", "Yes", "version", "Version", "6m", "6 M"},
 		"snake, camel": {"payment-id", "paymentId", "lower-hex", "LOWER_HEX"},
@@ -190,4 +192,11 @@ func BenchmarkDecode(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestANoBreakSpaceInQuotesIsKept(t *testing.T) {
+	var got story
+	g := NewWithT(t)
+	g.Expect(format().Decode("a.yaml", []byte("name:\u00a0'Bs.\u00a0100'\nsteps: [emit: settled]"), &got)).Error().NotTo(HaveOccurred())
+	g.Expect(got.Name).To(Equal("Bs.\u00a0100"))
 }
