@@ -44,7 +44,8 @@ func TestReleaseFromAnArchive(t *testing.T) {
 
 func TestReleaseFromAClone(t *testing.T) {
 	j := newJob(t)
-	j.mustRun(testenv.Code(t, "docs/install.md", "From a clone", "sh")[0], "DRILL_GIT_URL=file://"+testenv.Root(t), "GOBIN="+j.path("bin"))
+	const stampVersion = "GOFLAGS=-buildvcs=auto" // Go's default, which a machine may have turned off
+	j.mustRun(testenv.Code(t, "docs/install.md", "From a clone", "sh")[0], "DRILL_GIT_URL=file://"+testenv.Root(t), "GOBIN="+j.path("bin"), stampVersion)
 	j.Expect(tryInstalled(t, j, j.path("bin"))).To(HavePrefix("paydrill v"))
 }
 
