@@ -1,6 +1,7 @@
 package inspector
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -32,6 +33,7 @@ func TestInChromium(t *testing.T) {
 		"a paste is explained":                   pasteIsExplained,
 		"a sink shows odd bodies safely":         sinkShowsOddBodies,
 		"it asks for a token, and reconnects":    tokenAndReconnection,
+		"a link is followed while it loads":      linkWhileLoading,
 		"every page fits a phone":                everyPageFits,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, chromium) })
@@ -225,6 +227,25 @@ func tokenAndReconnection(t *testing.T, chromium *browser.Browser) {
 	r.away.Store(false)
 	p.Shows("tbody", "meanwhile")
 	p.Shows(".light", "Live")
+}
+
+func linkWhileLoading(t *testing.T, chromium *browser.Browser) {
+	r := newRig(t, "bolivar", harness.Config{})
+	held, release := context.WithCancel(t.Context())
+	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/_control/events" {
+			<-held.Done()
+		}
+		r.server.Config.Handler.ServeHTTP(w, request)
+	}))
+	t.Cleanup(slow.Close)
+	p := open(t, chromium, slow.URL, "/")
+	p.Shows("nav", "Settings")
+	browser.Eval[string](p.Tab, `addEventListener("hashchange", () => window.moved = true), ""`)
+	p.visit("#/explain")
+	p.Until("window.moved")
+	release()
+	p.Until(`document.querySelector("[name=capture]")`)
 }
 
 // With PAYDRILL_SCREENSHOTS naming a folder, it also saves a picture of each page there.

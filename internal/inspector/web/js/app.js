@@ -83,6 +83,7 @@ function present(next) {
 function onLink(state) {
   shell.showLink(state);
   if (state === 'locked') present(tokenPage(() => server.follow()));
+  if (state === 'live' && !page) server.redraw(); // the address changed while the first page was loading
 }
 
 addEventListener('hashchange', () => {
