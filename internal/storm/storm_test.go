@@ -119,16 +119,18 @@ func peek(request *http.Request, path string) string {
 	return gjson.GetBytes(body, path).String()
 }
 
-// rareRace has a receiver that lets every fourth repeat through.
+// rareRace has a receiver that lets every fourth exact repeat through. It always knows a retry,
+// whose body differs: otherwise the rule that is blamed would depend on how the payments interleave.
 func rareRace(t *testing.T, g Gomega) {
 	r := flawed(t, "bolivar", reference.NoDedupe)
-	r.config.Skip, r.options.Payments = []string{"signature/*"}, 200
+	r.config.Skip, r.options.Payments = []string{"signature/*"}, DefaultPayments
 	var seen sync.Map
 	var repeats atomic.Int64
 	r.front = func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			if id := peek(request, "@valid.id"); id != "" {
-				if _, repeat := seen.LoadOrStore(id, true); repeat && repeats.Add(1)%4 != 0 {
+				body := peek(request, "@this")
+				if first, repeat := seen.LoadOrStore(id, body); repeat && (first != body || repeats.Add(1)%4 != 0) {
 					return
 				}
 			}
@@ -136,12 +138,8 @@ func rareRace(t *testing.T, g Gomega) {
 		})
 	}
 	storm, report := r.run()
-	rule := ruleOnceRepeat
-	if storm.findingOf(rule) == nil { // which repeats get through depends on how the payments interleave
-		rule = ruleOnceRetry
-	}
-	g.Expect(broken(report)[rule].Finding).To(MatchRegexp(`It is a race: these steps showed it in \d+ of \d+ plays`))
-	g.Expect(storm.findingOf(rule).shown.steps).To(HaveLen(2))
+	g.Expect(broken(report)[ruleOnceRepeat].Finding).To(MatchRegexp(`It is a race: these steps showed it in \d+ of \d+ plays`))
+	g.Expect(storm.findingOf(ruleOnceRepeat).shown.steps).To(HaveLen(2))
 }
 
 // sometimesLost has a receiver that drops all events of every third payment, once it has been learned.
