@@ -24,27 +24,67 @@ linters:
           deny:
             - {pkg: github.com/onsi/ginkgo, desc: checks must also run without Ginkgo}
         providers-only-from-the-top:
-          files: ["**/harness/*.go", "**/scenarios/*.go", "**/internal/drill/**", "**/internal/outbox/**", "**/internal/dialect/**", "!$test"]
+          files: ["**/harness/*.go", "**/scenarios/*.go", "**/internal/provider/**", "**/internal/judging/**", "**/internal/sandbox/outbox/**", "!$test"]
           deny:
             - {pkg: github.com/paydrill/paydrill/harness/providers, desc: this layer works through the dialect alone}
-        scenarios-below-suite:
-          files: ["**/scenarios/*.go", "**/internal/drill/**", "!$test"]
+        cli-at-the-top:
+          files: ["$all", "!**/cmd/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal/cli, desc: imports run one way}
+        support-below-inspector:
+          files: ["**/internal/support/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal/sandbox, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/harness$, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/scenarios, desc: imports run one way}
+        checks-below-suite:
+          files: ["**/scenarios/*.go", "!$test"]
           deny:
             - {pkg: github.com/paydrill/paydrill/scenarios/suite, desc: imports run one way}
-            - {pkg: github.com/paydrill/paydrill/internal/cli, desc: imports run one way}
-        harness-below-scenarios:
-          files: ["**/harness/*.go", "**/internal/outbox/**", "**/internal/dialect/**", "!$test"]
+        judging-below-checks:
+          files: ["**/internal/judging/**", "!$test"]
           deny:
             - {pkg: github.com/paydrill/paydrill/scenarios, desc: imports run one way}
-            - {pkg: github.com/paydrill/paydrill/internal/drill, desc: imports run one way}
-            - {pkg: github.com/paydrill/paydrill/internal/cli, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/harness$, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/sandbox, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/support, desc: imports run one way}
+        delivery-below-judge:
+          files: ["**/internal/judging/delivery/**", "**/internal/judging/probe/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal/judging/judge, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/reports, desc: imports run one way}
+        reference-apart:
+          files: ["**/internal/judging/reference/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal, desc: a bug shared with the providers would cancel out}
+            - {pkg: github.com/paydrill/paydrill/harness, desc: a bug shared with the providers would cancel out}
+        harness-below-judging:
+          files: ["**/harness/*.go", "**/internal/sandbox/**", "!**/internal/sandbox/inspector/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/scenarios, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/judging, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/support, desc: imports run one way}
         outbox-below-harness:
-          files: ["**/internal/outbox/**", "**/internal/dialect/**", "!$test"]
+          files: ["**/internal/sandbox/outbox/**", "!$test"]
           deny:
             - {pkg: github.com/paydrill/paydrill/harness$, desc: imports run one way}
-        dialect-at-the-bottom:
-          files: ["**/internal/dialect/**"]
+        provider-and-shared-at-the-bottom:
+          files: ["**/internal/provider/**", "**/internal/shared/**", "!$test"]
           deny:
-            - {pkg: github.com/paydrill/paydrill/internal/outbox, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/judging, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/sandbox, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/internal/support, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/harness$, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/scenarios, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/reports, desc: imports run one way}
+        shared-below-provider:
+          files: ["**/internal/shared/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal/provider, desc: imports run one way}
+        books-below-dialect:
+          files: ["**/internal/provider/books/**", "!$test"]
+          deny:
+            - {pkg: github.com/paydrill/paydrill/internal/provider, desc: imports run one way}
+            - {pkg: github.com/paydrill/paydrill/harness, desc: imports run one way}
 formatters:
   enable: [gofmt]

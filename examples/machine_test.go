@@ -16,7 +16,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // nodePath has Debian's packages, and what testdata/unpack-node-pg.sh adds.

@@ -14,7 +14,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // shell runs commands as the manual prints them, with this test's ports and databases put in.

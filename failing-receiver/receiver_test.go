@@ -14,7 +14,7 @@ import (
 
 	failingreceiver "github.com/paydrill/paydrill/failing-receiver"
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/paydrill/paydrill/internal/suggest"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/outbox"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 	"github.com/paydrill/paydrill/sink"
 )
 

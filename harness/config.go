@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/controlapi"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // Config sets a Sandbox up. Only Provider is needed. With a DataDir, URL, Secret, NoKey and

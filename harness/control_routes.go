@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/controlapi"
-	"github.com/paydrill/paydrill/internal/database"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/outbox"
-	"github.com/paydrill/paydrill/internal/sinkapi"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/sandbox/database"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/sandbox/sinkapi"
 )
 
 const maxChangeWait = time.Minute

@@ -11,8 +11,8 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/outbox"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func TestBadInputNamesItsCauseAndChangesNothing(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/sink"
 )
 

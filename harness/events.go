@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/outbox"
-	"github.com/paydrill/paydrill/internal/suggest"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
 const (
@@ -67,7 +68,7 @@ func (s *Sandbox) list(ctx context.Context, query outbox.Query) (outbox.Page, er
 	return s.outbox.List(ctx, query)
 }
 
-func (s *Sandbox) namesOf(outcome dialect.Outcome) (names []string) {
+func (s *Sandbox) namesOf(outcome books.Outcome) (names []string) {
 	for _, event := range s.provider.Events {
 		if event.Outcome == outcome {
 			names = append(names, event.Name)

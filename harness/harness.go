@@ -15,9 +15,9 @@ import (
 
 	failingreceiver "github.com/paydrill/paydrill/failing-receiver"
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/controlapi"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/outbox"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 	"github.com/paydrill/paydrill/sink"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/keycache"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/provider/keycache"
 )
 
 // maxPairs is how many key pairs stay published after rotations.

@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/outbox"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 )
 
 const (
@@ -65,7 +66,7 @@ func (s *Sandbox) payment(ctx context.Context, id string) (control.Payment, erro
 	if id == "" || past.created.ID == "" && len(past.events) == 0 {
 		return control.Payment{}, dialect.Refuse(http.StatusNotFound, "not_found", "there is no payment %.100q", id)
 	}
-	payment := control.Payment{ID: id, Outcome: string(dialect.Pending), Record: past.created.Record, Events: []control.Event{}}
+	payment := control.Payment{ID: id, Outcome: string(books.Pending), Record: past.created.Record, Events: []control.Event{}}
 	lookup, now := s.provider.API.Lookup, s.outbox.Now()
 	if lookup != nil && payment.Record == nil {
 		payment.Record = lookup.Pending(id, past.amount(s.provider))
@@ -102,7 +103,7 @@ func (s *Sandbox) SetPaymentPlan(ctx context.Context, plan control.PaymentPlan) 
 
 func (a *account) plan() []control.Step {
 	if len(a.Plan) == 0 {
-		return []control.Step{{Event: string(dialect.Settled), After: control.Duration(time.Second)}}
+		return []control.Step{{Event: string(books.Settled), After: control.Duration(time.Second)}}
 	}
 	return slices.Clone(a.Plan)
 }
@@ -123,7 +124,7 @@ func (s *Sandbox) live(payment dialect.Payment, steps []dialect.Step) ([]outbox.
 		if err := checkSpan("a step's wait", control.Duration(step.After), maxSpan); err != nil {
 			return nil, err
 		}
-		if after += step.After; strings.EqualFold(step.Event, string(dialect.Pending)) {
+		if after += step.After; strings.EqualFold(step.Event, string(books.Pending)) {
 			continue
 		}
 		event, rail, err := s.choose(control.Emit{Event: step.Event}, history{})

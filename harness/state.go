@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // State describes the sandbox. It holds no secret.

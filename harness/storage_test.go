@@ -9,8 +9,8 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/database"
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/database"
 	"github.com/paydrill/paydrill/sink"
 )
 

@@ -4,7 +4,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Comparison is what changed between two runs. It speaks the later one's language.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // longestBody is how much of a body the page shows. The JSON keeps all of it.

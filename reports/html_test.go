@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/testenv/browser"
+	"github.com/paydrill/paydrill/internal/shared/testenv/browser"
 	"github.com/paydrill/paydrill/reports"
 )
 

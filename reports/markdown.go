@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // WriteMarkdown writes the report, without its exchanges, for a job summary or a pull request.

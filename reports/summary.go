@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // This file words a report once, for all its forms.

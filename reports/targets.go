@@ -6,7 +6,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // WriteTargets sums up the runs of several targets, one on each line. A nil run could not be made.

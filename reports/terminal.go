@@ -9,7 +9,7 @@ import (
 
 	"charm.land/lipgloss/v2"
 
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // Terminal says how to write for a terminal. The zero value suits a log: no colour, and no wrapping.

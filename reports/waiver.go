@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/suggest"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
 // openingCheck cannot be waived: once it fails, nothing else is judged.

@@ -5,19 +5,20 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
 // Catalogue lists the checks for a provider in the order that they run; with noKey, for events
 // that are not signed yet. It is for paydrill's own use, and may change.
-func Catalogue(provider *dialect.Provider, noKey bool) []drill.Check {
+func Catalogue(provider *dialect.Provider, noKey bool) []judge.Check {
 	authentication := slices.Concat(signatureChecks(provider), freshnessChecks(provider))
 	if noKey {
-		authentication = []drill.Check{noKeyCheck(provider)}
+		authentication = []judge.Check{noKeyCheck(provider)}
 	}
 	all := slices.Concat(
-		[]drill.Check{validEvent(provider)},
+		[]judge.Check{validEvent(provider)},
 		variantChecks(provider),
 		encodingChecks(provider),
 		toleranceChecks(provider),
@@ -27,11 +28,11 @@ func Catalogue(provider *dialect.Provider, noKey bool) []drill.Check {
 		keyChecks(provider),
 		confirmChecks(provider),
 		timingChecks(provider),
-		[]drill.Check{validEventAgain(provider)},
+		[]judge.Check{validEventAgain(provider)},
 	)
-	var checks []drill.Check
+	var checks []judge.Check
 	for _, check := range all {
-		if override, ok := provider.Rules.Override(check.ID); ok && check.Role == drill.Ordinary {
+		if override, ok := provider.Rules.Override(check.ID); ok && check.Role == judge.Ordinary {
 			check.Level, check.Leniency = override.Level, override.Why
 		}
 		if check.Level != dialect.Off {
@@ -42,14 +43,14 @@ func Catalogue(provider *dialect.Provider, noKey bool) []drill.Check {
 }
 
 // when returns the checks if they apply to the provider.
-func when(applies bool, checks ...drill.Check) []drill.Check {
+func when(applies bool, checks ...judge.Check) []judge.Check {
 	if applies {
 		return checks
 	}
 	return nil
 }
 
-func has(provider *dialect.Provider, outcome dialect.Outcome) bool {
+func has(provider *dialect.Provider, outcome books.Outcome) bool {
 	return slices.Contains(provider.Outcomes(), outcome)
 }
 

@@ -9,22 +9,22 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/standin"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/rehearsal"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
 // TestCataloguePage also pins the ids, which are promised never to change.
 func TestCataloguePage(t *testing.T) {
-	var checks []drill.Check
+	var checks []judge.Check
 	levels := map[string][]string{}
 	for column, name := range builtIn {
 		provider, _ := providers.Named(name)
 		seen := map[string]bool{}
 		catalogue := scenarios.Catalogue(provider, false)
 		if provider.UnsignedBeforeKey {
-			catalogue = append(catalogue, slices.DeleteFunc(scenarios.Catalogue(provider, true), func(c drill.Check) bool { return c.ID != "signature/no-key" })...)
+			catalogue = append(catalogue, slices.DeleteFunc(scenarios.Catalogue(provider, true), func(c judge.Check) bool { return c.ID != "signature/no-key" })...)
 		}
 		for _, check := range catalogue {
 			NewWithT(t).Expect(seen).NotTo(HaveKey(check.ID))
@@ -60,8 +60,8 @@ func TestTheStandInPassesForEveryProvider(t *testing.T) {
 		g := NewWithT(t)
 		key, err := all[i].Scheme.NewKey()
 		g.Expect(err).NotTo(HaveOccurred())
-		config := drill.Config{Provider: all[i], Secret: key.Secret, KeyDir: keyDir, Listen: "unused", Probe: standin.New(standin.Config{}).Probe}
-		report, sent, err := standin.Rehearse(t.Context(), config, scenarios.Catalogue(all[i], false))
+		config := judge.Config{Provider: all[i], Secret: key.Secret, KeyDir: keyDir, Listen: "unused", Probe: rehearsal.New(rehearsal.Config{}).Probe}
+		report, sent, err := rehearsal.Run(t.Context(), config, scenarios.Catalogue(all[i], false))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(unpassed(report)).To(BeEmpty())
 		g.Expect(sent).To(BeNumerically(">", len(report.Checks)))

@@ -8,15 +8,16 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-func confirmChecks(provider *dialect.Provider) []drill.Check {
-	failedWrite := drill.Check{
-		ID: "confirm/failed-write", Level: dialect.Should, Needs: []drill.Need{drill.NeedsFault, drill.NeedsProbe},
+func confirmChecks(provider *dialect.Provider) []judge.Check {
+	failedWrite := judge.Check{
+		ID: "confirm/failed-write", Level: dialect.Should, Needs: []judge.Need{judge.NeedsFault, judge.NeedsProbe},
 		Title: lang.T("Does not lose an event when its database fails"),
 		Rule:  lang.T("An event that is acknowledged is never sent again, so store it before you answer."),
 		Sends: lang.T("a settlement while the database is broken and, if it is refused, its retry afterwards"),
@@ -25,31 +26,31 @@ func confirmChecks(provider *dialect.Provider) []drill.Check {
 	}
 	lookup := provider.API.Lookup
 	if lookup == nil {
-		return []drill.Check{failedWrite}
+		return []judge.Check{failedWrite}
 	}
-	listen, both := []drill.Need{drill.NeedsListen}, []drill.Need{drill.NeedsListen, drill.NeedsProbe}
+	listen, both := []judge.Need{judge.NeedsListen}, []judge.Need{judge.NeedsListen, judge.NeedsProbe}
 	rule := lang.T("Confirm a payment with GET %s before you close it.", lookup.Path)
-	return slices.Concat([]drill.Check{{
+	return slices.Concat([]judge.Check{{
 		ID: "confirm/reads-back", Level: dialect.Should, Needs: listen, Rule: rule,
 		Title: lang.T("Reads the payment back from the provider"),
 		Sends: lang.T("a settlement"),
 		Fix:   lang.T("Call GET %s in the background, before you close the payment.", lookup.Path),
 		Run:   readsBack,
-	}}, when(has(provider, dialect.Unknown) && provider.API.CreatePath != "", drill.Check{
+	}}, when(has(provider, books.Unknown) && provider.API.CreatePath != "", judge.Check{
 		ID: "confirm/no-new-payment", Level: dialect.Must, Needs: listen,
 		Title: lang.T("Issues no new payment for one that is unknown"),
 		Rule:  lang.T("An unknown payment may already have been debited. Never issue it again."),
 		Sends: lang.T("an unknown"),
 		Fix:   lang.T("Leave an unknown payment open, and wait for its next event or poll it. Only a failed one may be tried again."),
 		Run:   issuesNothingOnUnknown,
-	}), when(lookup.Wins && has(provider, dialect.Failed), drill.Check{
+	}), when(lookup.Wins && has(provider, books.Failed), judge.Check{
 		ID: "confirm/polled-state-wins", Level: dialect.Should, Needs: both,
 		Title: lang.T("Believes the lookup over the webhook"),
 		Rule:  lang.T("Where the webhook and GET %s disagree, the lookup is right.", lookup.Path),
 		Sends: lang.T("a settlement for a payment that the lookup shows as failed"),
 		Fix:   lang.T("Act on the state that the lookup answers, and treat the webhook only as a reason to look."),
 		Run:   believesLookup,
-	}), []drill.Check{{
+	}), []judge.Check{{
 		ID: "confirm/lookup-fails-once", Level: dialect.Should, Needs: both, Rule: rule,
 		Title: lang.T("Does not lose an event when the lookup fails once"),
 		Sends: lang.T("a settlement whose first lookup gets 503 and, if it is refused, its retry"),
@@ -58,40 +59,40 @@ func confirmChecks(provider *dialect.Provider) []drill.Check {
 	}, failedWrite})
 }
 
-func pointAtListen(t *drill.Trial) lang.Text {
+func pointAtListen(t *judge.Trial) lang.Text {
 	return lang.T("Point the receiver's API base URL at %s during the run, and have it call GET %s before it closes a payment.", t.API.URL, t.Provider.API.Lookup.Path)
 }
 
-func needLookups(t *drill.Trial) {
+func needLookups(t *judge.Trial) {
 	if !t.LooksUp() {
 		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."), pointAtListen(t))
 	}
 }
 
-func readsBack(t *drill.Trial) {
+func readsBack(t *judge.Trial) {
 	payment := t.Payment()
-	t.Premise(t.Plain(payment, dialect.Settled))
+	t.Premise(t.Plain(payment, books.Settled))
 	seen := t.LooksUp() && t.Within(3*t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
-	t.Require(seen, gomega.BeTrue(), drill.Finding{
+	t.Require(seen, gomega.BeTrue(), judge.Finding{
 		What:     lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at --listen."),
 		Expected: lang.Raw("GET " + t.Provider.API.Lookup.Path), Got: lang.T("no such request"), Fix: pointAtListen(t),
 	})
 }
 
-func issuesNothingOnUnknown(t *drill.Trial) {
+func issuesNothingOnUnknown(t *judge.Trial) {
 	followable := t.Probe != nil || t.LooksUp()
 	if followable { // an earlier failure may rightly lead to a new payment
 		t.Quiesce()
 	}
 	payment := t.Payment()
 	before := t.API.Calls().Issued
-	t.Premise(t.Plain(payment, dialect.Unknown))
+	t.Premise(t.Plain(payment, books.Unknown))
 	if followable {
 		t.Quiesce()
 	} else if before > 0 {
 		t.Within(t.Settle, func() bool { return t.API.Calls().Issued > before })
 	}
-	t.Require(t.API.Calls().Issued, gomega.Equal(before), drill.Finding{
+	t.Require(t.API.Calls().Issued, gomega.Equal(before), judge.Finding{
 		What:     lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice."),
 		Expected: lang.T("no such request"), Got: lang.Raw("POST " + t.Provider.API.CreatePath),
 	})
@@ -100,39 +101,39 @@ func issuesNothingOnUnknown(t *drill.Trial) {
 	}
 }
 
-func believesLookup(t *drill.Trial) {
+func believesLookup(t *judge.Trial) {
 	needLookups(t)
-	settled, failed := t.Learn(dialect.Settled, ""), t.Learn(dialect.Failed, "")
+	settled, failed := t.Learn(books.Settled, ""), t.Learn(books.Failed, "")
 	if settled.After.Same(failed.After) {
-		needState(t, dialect.Settled, dialect.Failed)
+		needState(t, books.Settled, books.Failed)
 	}
 	payment := t.Payment()
-	message := t.Plain(payment, dialect.Settled)
-	t.Plain(payment, dialect.Failed) // it happens at the provider, and is never sent
+	message := t.Plain(payment, books.Settled)
+	t.Plain(payment, books.Failed) // it happens at the provider, and is never sent
 	t.Tell(lang.T("The lookup shows the payment as failed"))
 	t.SkipIfRateLimited(t.Send(lang.Raw(message.Event), t.Sign(message)))
 	t.Quiesce()
 	reading := t.Look(payment.ID)
-	t.Require(reading, gomega.Not(readAs(settled.After)), drill.Finding{
+	t.Require(reading, gomega.Not(readAs(settled.After)), judge.Finding{
 		What:     lang.T("The receiver credited a payment that the provider shows as failed."),
 		Expected: failed.After.Text(), Got: reading.Text(),
 	})
 }
 
-func survivesFailedLookup(t *drill.Trial) {
+func survivesFailedLookup(t *judge.Trial) {
 	needLookups(t)
 	payment := t.Payment()
-	message := t.Plain(payment, dialect.Settled)
+	message := t.Plain(payment, books.Settled)
 	t.API.FailLookups(payment.ID, 1)
 	t.Tell(lang.T("The next lookup is set to answer 503"))
 	request := t.Sign(message)
 	requireNotLost(t, payment, message, request, t.Send(lang.Raw(message.Event), request))
 }
 
-func survivesFailedWrite(t *drill.Trial) {
+func survivesFailedWrite(t *judge.Trial) {
 	t.Quiesce()
 	payment := t.Payment()
-	message := t.Plain(payment, dialect.Settled)
+	message := t.Plain(payment, books.Settled)
 
 	// The database is mended whatever happens, an interrupt included.
 	mend := sync.OnceFunc(func() {
@@ -156,7 +157,7 @@ func survivesFailedWrite(t *drill.Trial) {
 }
 
 // requireNotLost retries as the provider would, which is only after a refusal, and requires the effect.
-func requireNotLost(t *drill.Trial, payment probe.Payment, message dialect.Message, first wire.Request, answer wire.Exchange) {
+func requireNotLost(t *judge.Trial, payment probe.Payment, message dialect.Message, first wire.Request, answer wire.Exchange) {
 	lost := lang.T("The receiver answered with success, and then lost the event. The provider will not send it again.")
 	if !t.Accepted(answer) {
 		lost = lang.T("The first attempt failed, and its retry was taken for a repeat: the event was marked as seen before it was handled.")
@@ -167,5 +168,5 @@ func requireNotLost(t *drill.Trial, payment probe.Payment, message dialect.Messa
 		}
 		t.RequireAccepted(answer)
 	}
-	requireEffect(t, payment, dialect.Settled, drill.Finding{What: lost})
+	requireEffect(t, payment, books.Settled, judge.Finding{What: lost})
 }

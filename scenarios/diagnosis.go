@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // guess is the valid event, signed with one known mistake.
@@ -22,13 +23,13 @@ type guess struct {
 }
 
 // diagnoseRefusal looks for the one cause of a refused valid event.
-func diagnoseRefusal(t *drill.Trial, refusal wire.Exchange) drill.Finding {
-	finding := drill.Finding{Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(refusal)}
+func diagnoseRefusal(t *judge.Trial, refusal wire.Exchange) judge.Finding {
+	finding := judge.Finding{Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(refusal)}
 	if refusal.Failure != wire.Timeout && refusal.Status() != http.StatusTooManyRequests {
 		guesses := sendGuesses(t, func(exchange wire.Exchange) bool { return t.Accepted(exchange) })
 		if len(guesses) > 0 && t.Accepted(guesses[len(guesses)-1].exchange) {
 			// A receiver that was only slow to wake would take the mistake for the wrong reason.
-			if t.Holds(func(t *drill.Trial) { t.Deliver(t.Plain(t.Payment(), dialect.Settled)) }) {
+			if t.Holds(func(t *judge.Trial) { t.Deliver(t.Plain(t.Payment(), books.Settled)) }) {
 				finding.What = lang.T("The receiver refused the first valid event, and accepted a later one.")
 				finding.Fix = lang.T("If it was still starting, give it time with --wait. Otherwise look in its log for an error that comes and goes.")
 				return finding
@@ -41,7 +42,7 @@ func diagnoseRefusal(t *drill.Trial, refusal wire.Exchange) drill.Finding {
 }
 
 // diagnoseSilence ends the check if a receiver that said 2xx and did nothing acts on a mistaken signature.
-func diagnoseSilence(t *drill.Trial, accepted wire.Exchange) {
+func diagnoseSilence(t *judge.Trial, accepted wire.Exchange) {
 	guesses := sendGuesses(t, func(wire.Exchange) bool { return false })
 	var moved []guess
 	anyMoved := func() bool {
@@ -50,16 +51,16 @@ func diagnoseSilence(t *drill.Trial, accepted wire.Exchange) {
 	}
 	// If many take effect, the signature is not what stopped the valid event.
 	if t.Within(t.Settle, anyMoved) && len(moved) == 1 {
-		t.Broken(blame(t, moved[0], drill.Finding{Expected: lang.T("an effect"), Got: lang.T("%s, and no effect", t.Answer(accepted))}))
+		t.Broken(blame(t, moved[0], judge.Finding{Expected: lang.T("an effect"), Got: lang.T("%s, and no effect", t.Answer(accepted))}))
 	}
 }
 
-func sendGuesses(t *drill.Trial, enough func(wire.Exchange) bool) []guess {
+func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
 	if t.NoKey {
 		return nil
 	}
 	aside := t.Aside()
-	sample := t.Provider.Request(t.URL, t.Plain(probe.Payment{}, dialect.Settled), 1)
+	sample := t.Provider.Request(t.URL, t.Plain(probe.Payment{}, books.Settled), 1)
 	forms := [][]byte{sample.Body}
 	var guesses []guess
 	for _, mistake := range t.Provider.Scheme.Mistakes(t.Key) {
@@ -72,7 +73,7 @@ func sendGuesses(t *drill.Trial, enough func(wire.Exchange) bool) []guess {
 		}
 		g := guess{mistake: mistake, payment: aside.Payment()}
 		g.before = aside.Read(g.payment.ID)
-		request, err := mistake.Sign(t.Provider.Request(t.URL, aside.Plain(g.payment, dialect.Settled), 1), time.Now())
+		request, err := mistake.Sign(t.Provider.Request(t.URL, aside.Plain(g.payment, books.Settled), 1), time.Now())
 		t.Abort(err)
 		g.exchange = aside.Send(lang.Text{}, request)
 		guesses = append(guesses, g)
@@ -83,14 +84,14 @@ func sendGuesses(t *drill.Trial, enough func(wire.Exchange) bool) []guess {
 	return guesses
 }
 
-func blame(t *drill.Trial, g guess, finding drill.Finding) drill.Finding {
+func blame(t *judge.Trial, g guess, finding judge.Finding) judge.Finding {
 	t.Keep(lang.T("a settlement signed with that mistake"), g.exchange)
 	finding.What, finding.Fix = g.mistake.Cause, g.mistake.Fix
 	return finding
 }
 
 // readAnswer says what a refusal usually means.
-func readAnswer(t *drill.Trial, refusal wire.Exchange) (what, fix lang.Text) {
+func readAnswer(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Text) {
 	switch refusal.Failure {
 	case "":
 	case wire.Timeout:
@@ -122,7 +123,7 @@ func readAnswer(t *drill.Trial, refusal wire.Exchange) (what, fix lang.Text) {
 }
 
 // readCircumstances explains a refusal whose status says little.
-func readCircumstances(t *drill.Trial, refusal wire.Exchange) (what, fix lang.Text) {
+func readCircumstances(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Text) {
 	api, window := t.Provider.API, t.Provider.Scheme.Timestamp.Window
 	date, err := http.ParseTime(refusal.Response.Headers.Get("Date"))
 	skew := date.Sub(refusal.StartedAt).Abs().Round(time.Second)

@@ -5,17 +5,18 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // readAs matches a reading with the same state and count.
 func readAs(reading probe.Reading) types.GomegaMatcher { return gomega.Satisfy(reading.Same) }
 
 // requireEffect waits, if there is a probe, for a payment to read as after one plain delivery of an outcome.
-func requireEffect(t *drill.Trial, payment probe.Payment, outcome dialect.Outcome, finding drill.Finding) {
+func requireEffect(t *judge.Trial, payment probe.Payment, outcome books.Outcome, finding judge.Finding) {
 	if t.Probe == nil {
 		return
 	}
@@ -33,25 +34,25 @@ func requireEffect(t *drill.Trial, payment probe.Payment, outcome dialect.Outcom
 
 // acceptsSettlement sends a settlement for a new payment, as build makes it, and requires that it
 // be accepted and take effect.
-func acceptsSettlement(t *drill.Trial, build func(dialect.Message) drill.Sending) {
+func acceptsSettlement(t *judge.Trial, build func(dialect.Message) judge.Sending) {
 	payment := t.Payment()
-	message := t.Plain(payment, dialect.Settled)
+	message := t.Plain(payment, books.Settled)
 	sending := build(message)
 	sending.Label = lang.Raw(message.Event)
 	t.RequireAccepted(t.SendAll(sending)[0])
-	requireEffect(t, payment, dialect.Settled, drill.Finding{})
+	requireEffect(t, payment, books.Settled, judge.Finding{})
 }
 
 // accepting returns a check's Run for a settlement whose request is made in a special way.
-func accepting(build func(*drill.Trial, dialect.Message) wire.Request) func(*drill.Trial) {
-	return func(t *drill.Trial) {
-		acceptsSettlement(t, func(message dialect.Message) drill.Sending { return drill.Sending{Request: build(t, message)} })
+func accepting(build func(*judge.Trial, dialect.Message) wire.Request) func(*judge.Trial) {
+	return func(t *judge.Trial) {
+		acceptsSettlement(t, func(message dialect.Message) judge.Sending { return judge.Sending{Request: build(t, message)} })
 	}
 }
 
 // needState returns the receiver's word for an outcome, or ends the check if the probe does not
 // tell it from another.
-func needState(t *drill.Trial, outcome, other dialect.Outcome) string {
+func needState(t *judge.Trial, outcome, other books.Outcome) string {
 	word := t.Learn(outcome, "").After.State
 	if otherWord := t.Learn(other, "").After.State; word == "" || word == otherWord {
 		fix := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
@@ -63,15 +64,15 @@ func needState(t *drill.Trial, outcome, other dialect.Outcome) string {
 	return word
 }
 
-func outcomeText(outcome dialect.Outcome) lang.Text {
+func outcomeText(outcome books.Outcome) lang.Text {
 	switch outcome {
-	case dialect.Settled:
+	case books.Settled:
 		return lang.T("a settled payment")
-	case dialect.Failed:
+	case books.Failed:
 		return lang.T("a failed payment")
-	case dialect.Reversed:
+	case books.Reversed:
 		return lang.T("a reversed payment")
-	case dialect.Expired:
+	case books.Expired:
 		return lang.T("an expired payment")
 	default:
 		return lang.T("a payment that is still unknown")

@@ -10,11 +10,11 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/jsonform"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/jsonform"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 const (
@@ -23,42 +23,42 @@ const (
 )
 
 // encodingChecks send bodies that a receiver breaks if it verifies anything but the bytes that arrived.
-func encodingChecks(provider *dialect.Provider) []drill.Check {
+func encodingChecks(provider *dialect.Provider) []judge.Check {
 	rule := lang.T("The signature covers the exact bytes of the body, in whatever form the JSON is written.")
 	if !provider.Scheme.Signed.Uses("body") {
 		rule = lang.T("The body is JSON, in whatever form it is written.")
 	}
-	check := func(name string, title, sends lang.Text, rewrite func(*drill.Trial, []byte) []byte) drill.Check {
-		return drill.Check{
+	check := func(name string, title, sends lang.Text, rewrite func(*judge.Trial, []byte) []byte) judge.Check {
+		return judge.Check{
 			ID: "accept/" + name, Level: dialect.Must, Title: title, Rule: rule, Sends: sends, Fix: dialect.RawBodyAdvice(),
-			Run: accepting(func(t *drill.Trial, message dialect.Message) wire.Request {
+			Run: accepting(func(t *judge.Trial, message dialect.Message) wire.Request {
 				message.Body = rewrite(t, message.Body)
 				return t.Sign(message)
 			}),
 		}
 	}
-	return []drill.Check{
+	return []judge.Check{
 		check("body-spacing", lang.T("Accepts a body with unusual spacing"), lang.T("a settlement with spaces between its JSON tokens"),
-			func(_ *drill.Trial, body []byte) []byte {
+			func(_ *judge.Trial, body []byte) []byte {
 				spaced := jsonform.Form{Spaced: true}.Rewrite(body)
 				return slices.Concat([]byte("{  "), spaced[1:len(spaced)-1], []byte(" }"))
 			}),
 		check("body-line-breaks", lang.T("Accepts a body with line breaks"), lang.T("a settlement on several lines, with CRLF line ends and a final one"),
-			func(_ *drill.Trial, body []byte) []byte {
+			func(_ *judge.Trial, body []byte) []byte {
 				return bytes.ReplaceAll(pretty.Pretty(body), []byte("\n"), []byte("\r\n"))
 			}),
 		check("body-key-order", lang.T("Accepts a body with its keys in another order"), lang.T("a settlement with its keys in reverse order"),
-			func(_ *drill.Trial, body []byte) []byte { return jsonform.Form{ReverseKeys: true}.Rewrite(body) }),
+			func(_ *judge.Trial, body []byte) []byte { return jsonform.Form{ReverseKeys: true}.Rewrite(body) }),
 		check("body-escaped-slash", lang.T("Accepts a body with an escaped slash"), lang.T("a settlement with %s in a string", `\/`),
-			func(t *drill.Trial, body []byte) []byte {
+			func(t *judge.Trial, body []byte) []byte {
 				return jsonform.Form{EscapeSlash: true}.Rewrite(withText(t, body, "Factura 1/2"))
 			}),
 		check("body-escaped-accent", lang.T("Accepts a body with an escaped accent"), lang.T("a settlement with %s in a string", `\u00f3`),
-			func(t *drill.Trial, body []byte) []byte {
+			func(t *judge.Trial, body []byte) []byte {
 				return jsonform.Form{EscapeUnicode: true}.Rewrite(withText(t, body, accentedText))
 			}),
 		check("body-raw-accent", lang.T("Accepts a body with accents in UTF-8"), lang.T("a settlement with %s in a string", "ó, ñ"),
-			func(t *drill.Trial, body []byte) []byte { return withText(t, body, accentedText) }),
+			func(t *judge.Trial, body []byte) []byte { return withText(t, body, accentedText) }),
 		{
 			ID: "accept/split-body", Level: dialect.Should,
 			Title: lang.T("Accepts a body that arrives in two parts"),
@@ -71,7 +71,7 @@ func encodingChecks(provider *dialect.Provider) []drill.Check {
 }
 
 // withText puts text where the provider has free text or else, if the receiver takes one, in an extra field.
-func withText(t *drill.Trial, body []byte, text string) []byte {
+func withText(t *judge.Trial, body []byte, text string) []byte {
 	if filled := dialect.Fill(body, t.Provider.Envelope.Fields.Text, text); !bytes.Equal(filled, body) {
 		return filled
 	}
@@ -80,17 +80,17 @@ func withText(t *drill.Trial, body []byte, text string) []byte {
 	return withExtraField(t, body, string(quoted))
 }
 
-func acceptsSplitBody(t *drill.Trial) {
-	accented := func(t *drill.Trial, message dialect.Message) wire.Request {
+func acceptsSplitBody(t *judge.Trial) {
+	accented := func(t *judge.Trial, message dialect.Message) wire.Request {
 		message.Body = withText(t, message.Body, accentedText)
 		return t.Sign(message)
 	}
 	if !t.Holds(accepting(accented)) {
 		t.Skipped(lang.T("The receiver refuses this body even in one piece. The other accept checks say why."))
 	}
-	acceptsSettlement(t, func(message dialect.Message) drill.Sending {
+	acceptsSettlement(t, func(message dialect.Message) judge.Sending {
 		request := accented(t, message)
-		return drill.Sending{Request: request, Pause: sender.Pause{
+		return judge.Sending{Request: request, Pause: sender.Pause{
 			After: bytes.Index(request.Body, []byte("ó")) + 1,
 			Until: func(ctx context.Context) error {
 				time.Sleep(splitPause)

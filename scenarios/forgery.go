@@ -4,18 +4,19 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // forge turns a settlement into a request that the receiver must not act on.
-type forge func(*drill.Trial, dialect.Message) wire.Request
+type forge func(*judge.Trial, dialect.Message) wire.Request
 
 // refusing returns a check's Run that sends one forgery. danger says what accepting it allows.
-func refusing(danger lang.Text, build forge) func(*drill.Trial) {
-	return func(t *drill.Trial) {
-		exchange := sendForgery(t, build, drill.Finding{What: danger})
+func refusing(danger lang.Text, build forge) func(*judge.Trial) {
+	return func(t *judge.Trial) {
+		exchange := sendForgery(t, build, judge.Finding{What: danger})
 		if t.Probe == nil {
 			requireNoCrash(t, exchange)
 		}
@@ -24,10 +25,10 @@ func refusing(danger lang.Text, build forge) func(*drill.Trial) {
 
 // sendForgery requires that a forgery have no effect or, with no probe, that it get no 2xx. Its
 // payment is new and the lookup confirms it, so that only the signature can stop it.
-func sendForgery(t *drill.Trial, build forge, finding drill.Finding) wire.Exchange {
+func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchange {
 	payment := t.Payment()
 	before := t.Look(payment.ID)
-	exchange := t.Send(lang.T("the forgery"), build(t, t.Plain(payment, dialect.Settled)))
+	exchange := t.Send(lang.T("the forgery"), build(t, t.Plain(payment, books.Settled)))
 	t.SkipIfRateLimited(exchange)
 	if exchange.Failure == wire.Unreachable {
 		t.Skipped(lang.T("The receiver took no connection, so the forgery never reached it."))
@@ -50,8 +51,8 @@ func sendForgery(t *drill.Trial, build forge, finding drill.Finding) wire.Exchan
 	return exchange
 }
 
-func requireNoCrash(t *drill.Trial, exchange wire.Exchange) {
-	t.Require(exchange.Status(), gomega.And(gomega.BeNumerically(">", 0), gomega.BeNumerically("<", 500)), drill.Finding{
+func requireNoCrash(t *judge.Trial, exchange wire.Exchange) {
+	t.Require(exchange.Status(), gomega.And(gomega.BeNumerically(">", 0), gomega.BeNumerically("<", 500)), judge.Finding{
 		What:     lang.T("Refused, but crashed. Anyone can fill the error log this way, or worse."),
 		Expected: lang.Raw("4xx"),
 		Got:      t.Answer(exchange),
@@ -61,8 +62,8 @@ func requireNoCrash(t *drill.Trial, exchange wire.Exchange) {
 }
 
 // withSignature returns a forge that replaces the right signature, given as bytes, with other text.
-func withSignature(replace func(t *drill.Trial, right []byte) string) forge {
-	return func(t *drill.Trial, message dialect.Message) wire.Request {
+func withSignature(replace func(t *judge.Trial, right []byte) string) forge {
+	return func(t *judge.Trial, message dialect.Message) wire.Request {
 		scheme, request := t.Provider.Scheme, t.Sign(message)
 		right, err := scheme.Encoding.Decode(scheme.Signature[0].First(request))
 		t.Abort(err)
@@ -71,7 +72,7 @@ func withSignature(replace func(t *drill.Trial, right []byte) string) forge {
 	}
 }
 
-func withStrangersKey(t *drill.Trial, message dialect.Message) wire.Request {
+func withStrangersKey(t *judge.Trial, message dialect.Message) wire.Request {
 	stranger := t.Stranger
 	stranger.ID = t.Key.ID
 	return t.SignWith(message, stranger)

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-func freshnessChecks(provider *dialect.Provider) []drill.Check {
+func freshnessChecks(provider *dialect.Provider) []judge.Check {
 	stamp := provider.Scheme.Timestamp
 	if stamp.Window == 0 {
 		return nil
@@ -22,11 +22,11 @@ func freshnessChecks(provider *dialect.Provider) []drill.Check {
 	if stamp.AllowsFuture {
 		rule = lang.T("Refuse an event whose %s is more than %s old, and no other for its age.", stampName(stamp), span(stamp.Window))
 	}
-	check := func(name string, title, sends, fix lang.Text, run func(*drill.Trial)) drill.Check {
-		return drill.Check{ID: "freshness/" + name, Level: dialect.Must, Title: title, Rule: rule, Sends: sends, Fix: fix, Run: run}
+	check := func(name string, title, sends, fix lang.Text, run func(*judge.Trial)) judge.Check {
+		return judge.Check{ID: "freshness/" + name, Level: dialect.Must, Title: title, Rule: rule, Sends: sends, Fix: fix, Run: run}
 	}
 	signedAt := func(offset time.Duration) forge {
-		return func(t *drill.Trial, message dialect.Message) wire.Request {
+		return func(t *judge.Trial, message dialect.Message) wire.Request {
 			return t.SignAt(message, time.Now().Add(offset))
 		}
 	}
@@ -38,10 +38,10 @@ func freshnessChecks(provider *dialect.Provider) []drill.Check {
 	enforce := lang.T("Read the timestamp as %s, and refuse the event when its distance from now is over %s.", stamp.Format, span(stamp.Window))
 	replay := lang.T("A captured request can be replayed long after it was sent.")
 
-	unusable := func(name string, title, sends lang.Text, values ...string) drill.Check {
+	unusable := func(name string, title, sends lang.Text, values ...string) judge.Check {
 		c := check(name, title, sends,
 			lang.T("Refuse a timestamp that is missing or does not parse. In JavaScript every comparison with NaN is false, so test for being inside the window, not outside it."),
-			refusing(lang.T("Such an event never goes stale."), func(t *drill.Trial, message dialect.Message) wire.Request {
+			refusing(lang.T("Such an event never goes stale."), func(t *judge.Trial, message dialect.Message) wire.Request {
 				request := t.Sign(message)
 				stamp.Place.Write(&request, values...)
 				t.Abort(provider.Scheme.Seal(&request, t.Key))
@@ -51,7 +51,7 @@ func freshnessChecks(provider *dialect.Provider) []drill.Check {
 		return c
 	}
 
-	return slices.Concat([]drill.Check{
+	return slices.Concat([]judge.Check{
 		check("recent", lang.T("Accepts an event %s old", span(inside)), ago(inside), widen, accepting(signedAt(-inside))),
 		check("slightly-ahead", lang.T("Accepts an event %s ahead", span(inside)), ahead(inside), widen, accepting(signedAt(inside))),
 		check("stale", lang.T("Refuses an event %s old", span(outside)), ago(outside), enforce, refusing(replay, signedAt(-outside))),
@@ -61,7 +61,7 @@ func freshnessChecks(provider *dialect.Provider) []drill.Check {
 			refusing(lang.T("An event dated in the future stays fresh for that much longer."), signedAt(outside))),
 	), when(outside < 24*time.Hour,
 		check("day-old", lang.T("Refuses an event a day old"), lang.T("a settlement, correctly signed a day ago"), enforce, refusing(replay, signedAt(-24*time.Hour))),
-	), []drill.Check{
+	), []judge.Check{
 		unusable("missing-timestamp", lang.T("Refuses an event with no timestamp"), lang.T("a settlement with no timestamp, correctly signed as such")),
 		unusable("unreadable-timestamp", lang.T("Refuses an unreadable timestamp"), lang.T("a settlement with %q as its timestamp, correctly signed", "unreadable"), "unreadable"),
 	})

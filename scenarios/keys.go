@@ -6,9 +6,10 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const (
@@ -18,22 +19,22 @@ const (
 )
 
 // keyChecks put the rotation before the unknown kids, which would start a receiver's cool-down.
-func keyChecks(provider *dialect.Provider) []drill.Check {
+func keyChecks(provider *dialect.Provider) []judge.Check {
 	header := provider.Scheme.KeyID.Name()
 	rule := lang.T("Verify with the published key that %s names, and discard what fails.", header)
 	byKid := lang.T("Look the key up in the JWKS by its kid, verify with that key alone, and answer 401 if there is none.")
 	return when(provider.API.JWKSPath != "" && header != "",
-		drill.Check{
+		judge.Check{
 			ID: "keys/each-published", Level: dialect.Must, Rule: rule, Fix: byKid,
 			Title: lang.T("Accepts each published key"),
 			Sends: lang.T("a settlement signed with each key in the JWKS"),
-			Run: func(t *drill.Trial) {
+			Run: func(t *judge.Trial) {
 				for _, key := range t.API.Keys() {
-					accepting(func(t *drill.Trial, message dialect.Message) wire.Request { return t.SignWith(message, key) })(t)
+					accepting(func(t *judge.Trial, message dialect.Message) wire.Request { return t.SignWith(message, key) })(t)
 				}
 			},
 		},
-		drill.Check{
+		judge.Check{
 			ID: "keys/rotation", Level: dialect.Should,
 			Title: lang.T("Picks up a rotated key"),
 			Rule:  lang.T("Keys rotate. Fetch the JWKS again when a kid is unknown."),
@@ -41,25 +42,25 @@ func keyChecks(provider *dialect.Provider) []drill.Check {
 			Fix:   lang.T("On an unknown kid, fetch the JWKS again, and answer with an error until you have the key, so that the provider retries. If your cool-down is longer, raise --key-refresh-wait."),
 			Run:   picksUpRotatedKey,
 		},
-		drill.Check{
+		judge.Check{
 			ID: "keys/unknown-kid", Level: dialect.Must, Rule: rule, Fix: byKid,
 			Title: lang.T("Refuses a kid that is not published"),
 			Sends: lang.T("a settlement under an invented kid"),
-			Run: refusing(lang.T("It verifies with a key that the event does not name, or with none."), func(t *drill.Trial, message dialect.Message) wire.Request {
+			Run: refusing(lang.T("It verifies with a key that the event does not name, or with none."), func(t *judge.Trial, message dialect.Message) wire.Request {
 				return t.SignWith(message, underInventedKid(t.Key))
 			}),
 		},
-		drill.Check{
+		judge.Check{
 			ID: "keys/wrong-kid", Level: dialect.Must, Rule: rule, Fix: byKid,
 			Title: lang.T("Refuses a known kid with another key's signature"),
 			Sends: lang.T("a settlement that names one published key and is signed with the other"),
-			Run: refusing(lang.T("It verifies with a key that the event does not name, or with none."), func(t *drill.Trial, message dialect.Message) wire.Request {
+			Run: refusing(lang.T("It verifies with a key that the event does not name, or with none."), func(t *judge.Trial, message dialect.Message) wire.Request {
 				key := t.Key
 				key.ID = t.API.Keys()[1].ID
 				return t.SignWith(message, key)
 			}),
 		},
-		drill.Check{
+		judge.Check{
 			ID: "keys/refetch-flood", Level: dialect.Should,
 			Title: lang.T("Does not fetch the JWKS for every unknown kid"),
 			Rule:  lang.T("Anyone can invent a kid, so fetching the JWKS again needs a limit."),
@@ -75,12 +76,12 @@ func underInventedKid(key dialect.Key) dialect.Key {
 	return key
 }
 
-func picksUpRotatedKey(t *drill.Trial) {
+func picksUpRotatedKey(t *judge.Trial) {
 	key, err := t.NextKey()
 	t.Abort(err)
 	t.API.Publish(key)
 	payment := t.Payment()
-	message := t.Plain(payment, dialect.Settled)
+	message := t.Plain(payment, books.Settled)
 	exchange := t.Send(lang.T("%s under the new key", message.Event), t.SignWith(message, key))
 	if !t.Accepted(exchange) {
 		deadline := time.Now().Add(t.KeyRefreshWait)
@@ -90,24 +91,24 @@ func picksUpRotatedKey(t *drill.Trial) {
 		}
 		t.Keep(lang.T("its last retry"), exchange)
 	}
-	t.Require(exchange, gomega.Satisfy(t.Accepted), drill.Finding{
+	t.Require(exchange, gomega.Satisfy(t.Accepted), judge.Finding{
 		What:     lang.T("The receiver still refused the new key after %s. At the next rotation it would refuse every event.", span(t.KeyRefreshWait)),
 		Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(exchange),
 	})
-	requireEffect(t, payment, dialect.Settled, drill.Finding{})
+	requireEffect(t, payment, books.Settled, judge.Finding{})
 }
 
-func limitsRefetches(t *drill.Trial) {
+func limitsRefetches(t *judge.Trial) {
 	aside, payment := t.Aside(), t.Payment()
 	before := t.API.Calls().KeyFetches
 	for range inventedKids {
-		aside.SkipIfRateLimited(aside.Send(lang.Text{}, aside.SignWith(aside.Plain(payment, dialect.Settled), underInventedKid(t.Stranger))))
+		aside.SkipIfRateLimited(aside.Send(lang.Text{}, aside.SignWith(aside.Plain(payment, books.Settled), underInventedKid(t.Stranger))))
 	}
 	if t.Probe != nil { // a worker may verify after the answer
 		t.Quiesce()
 	}
 	fetches := t.API.Calls().KeyFetches - before
-	t.Require(fetches, gomega.BeNumerically("<=", mostFetches), drill.Finding{
+	t.Require(fetches, gomega.BeNumerically("<=", mostFetches), judge.Finding{
 		What:     lang.T("Each invented kid made the receiver call the provider. Anyone can use it to get you rate-limited there."),
 		Expected: lang.T("one fetch, or a few"), Got: lang.T("%d fetches", fetches),
 	})

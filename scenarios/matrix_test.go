@@ -11,9 +11,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/dialect"
-	ref "github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
+	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -108,12 +109,12 @@ var trips = map[ref.Defect]string{
 }
 
 // crashTrips is trips for a receiver that answers 500 to every event of one outcome.
-var crashTrips = map[dialect.Outcome]string{
-	dialect.Settled:  valid,
-	dialect.Failed:   "accept/*failed*",
-	dialect.Reversed: "accept/*reversed* order/reversal-after-settlement",
-	dialect.Expired:  "accept/*expired",
-	dialect.Unknown:  "accept/unknown",
+var crashTrips = map[books.Outcome]string{
+	books.Settled:  valid,
+	books.Failed:   "accept/*failed*",
+	books.Reversed: "accept/*reversed* order/reversal-after-settlement",
+	books.Expired:  "accept/*expired",
+	books.Unknown:  "accept/unknown",
 }
 
 // causes holds words that the diagnosis of a refused valid event must use.

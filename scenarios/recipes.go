@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // overlapChecks are for a provider that sends one signature for each key during a rotation.
-func overlapChecks(provider *dialect.Provider) []drill.Check {
+func overlapChecks(provider *dialect.Provider) []judge.Check {
 	header := provider.Scheme.Signature[0].Name()
-	check := func(name string, title, sends, fix lang.Text, run func(*drill.Trial)) drill.Check {
-		return drill.Check{
+	check := func(name string, title, sends, fix lang.Text, run func(*judge.Trial)) judge.Check {
+		return judge.Check{
 			ID: "signature/" + name, Level: dialect.Must, Title: title, Sends: sends, Fix: fix, Run: run,
 			Rule: lang.T("While a key is rotated, %s holds one signature for each key. An event is authentic if any of them matches.", header),
 		}
@@ -23,17 +23,17 @@ func overlapChecks(provider *dialect.Provider) []drill.Check {
 	tryEach := lang.T("Split %s into its items and try each signature. A map keeps only one of them.", header)
 	return when(provider.Scheme.Overlap > 0,
 		check("several-first", lang.T("Accepts the first of several signatures"), lang.T("a settlement signed with the receiver's key, and then with another"), tryEach,
-			accepting(signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Key, t.Stranger }))),
+			accepting(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Key, t.Stranger }))),
 		check("several-last", lang.T("Accepts the last of several signatures"), lang.T("a settlement signed with another key, and then with the receiver's"), tryEach,
-			accepting(signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Stranger, t.Key }))),
+			accepting(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Stranger, t.Key }))),
 		check("several-wrong", lang.T("Refuses several signatures that are all wrong"), lang.T("a settlement signed twice with a key that is not the provider's"),
 			lang.T("Refuse the event unless one of its signatures matches."),
-			refusing(anyoneCanForge(), signedByBoth(func(t *drill.Trial) (_, _ dialect.Key) { return t.Stranger, t.Stranger }))),
+			refusing(anyoneCanForge(), signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Stranger, t.Stranger }))),
 	)
 }
 
-func signedByBoth(choose func(*drill.Trial) (first, second dialect.Key)) forge {
-	return func(t *drill.Trial, message dialect.Message) wire.Request {
+func signedByBoth(choose func(*judge.Trial) (first, second dialect.Key)) forge {
+	return func(t *judge.Trial, message dialect.Message) wire.Request {
 		first, second := choose(t)
 		first.ID = t.Key.ID
 		request, err := t.Provider.Scheme.Sign(t.Provider.Request(t.URL, message, 1), time.Now(), first, second)
@@ -43,14 +43,14 @@ func signedByBoth(choose func(*drill.Trial) (first, second dialect.Key)) forge {
 }
 
 // envelopeChecks change a header or a query parameter that the signature covers.
-func envelopeChecks(provider *dialect.Provider) []drill.Check {
-	check := func(part string, title lang.Text, values map[string]dialect.Template, take func(*wire.Request, wire.Request, string)) []drill.Check {
+func envelopeChecks(provider *dialect.Provider) []judge.Check {
+	check := func(part string, title lang.Text, values map[string]dialect.Template, take func(*wire.Request, wire.Request, string)) []judge.Check {
 		name, signed := signedID(provider, part, values)
-		return when(signed, drill.Check{
+		return when(signed, judge.Check{
 			ID: "signature/changed-" + part, Level: dialect.Must, Title: title, Rule: signatureRule(provider),
 			Sends: lang.T("a settlement with the signature of one that has another %s", name),
 			Fix:   lang.T("Build the signed string from the %s that came with the request, and verify it.", name),
-			Run: refusing(anyoneCanForge(), func(t *drill.Trial, message dialect.Message) wire.Request {
+			Run: refusing(anyoneCanForge(), func(t *judge.Trial, message dialect.Message) wire.Request {
 				other := message
 				other.EventID, other.SentID = provider.Envelope.NewEventID(), provider.Envelope.NewPaymentID()
 				request := provider.Request(t.URL, message, 1)

@@ -11,10 +11,10 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/probe"
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 type rig struct {
 	receiver *reference.Receiver
 	base     string
-	config   drill.Config
+	config   judge.Config
 }
 
 func newRig(t testing.TB, receiver reference.Config) *rig {
@@ -49,7 +49,7 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	g := NewWithT(t)
 	provider, err := providers.Named(receiver.Provider)
 	g.Expect(err).NotTo(HaveOccurred())
-	r := &rig{config: drill.Config{Provider: provider, NoKey: receiver.NoKey, KeyDir: keyDir, Seed: 1}}
+	r := &rig{config: judge.Config{Provider: provider, NoKey: receiver.NoKey, KeyDir: keyDir, Seed: 1}}
 	if !receiver.NoKey {
 		receiver.Secret, r.config.Secret = secrets[provider.Name], secrets[provider.Name]
 	}
@@ -101,7 +101,7 @@ func (r *rig) run(t testing.TB) *reports.Report { return r.runIn(t.Context(), t)
 
 func (r *rig) runIn(ctx context.Context, t testing.TB) *reports.Report {
 	t.Helper()
-	plan, err := drill.Start(ctx, r.config, scenarios.Catalogue(r.config.Provider, r.config.NoKey))
+	plan, err := judge.Start(ctx, r.config, scenarios.Catalogue(r.config.Provider, r.config.NoKey))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if plan.API != nil {
 		r.receiver.SetAPIBase(plan.API.URL)
@@ -110,7 +110,7 @@ func (r *rig) runIn(ctx context.Context, t testing.TB) *reports.Report {
 }
 
 // against runs the suite against any handler.
-func against(t testing.TB, providerName string, handler http.Handler, adjust func(*drill.Config)) *reports.Report {
+func against(t testing.TB, providerName string, handler http.Handler, adjust func(*judge.Config)) *reports.Report {
 	t.Helper()
 	r := newRig(t, reference.Config{Provider: providerName}).hurry()
 	server := &http.Server{Handler: handler}

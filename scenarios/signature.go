@@ -8,9 +8,10 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 func signatureRule(provider *dialect.Provider) lang.Text {
@@ -22,10 +23,10 @@ func anyoneCanForge() lang.Text {
 	return lang.T("Anyone who knows the URL can make a payment look settled.")
 }
 
-func signatureChecks(provider *dialect.Provider) []drill.Check {
+func signatureChecks(provider *dialect.Provider) []judge.Check {
 	scheme := provider.Scheme
-	check := func(name string, title, sends, fix lang.Text, build forge) drill.Check {
-		return drill.Check{
+	check := func(name string, title, sends, fix lang.Text, build forge) judge.Check {
+		return judge.Check{
 			ID: "signature/" + name, Level: dialect.Must, Title: title, Rule: signatureRule(provider), Sends: sends, Fix: fix,
 			Run: refusing(anyoneCanForge(), build),
 		}
@@ -34,9 +35,9 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 	demand := lang.T("Treat a missing or empty signature as a wrong one, and answer 401.")
 	compareWhole := lang.T("Compare the whole signature, length included, with a constant-time function: hmac.compare_digest, hash_equals, timingSafeEqual, hmac.Equal.")
 
-	return slices.Concat([]drill.Check{
+	return slices.Concat([]judge.Check{
 		check("unsigned", lang.T("Refuses an event with no signature"), lang.T("a settlement with no signature"), demand,
-			func(t *drill.Trial, message dialect.Message) wire.Request {
+			func(t *judge.Trial, message dialect.Message) wire.Request {
 				request := t.Sign(message)
 				scheme.WriteSignature(&request)
 				return request
@@ -44,33 +45,33 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 	}, when(provider.UnsignedBeforeKey,
 		check("unsigned-before-key", lang.T("Refuses an event as sent before a key was registered"), lang.T("a settlement with neither signature nor timestamp"),
 			lang.T("Once a key is registered, refuse every unsigned event. Remove the fallback from the days before the key."),
-			func(t *drill.Trial, message dialect.Message) wire.Request {
+			func(t *judge.Trial, message dialect.Message) wire.Request {
 				message.Unsigned = true
 				return t.Sign(message)
 			}),
-	), []drill.Check{
+	), []judge.Check{
 		check("empty", lang.T("Refuses an empty signature"), lang.T("a settlement whose signature is empty"), demand, withEmptySignature),
 	}, when(scheme.Signature[0].Prefix != "" && scheme.Signature[0].Separator == "",
 		check("prefix-only", lang.T("Refuses the signature's prefix alone"), lang.T("a settlement whose signature is only %s", scheme.Signature[0].Prefix), compareWhole,
-			withSignature(func(*drill.Trial, []byte) string { return "" })),
-	), []drill.Check{
+			withSignature(func(*judge.Trial, []byte) string { return "" })),
+	), []judge.Check{
 		check("truncated", lang.T("Refuses a truncated signature"), lang.T("a settlement with the first half of the right signature"), compareWhole,
-			withSignature(func(_ *drill.Trial, right []byte) string { return scheme.Encoding.Encode(right[:len(right)/6*3]) })),
+			withSignature(func(_ *judge.Trial, right []byte) string { return scheme.Encoding.Encode(right[:len(right)/6*3]) })),
 		check("first-byte", lang.T("Refuses a signature that is wrong in its first byte"), lang.T("a settlement whose signature has one wrong bit in its first byte"), compareWhole,
-			withSignature(func(t *drill.Trial, right []byte) string { return flipped(t, right, 0) })),
+			withSignature(func(t *judge.Trial, right []byte) string { return flipped(t, right, 0) })),
 		check("last-byte", lang.T("Refuses a signature that is wrong in its last byte"), lang.T("a settlement whose signature has one wrong bit in its last byte"), compareWhole,
-			withSignature(func(t *drill.Trial, right []byte) string { return flipped(t, right, len(right)-1) })),
+			withSignature(func(t *judge.Trial, right []byte) string { return flipped(t, right, len(right)-1) })),
 		check("wrong-key", lang.T("Refuses a signature by another key"), lang.T("a settlement signed with a key that is not the provider's"), verifyAll, withStrangersKey),
 	}, when(scheme.Algorithm.Shared(),
 		check("empty-key", lang.T("Refuses a signature by the empty key"), lang.T("a settlement signed with an empty secret"),
 			lang.T("Never verify with a secret that is unset, such as an old one kept for rotation. Refuse to start without one."),
-			func(t *drill.Trial, message dialect.Message) wire.Request { return t.SignWith(message, dialect.Key{}) }),
+			func(t *judge.Trial, message dialect.Message) wire.Request { return t.SignWith(message, dialect.Key{}) }),
 	), when(len(provider.Rails) > 1, otherRailCheck(provider)), when(signsPaymentID(provider),
 		check("changed-body", lang.T("Refuses a body changed after signing"), lang.T("a settlement with the signature of one for another payment"), verifyAll, withChangedBody),
 	), when(scheme.Signed.Uses("timestamp"),
 		check("changed-timestamp", lang.T("Refuses a timestamp changed after signing"), lang.T("a settlement whose timestamp was moved by two seconds after signing"),
 			lang.T("Build the signed string from the timestamp that came with the request, and verify it."),
-			func(t *drill.Trial, message dialect.Message) wire.Request {
+			func(t *judge.Trial, message dialect.Message) wire.Request {
 				request := t.SignAt(message, time.Now().Add(-2*time.Second))
 				scheme.Timestamp.Place.Write(&request, scheme.Timestamp.Format.Format(time.Now()))
 				return request
@@ -80,7 +81,7 @@ func signatureChecks(provider *dialect.Provider) []drill.Check {
 
 // signsPaymentID reports whether changing the payment's id in the body breaks the signature.
 func signsPaymentID(provider *dialect.Provider) bool {
-	settled, _ := provider.EventFor(dialect.Settled, "")
+	settled, _ := provider.EventFor(books.Settled, "")
 	sample := settled.Variants[0].Body
 	signedWith := func(id string) string {
 		return provider.Scheme.Signed.From(wire.Request{Body: dialect.Fill(sample, provider.PaymentFieldOf(sample), id)})
@@ -89,12 +90,12 @@ func signsPaymentID(provider *dialect.Provider) bool {
 }
 
 // flipped changes the decoded bytes, since lenient decoders ignore stray characters.
-func flipped(t *drill.Trial, signature []byte, at int) string {
+func flipped(t *judge.Trial, signature []byte, at int) string {
 	signature[at] ^= 1 << t.Rand.IntN(8)
 	return t.Provider.Scheme.Encoding.Encode(signature)
 }
 
-func withEmptySignature(t *drill.Trial, message dialect.Message) wire.Request {
+func withEmptySignature(t *judge.Trial, message dialect.Message) wire.Request {
 	request := t.Sign(message)
 	for _, place := range t.Provider.Scheme.Signature {
 		if place.Separator == "" {
@@ -105,7 +106,7 @@ func withEmptySignature(t *drill.Trial, message dialect.Message) wire.Request {
 	return request
 }
 
-func withChangedBody(t *drill.Trial, message dialect.Message) wire.Request {
+func withChangedBody(t *judge.Trial, message dialect.Message) wire.Request {
 	path := t.Provider.PaymentFieldOf(message.Body)
 	message.Body = dialect.Fill(message.Body, path, t.Provider.Envelope.NewPaymentID())
 	request := t.Sign(message)
@@ -113,37 +114,37 @@ func withChangedBody(t *drill.Trial, message dialect.Message) wire.Request {
 	return request
 }
 
-func otherRailCheck(provider *dialect.Provider) drill.Check {
-	return drill.Check{
-		ID: "signature/other-rail-key", Level: dialect.Must, Needs: []drill.Need{drill.NeedsOtherSecret},
+func otherRailCheck(provider *dialect.Provider) judge.Check {
+	return judge.Check{
+		ID: "signature/other-rail-key", Level: dialect.Must, Needs: []judge.Need{judge.NeedsOtherSecret},
 		Title: lang.T("Refuses a signature by the other rail's key"),
 		Rule:  lang.T("Each of %s's rails has its own key.", provider.Name),
 		Sends: lang.T("a settlement signed with the other rail's key"),
 		Fix:   lang.T("Give each rail its own URL and verify with that rail's key alone, or register one key for both."),
-		Run: refusing(lang.T("A leak of one rail's key opens the other rail too."), func(t *drill.Trial, message dialect.Message) wire.Request {
+		Run: refusing(lang.T("A leak of one rail's key opens the other rail too."), func(t *judge.Trial, message dialect.Message) wire.Request {
 			return t.SignWith(message, dialect.Key{Secret: t.OtherSecret})
 		}),
 	}
 }
 
 // malformedChecks are about crashes, but a receiver that takes such a signature has been forged.
-func malformedChecks(provider *dialect.Provider) []drill.Check {
-	check := func(name string, title, sends lang.Text, mangle func(wrong string) string) drill.Check {
-		build := withSignature(func(t *drill.Trial, right []byte) string {
+func malformedChecks(provider *dialect.Provider) []judge.Check {
+	check := func(name string, title, sends lang.Text, mangle func(wrong string) string) judge.Check {
+		build := withSignature(func(t *judge.Trial, right []byte) string {
 			for i := range right {
 				right[i] ^= 0x55
 			}
 			return mangle(t.Provider.Scheme.Encoding.Encode(right))
 		})
-		return drill.Check{
+		return judge.Check{
 			ID: "signature/" + name, Level: dialect.Should, Title: title, Rule: signatureRule(provider), Sends: sends,
 			Fix: lang.T("Treat a signature that cannot be read as a wrong one, and answer 401."),
-			Run: func(t *drill.Trial) {
-				requireNoCrash(t, sendForgery(t, build, drill.Finding{What: anyoneCanForge(), Level: dialect.Must}))
+			Run: func(t *judge.Trial) {
+				requireNoCrash(t, sendForgery(t, build, judge.Finding{What: anyoneCanForge(), Level: dialect.Must}))
 			},
 		}
 	}
-	return []drill.Check{
+	return []judge.Check{
 		check("short", lang.T("Does not crash on a short signature"), lang.T("a settlement with a signature of four characters"),
 			func(wrong string) string { return wrong[:4] }),
 		check("long", lang.T("Does not crash on a long signature"), lang.T("a settlement with a signature four times too long"),
@@ -163,27 +164,27 @@ func unsignedHeader(provider *dialect.Provider, hole string) (string, bool) {
 	return "", false
 }
 
-func contradictionChecks(provider *dialect.Provider) []drill.Check {
+func contradictionChecks(provider *dialect.Provider) []judge.Check {
 	header, unsigned := unsignedHeader(provider, "event")
-	return when(unsigned && has(provider, dialect.Failed), drill.Check{
-		ID: "signature/contradicting-header", Level: dialect.Should, Needs: []drill.Need{drill.NeedsProbe},
+	return when(unsigned && has(provider, books.Failed), judge.Check{
+		ID: "signature/contradicting-header", Level: dialect.Should, Needs: []judge.Need{judge.NeedsProbe},
 		Title: lang.T("Ignores an unsigned header that contradicts the body"),
 		Rule:  lang.T("%s is not signed, so only the body can be trusted.", header),
 		Sends: lang.T("an authentic failure, with %s changed to say that it settled", header),
 		Fix:   lang.T("Take the event's type from the body, after verifying it."),
-		Run: func(t *drill.Trial) {
-			settled, failed := t.Learn(dialect.Settled, ""), t.Learn(dialect.Failed, "")
+		Run: func(t *judge.Trial) {
+			settled, failed := t.Learn(books.Settled, ""), t.Learn(books.Failed, "")
 			if settled.After.Same(failed.After) {
-				needState(t, dialect.Settled, dialect.Failed)
+				needState(t, books.Settled, books.Failed)
 			}
 			payment := t.Payment()
-			message := t.Plain(payment, dialect.Failed)
-			event, _ := provider.EventFor(dialect.Settled, "")
+			message := t.Plain(payment, books.Failed)
+			event, _ := provider.EventFor(books.Settled, "")
 			message.Event = event.Name
 			t.SkipIfRateLimited(t.Send(lang.T("the failure, under the changed header"), t.Sign(message)))
 			t.Quiesce()
 			reading := t.Look(payment.ID)
-			t.Require(reading, gomega.Or(readAs(failed.After), readAs(failed.Before)), drill.Finding{
+			t.Require(reading, gomega.Or(readAs(failed.After), readAs(failed.Before)), judge.Finding{
 				What:     lang.T("The receiver believed the header. Whoever captures a failure can replay it as a settlement."),
 				Expected: failed.After.Text(), Got: reading.Text(),
 			})
@@ -192,17 +193,17 @@ func contradictionChecks(provider *dialect.Provider) []drill.Check {
 }
 
 // noKeyCheck stands in for all the checks of signatures while there is no key to sign with.
-func noKeyCheck(provider *dialect.Provider) drill.Check {
-	return drill.Check{
+func noKeyCheck(provider *dialect.Provider) judge.Check {
+	return judge.Check{
 		ID: "signature/no-key", Level: dialect.Should,
 		Title: lang.T("Has a key, so that events can be verified"),
 		Rule:  lang.T("Until a key is registered, %s sends its events unsigned.", provider.Name),
 		Sends: lang.T("a settlement with neither signature nor timestamp"),
 		Fix:   lang.T("Register a key with the provider, and run again with --secret in place of --no-key."),
-		Run: func(t *drill.Trial) {
-			message := t.Plain(t.Payment(), dialect.Settled)
+		Run: func(t *judge.Trial) {
+			message := t.Plain(t.Payment(), books.Settled)
 			exchange := t.Send(lang.Raw(message.Event), t.Sign(message))
-			t.Require(exchange, gomega.Not(gomega.Satisfy(t.Accepted)), drill.Finding{
+			t.Require(exchange, gomega.Not(gomega.Satisfy(t.Accepted)), judge.Finding{
 				What:     lang.Join(" ", lang.T("With no key registered, the receiver has to accept unsigned events."), anyoneCanForge()),
 				Expected: lang.T("a registered key"), Got: t.Answer(exchange),
 			})

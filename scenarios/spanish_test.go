@@ -7,9 +7,9 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
-	ref "github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 

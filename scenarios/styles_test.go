@@ -10,7 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/reports"
 )
 

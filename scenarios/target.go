@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/reports"
 )
 

@@ -6,25 +6,26 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // toleranceChecks send what a provider, or a proxy on the way, may legally start sending any day.
-func toleranceChecks(provider *dialect.Provider) []drill.Check {
+func toleranceChecks(provider *dialect.Provider) []judge.Check {
 	growth := lang.T("Providers add fields and events without notice. Ignore what you do not know.")
-	extra := func(name, value string, title, fix lang.Text) drill.Check {
-		return drill.Check{
+	extra := func(name, value string, title, fix lang.Text) judge.Check {
+		return judge.Check{
 			ID: "accept/" + name, Level: dialect.Should, Title: title, Rule: growth, Fix: fix,
 			Sends: lang.T("a settlement with %s in an extra field", value),
-			Run: func(t *drill.Trial) {
+			Run: func(t *judge.Trial) {
 				needExtraField(t)
 				acceptingExtraField(value)(t)
 			},
 		}
 	}
-	return slices.Concat([]drill.Check{
+	return slices.Concat([]judge.Check{
 		{
 			ID: "accept/unknown-field", Level: dialect.Should, Rule: growth,
 			Title: lang.T("Accepts a field that it does not know"),
@@ -42,7 +43,7 @@ func toleranceChecks(provider *dialect.Provider) []drill.Check {
 			Rule:  lang.T("A media type may carry parameters."),
 			Sends: lang.T("a settlement as application/json; charset=utf-8"),
 			Fix:   lang.T("Compare only the part of Content-Type before the semicolon, or do not look at it."),
-			Run: accepting(func(t *drill.Trial, message dialect.Message) wire.Request {
+			Run: accepting(func(t *judge.Trial, message dialect.Message) wire.Request {
 				request := t.Sign(message)
 				request.Headers.Set("Content-Type", "application/json; charset=utf-8")
 				return request
@@ -56,23 +57,23 @@ func toleranceChecks(provider *dialect.Provider) []drill.Check {
 			Fix:   lang.T("Read headers through the framework's case-insensitive accessor, not from a plain map."),
 			Run:   accepting(withOtherHeaderCase),
 		},
-	}, when(provider.Envelope.Fields.Type != "", drill.Check{
+	}, when(provider.Envelope.Fields.Type != "", judge.Check{
 		ID: "accept/unknown-event", Level: dialect.Should, Rule: growth,
 		Title: lang.T("Accepts an event type that it does not know"),
 		Sends: lang.T("an authentic event of type %s", unknownEvent),
 		Fix:   lang.T("Answer %s to an authentic event that you do not handle, or the provider retries it for hours.", provider.Delivery.SuccessText()),
-		Run: func(t *drill.Trial) {
-			message := t.Plain(t.Payment(), dialect.Settled)
+		Run: func(t *judge.Trial) {
+			message := t.Plain(t.Payment(), books.Settled)
 			message.Event, message.Body = unknownEvent, dialect.Fill(message.Body, provider.Envelope.Fields.Type, unknownEvent)
 			t.Deliver(message)
 		},
-	}), when(hasOwnTestEvent(provider), drill.Check{
+	}), when(hasOwnTestEvent(provider), judge.Check{
 		ID: "accept/test-event", Level: dialect.Should,
 		Title: lang.T("Accepts the provider's test event"),
 		Rule:  lang.T("The provider's test event is signed like any other, and is about no real payment."),
 		Sends: lang.T("the test event"),
 		Fix:   lang.T("Answer %s to an authentic event that is about no payment of yours.", provider.Delivery.SuccessText()),
-		Run: func(t *drill.Trial) {
+		Run: func(t *judge.Trial) {
 			t.Deliver(t.Happen(t.Payment(), *provider.TestEvent, provider.TestEvent.Variants[0]))
 		},
 	}))
@@ -88,7 +89,7 @@ func hasOwnTestEvent(provider *dialect.Provider) bool {
 	return provider.TestEvent != nil && !slices.Contains(provider.EventNames(), provider.TestEvent.Name)
 }
 
-func withExtraField(t *drill.Trial, body []byte, value string) []byte {
+func withExtraField(t *judge.Trial, body []byte, value string) []byte {
 	// It goes beside the payment's id, where a provider would add one.
 	idPath := t.Provider.Envelope.Fields.PaymentID
 	body, err := dialect.SetJSON(body, idPath[:strings.LastIndex(idPath, ".")+1]+"paydrillExtra", []byte(value))
@@ -96,20 +97,20 @@ func withExtraField(t *drill.Trial, body []byte, value string) []byte {
 	return body
 }
 
-func acceptingExtraField(value string) func(*drill.Trial) {
-	return accepting(func(t *drill.Trial, message dialect.Message) wire.Request {
+func acceptingExtraField(value string) func(*judge.Trial) {
+	return accepting(func(t *judge.Trial, message dialect.Message) wire.Request {
 		message.Body = withExtraField(t, message.Body, value)
 		return t.Sign(message)
 	})
 }
 
-func needExtraField(t *drill.Trial) {
+func needExtraField(t *judge.Trial) {
 	if !t.HoldsOnce("extra field", acceptingExtraField(plainExtra)) {
 		t.Skipped(lang.T("This travels in an extra field, and the receiver refuses even a plain one: see accept/unknown-field."))
 	}
 }
 
-func withOtherHeaderCase(t *drill.Trial, message dialect.Message) wire.Request {
+func withOtherHeaderCase(t *judge.Trial, message dialect.Message) wire.Request {
 	request := t.Sign(message)
 	headers := wire.Header{}
 	for name, values := range request.Headers {

@@ -15,9 +15,9 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/probe"
-	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -56,7 +56,7 @@ func TestARefusedValidEventIsOneFindingWithItsCause(t *testing.T) {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)
-			report := against(t, c.provider, c.handler, func(config *drill.Config) { config.Provider.Delivery.Deadline = time.Second })
+			report := against(t, c.provider, c.handler, func(config *judge.Config) { config.Provider.Delivery.Deadline = time.Second })
 			g.Expect(report.Checks[0]).To(And(HaveField("Status", reports.Fail), HaveField("Finding", ContainSubstring(says))))
 			g.Expect(report.Count(reports.Skip)).To(Equal(len(report.Checks) - 1))
 			g.Expect(report.Error).To(BeEmpty())
@@ -88,7 +88,7 @@ func TestAColdStartAndARateLimitAreNoFault(t *testing.T) {
 			return false
 		}
 		return true
-	}), func(config *drill.Config) { config.Provider.Delivery.Deadline = 2 * time.Second })
+	}), func(config *judge.Config) { config.Provider.Delivery.Deadline = 2 * time.Second })
 	NewWithT(t).Expect(with(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
 }
 
@@ -218,7 +218,7 @@ func TestSecretsThatAReceiverEchoesStayOutOfTheReport(t *testing.T) {
 	report := against(t, "bolivar", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 		fmt.Fprintln(w, "expected key", secrets["bolivar"], r.Header.Get("X-Auth-Token"), r.URL.RawQuery)
-	}), func(config *drill.Config) {
+	}), func(config *judge.Config) {
 		config.URL = strings.Replace(config.URL, "://", "://ana:hunter22@", 1) + "?token=t0ps3cret"
 		config.Sender.Headers = wire.Header{"X-Auth-Token": {"Bearer abcd1234"}}
 	})

@@ -5,15 +5,16 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // variantChecks has one check for every event in every variant.
-func variantChecks(provider *dialect.Provider) []drill.Check {
-	var checks []drill.Check
+func variantChecks(provider *dialect.Provider) []judge.Check {
+	var checks []judge.Check
 	for _, event := range provider.Events {
 		for _, variant := range event.Variants {
 			// The unsigned variant is a forgery once there is a key.
@@ -27,18 +28,18 @@ func variantChecks(provider *dialect.Provider) []drill.Check {
 
 // isValidEvent reports whether accept/valid-event already sends this very payload.
 func isValidEvent(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) bool {
-	first, _ := provider.EventFor(dialect.Settled, "")
-	return event.Name == first.Name && variant.Name == first.Variants[0].Name && bytes.Equal(drill.PlainBody(provider, variant), variant.Body)
+	first, _ := provider.EventFor(books.Settled, "")
+	return event.Name == first.Name && variant.Name == first.Variants[0].Name && bytes.Equal(judge.PlainBody(provider, variant), variant.Body)
 }
 
-func variantCheck(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) drill.Check {
-	check := drill.Check{
+func variantCheck(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) judge.Check {
+	check := judge.Check{
 		ID: "accept/" + event.Name, Level: dialect.Must,
 		Title: lang.T("Accepts %s", event.Name),
 		Rule:  acceptRule(provider),
 		Sends: lang.Join(", ", lang.Raw(event.Name), variant.About),
 		Fix:   lang.T("Handle this event in this shape. Rely only on the fields that the provider guarantees, and take the rest from your own record of the payment."),
-		Run:   func(t *drill.Trial) { acceptsVariant(t, event, variant) },
+		Run:   func(t *judge.Trial) { acceptsVariant(t, event, variant) },
 	}
 	if variant.Name != "default" {
 		check.ID += "-" + variant.Name
@@ -53,9 +54,9 @@ func variantCheck(provider *dialect.Provider, event dialect.Event, variant diale
 	return check
 }
 
-func acceptsVariant(t *drill.Trial, event dialect.Event, variant dialect.Variant) {
+func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant) {
 	payment := t.PaymentOf(event.Kind)
-	if event.Outcome == dialect.Reversed {
+	if event.Outcome == books.Reversed {
 		t.SettleFirst(payment)
 	}
 	message := t.Happen(payment, event, variant)
@@ -68,7 +69,7 @@ func acceptsVariant(t *drill.Trial, event dialect.Event, variant dialect.Variant
 		judgeStillOutcome(t, event, t.Look(payment.ID))
 	}
 	if plain, _ := t.Provider.EventFor(event.Outcome, event.Kind); plain.Name == event.Name && !variant.OwnPaymentID {
-		requireEffect(t, payment, event.Outcome, drill.Finding{})
+		requireEffect(t, payment, event.Outcome, judge.Finding{})
 		return
 	}
 	// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
@@ -77,8 +78,8 @@ func acceptsVariant(t *drill.Trial, event dialect.Event, variant dialect.Variant
 	t.Require(reading, gomega.Satisfy(traced), ignored(event, reading))
 }
 
-func ignored(event dialect.Event, reading probe.Reading) drill.Finding {
-	return drill.Finding{
+func ignored(event dialect.Event, reading probe.Reading) judge.Finding {
+	return judge.Finding{
 		What:     lang.T("The receiver accepts %s, and does nothing about it. The provider will not send it again.", event.Name),
 		Expected: lang.T("a change of state, or an effect"),
 		Got:      reading.Text(),
@@ -86,15 +87,15 @@ func ignored(event dialect.Event, reading probe.Reading) drill.Finding {
 }
 
 // judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
-func judgeStillOutcome(t *drill.Trial, event dialect.Event, reading probe.Reading) {
+func judgeStillOutcome(t *judge.Trial, event dialect.Event, reading probe.Reading) {
 	finding := ignored(event, reading)
 	switch {
-	case event.Outcome == dialect.Reversed:
+	case event.Outcome == books.Reversed:
 		finding.Fix = reversalFix(t.Provider)
 		if override, soft := softened(t.Provider, reversalID); soft {
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
-	case event.Outcome != dialect.Settled && !t.Learn(event.Outcome, "").Moved():
+	case event.Outcome != books.Settled && !t.Learn(event.Outcome, "").Moved():
 		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)),
 			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
 	default:

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // forwardTimeout outlasts the providers' deadlines, so that a late answer is still recorded.

@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/paydrill/paydrill/internal/database"
+	"github.com/paydrill/paydrill/internal/sandbox/database"
 )
 
 //go:embed migrations/*.sql

@@ -10,7 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/database"
+	"github.com/paydrill/paydrill/internal/sandbox/database"
 	"github.com/paydrill/paydrill/sink"
 )
 

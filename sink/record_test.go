@@ -11,7 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/sink"
 )
 

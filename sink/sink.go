@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // The limits of a Sink whose Options leave them at zero.

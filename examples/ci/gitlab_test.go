@@ -10,8 +10,8 @@ import (
 	"github.com/goccy/go-yaml"
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // gitlabJob has only keywords that GitLab knows, so that decoding strictly finds a misspelt one.

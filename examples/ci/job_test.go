@@ -15,8 +15,8 @@ import (
 	"github.com/goccy/go-yaml"
 	. "github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // secret is the one in both examples.

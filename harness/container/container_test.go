@@ -16,7 +16,7 @@ import (
 	"github.com/paydrill/paydrill/harness/container"
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/matchers"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func TestARetryReachesARestartedReceiver(t *testing.T) {
@@ -79,7 +79,7 @@ func TestRunWithAProfileAndAToken(t *testing.T) {
 	needImages(t)
 	g, ctx := NewWithT(t), t.Context()
 	sandbox, err := container.Run(ctx, paydrillImage,
-		container.WithProvider(filepath.Join(testenv.Root(t), "internal/profile/shipped/stripe.yaml")),
+		container.WithProvider(filepath.Join(testenv.Root(t), "internal/provider/profile/shipped/stripe.yaml")),
 		container.WithDestination("http://localhost:4780/_sink"),
 		testcontainers.WithEnv(map[string]string{"PAYDRILL_CONTROL_TOKEN": "chosen"}),
 	)

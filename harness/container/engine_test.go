@@ -14,7 +14,7 @@ import (
 	mobycontainer "github.com/moby/moby/api/types/container"
 	"github.com/testcontainers/testcontainers-go"
 
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 const secret = "whsec_example_0123456789abcdef"

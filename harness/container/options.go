@@ -3,7 +3,7 @@ package container
 import (
 	"github.com/testcontainers/testcontainers-go"
 
-	"github.com/paydrill/paydrill/internal/profile"
+	"github.com/paydrill/paydrill/internal/provider/profile"
 )
 
 // WithProvider names the provider, as --provider does. A profile, such as ./acme.yaml, is copied in.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/onsi/gomega/types"
 
-	"github.com/paydrill/paydrill/internal/transcript"
+	"github.com/paydrill/paydrill/internal/shared/transcript"
 	"github.com/paydrill/paydrill/reports"
 )
 

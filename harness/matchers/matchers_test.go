@@ -15,7 +15,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/matchers"
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
-	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 	"github.com/paydrill/paydrill/sink"

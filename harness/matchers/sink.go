@@ -8,8 +8,8 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/transcript"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/transcript"
 	"github.com/paydrill/paydrill/sink"
 )
 

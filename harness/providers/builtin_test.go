@@ -13,8 +13,9 @@ import (
 	"github.com/paydrill/paydrill/fixtures"
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func builtIn(t *testing.T, name string) (*providers.Provider, gjson.Result) {
@@ -97,7 +98,7 @@ func TestRivopaysAmountsAndRails(t *testing.T) {
 	event, _ := provider.Event("settled")
 	body := provider.Compose(event, event.Variants[0], dialect.Details{Amount: "1000"}).Body
 	g.Expect(gjson.GetBytes(body, "[amount,feeCharged,netAmount]").Raw).To(Equal("[1000,30,970]"))
-	g.Expect(provider.OnRail("breb").Outcomes()).To(Equal([]dialect.Outcome{dialect.Settled, dialect.Failed, dialect.Expired}))
+	g.Expect(provider.OnRail("breb").Outcomes()).To(Equal([]books.Outcome{books.Settled, books.Failed, books.Expired}))
 }
 
 func TestAnOutcomeThatAProviderLacksListsThoseItHas(t *testing.T) {

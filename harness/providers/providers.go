@@ -8,10 +8,10 @@ import (
 	"github.com/paydrill/paydrill/harness/providers/alibanca"
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
 	"github.com/paydrill/paydrill/harness/providers/rivopay"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/profile"
-	"github.com/paydrill/paydrill/internal/suggest"
-	"github.com/paydrill/paydrill/internal/yamlfile"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/provider/profile"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
+	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
 // Provider is a payment provider. Pass it on as it is: apart from Name, its fields and

@@ -8,10 +8,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/capture"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/explain"
-	"github.com/paydrill/paydrill/internal/textfile"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
+	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/explain"
 )
 
 // captureFlags are on the commands that read a capture.

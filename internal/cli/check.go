@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
-	"github.com/paydrill/paydrill/internal/sender"
-	"github.com/paydrill/paydrill/internal/standin"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/rehearsal"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 	"github.com/paydrill/paydrill/scenarios/suite"
@@ -78,7 +78,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	return f.report.deliver(cmd, report)
 }
 
-func (f *checkFlags) config(cmd *cobra.Command, target string) (drill.Config, error) {
+func (f *checkFlags) config(cmd *cobra.Command, target string) (judge.Config, error) {
 	config, err := f.target.config(cmd, target)
 	config.OtherSecret = f.otherSecret
 	if f.fault != "" {
@@ -90,12 +90,12 @@ func (f *checkFlags) config(cmd *cobra.Command, target string) (drill.Config, er
 	return config, err
 }
 
-func startChecks(cmd *cobra.Command, config drill.Config) (*drill.Plan, error) {
-	return drill.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
+func startChecks(cmd *cobra.Command, config judge.Config) (*judge.Plan, error) {
+	return judge.Start(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
 }
 
 // judgeChecks runs a plan as a Ginkgo suite.
-func judgeChecks(cmd *cobra.Command, plan *drill.Plan, output *reportFlags) *reports.Report {
+func judgeChecks(cmd *cobra.Command, plan *judge.Plan, output *reportFlags) *reports.Report {
 	ids := plan.IDs()
 	started, done := output.progress(cmd, len(ids))
 	defer done()
@@ -106,7 +106,7 @@ func judgeChecks(cmd *cobra.Command, plan *drill.Plan, output *reportFlags) *rep
 	return plan.Finish()
 }
 
-func dryRun(cmd *cobra.Command, config drill.Config) error {
+func dryRun(cmd *cobra.Command, config judge.Config) error {
 	if _, err := sender.ParseURL(config.URL); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func dryRun(cmd *cobra.Command, config drill.Config) error {
 	if err != nil {
 		return err
 	}
-	report, sent, err := standin.Rehearse(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
+	report, sent, err := rehearsal.Run(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/paydrill/paydrill/internal/reference"
+	"github.com/paydrill/paydrill/internal/judging/reference"
 )
 
 const checkSecret = "whsec_example_0123456789abcdef"

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
@@ -26,7 +26,7 @@ type listedCheck struct {
 	Rule     string        `json:"rule"`
 	Sends    string        `json:"sends"`
 	Fix      string        `json:"fix"`
-	Needs    []drill.Need  `json:"needs"`
+	Needs    []judge.Need  `json:"needs"`
 }
 
 func checksCommand() *cobra.Command {
@@ -77,7 +77,7 @@ func listChecks(chosen []*dialect.Provider, glob string, language lang.Language)
 		for _, check := range scenarios.Catalogue(provider, false) {
 			if dialect.MatchCheck(glob, check.ID) {
 				rows = append(rows, listedCheck{
-					Provider: provider.Name, ID: check.ID, Level: check.Level, Needs: append([]drill.Need{}, check.Needs...),
+					Provider: provider.Name, ID: check.ID, Level: check.Level, Needs: append([]judge.Need{}, check.Needs...),
 					Title: check.Title.In(language), Rule: lang.Join(" ", check.Rule, check.Leniency).In(language),
 					Sends: check.Sends.In(language), Fix: check.Fix.In(language),
 				})

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/probe"
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -79,7 +79,7 @@ func checkBuiltIn(cmd *cobra.Command, output *reportFlags, defects []reference.D
 	go receiver.Serve(listener) //nolint:errcheck // it ends when the receiver closes
 
 	base := "http://" + listener.Addr().String()
-	config := drill.Config{
+	config := judge.Config{
 		Provider: provider, URL: base + "/webhook", Secret: key.Secret, Listen: anyFreePort,
 		Settle: 500 * time.Millisecond, Seed: 1, Language: output.language,
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	failingreceiver "github.com/paydrill/paydrill/failing-receiver"
-	"github.com/paydrill/paydrill/internal/controlapi"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 type failingReceiverFlags struct {

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
-	"github.com/paydrill/paydrill/internal/settings"
+	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 type initFlags struct {

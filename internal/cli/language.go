@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 func addLanguageFlag(cmd *cobra.Command) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/controlapi"
+	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
 )
 
 // stopGrace is how long requests in flight may take once a server is told to stop.

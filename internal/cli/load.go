@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/load"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/load"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -103,7 +103,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *loadFlags) config(cmd *cobra.Command, target string) (drill.Config, error) {
+func (f *loadFlags) config(cmd *cobra.Command, target string) (judge.Config, error) {
 	config, err := f.signer.config(cmd, target, true)
 	if err != nil {
 		return config, err

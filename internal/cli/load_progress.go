@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // liveProgress keeps one line of a terminal up to date, and gives a log a line every few seconds.

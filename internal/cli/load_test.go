@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func TestAnInterruptedLoadReportsWhatItMeasured(t *testing.T) {

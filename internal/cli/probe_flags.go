@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/probe"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // probeFlags say how to see a receiver's effects, and how to create its payments.
@@ -31,13 +31,13 @@ func (f *probeFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.headers, "probe-header", nil, "add a header, written `'Name: value'`, to the probe and prepare requests")
 	flags.StringVar(&f.prepareURL, "prepare-url", "", "create each payment first with a POST to this `URL`, which may hold {id}")
 	flags.StringVar(&f.prepareCommand, "prepare-cmd", "", "or create it with this shell `command`, which gets $PAYMENT_ID")
-	flags.DurationVar(&f.settle, "settle", drill.DefaultSettle, "how long an effect may take to show")
+	flags.DurationVar(&f.settle, "settle", judge.DefaultSettle, "how long an effect may take to show")
 	rivals(flags, "probe-url", "probe-cmd")
 	rivals(flags, "prepare-url", "prepare-cmd")
 }
 
 // apply sets config's Probe, Prepare and Settle. Its URL and Sender must be set already.
-func (f *probeFlags) apply(config *drill.Config) error {
+func (f *probeFlags) apply(config *judge.Config) error {
 	config.Settle = f.settle
 	if f.command != "" {
 		config.Probe = probe.Command(f.command, f.paths)
@@ -67,7 +67,7 @@ func (f *probeFlags) apply(config *drill.Config) error {
 }
 
 // senderFor passes --header on only to the receiver's own host and port, since it may be a credential.
-func (f *probeFlags) senderFor(address string, config *drill.Config) (*sender.Sender, error) {
+func (f *probeFlags) senderFor(address string, config *judge.Config) (*sender.Sender, error) {
 	options := config.Sender
 	own, err := parseHeaders("--probe-header", f.headers)
 	if err != nil {

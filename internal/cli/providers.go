@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 func providersCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/textfile"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/reports"
 )
 

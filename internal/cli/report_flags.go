@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/reports"
 )
 

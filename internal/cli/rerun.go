@@ -7,14 +7,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // rerunLine returns the command as it was typed, without the named flags or those that write
 // files, and with no secret in it. What came from the environment or the settings will again.
-func rerunLine(cmd *cobra.Command, config drill.Config, args []string, without ...string) string {
+func rerunLine(cmd *cobra.Command, config judge.Config, args []string, without ...string) string {
 	redactor := config.Redactor()
 	words := []string{cmd.CommandPath()}
 	turn := turnOf(cmd)

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/story"
+	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 	"github.com/paydrill/paydrill/scenarios/suite"
@@ -51,8 +51,8 @@ With --to they judge your receiver. The events are real to it, so use a test or 
 
 // playbill is the scenarios that one provider plays.
 type playbill struct {
-	config    story.Config
-	scenarios []*story.Scenario
+	config    scenariofile.Config
+	scenarios []*scenariofile.Scenario
 }
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
@@ -101,7 +101,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // playbills groups the selected scenarios by provider, and checks them all before any is played.
-func (f *runFlags) playbills(cmd *cobra.Command, all []*story.Scenario) ([]*playbill, error) {
+func (f *runFlags) playbills(cmd *cobra.Command, all []*scenariofile.Scenario) ([]*playbill, error) {
 	choices := providers.All()
 	if f.target.signer.provider.name != "" || f.all && f.to != "" {
 		chosen, err := f.target.signer.provider.load(cmd)
@@ -142,10 +142,10 @@ func (f *runFlags) playbills(cmd *cobra.Command, all []*story.Scenario) ([]*play
 }
 
 // providerFor returns the scenario's own provider or, where it names none, the first that it suits.
-func (f *runFlags) providerFor(scenario *story.Scenario, choices []*dialect.Provider, all []*story.Scenario) (*dialect.Provider, error) {
+func (f *runFlags) providerFor(scenario *scenariofile.Scenario, choices []*dialect.Provider, all []*scenariofile.Scenario) (*dialect.Provider, error) {
 	name := scenario.Provider
 	if name == "" && f.to != "" && len(choices) > 1 {
-		at := slices.IndexFunc(all, func(other *story.Scenario) bool { return other.Provider != "" })
+		at := slices.IndexFunc(all, func(other *scenariofile.Scenario) bool { return other.Provider != "" })
 		if at < 0 {
 			return nil, fmt.Errorf("%s names no provider; pass --provider, and choose from: %s", scenario.Name, strings.Join(providers.Names(), ", "))
 		}
@@ -164,17 +164,17 @@ func (f *runFlags) providerFor(scenario *story.Scenario, choices []*dialect.Prov
 	return nil, scenario.Fits(choices[0])
 }
 
-func (f *runFlags) selects(scenario *story.Scenario) bool {
+func (f *runFlags) selects(scenario *scenariofile.Scenario) bool {
 	matches := func(glob string) bool {
 		return slices.ContainsFunc([]string{scenario.ID(), scenario.Name, scenario.Check}, func(id string) bool { return id != "" && dialect.MatchCheck(glob, id) })
 	}
 	return (len(f.target.only) == 0 || slices.ContainsFunc(f.target.only, matches)) && !slices.ContainsFunc(f.target.skip, matches)
 }
 
-func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (story.Config, error) {
+func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (scenariofile.Config, error) {
 	for _, name := range []string{"probe-url", "probe-cmd", "prepare-url", "prepare-cmd"} {
 		if f.to == "" && cmd.Flags().Changed(name) {
-			return story.Config{}, fmt.Errorf("--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged", name)
+			return scenariofile.Config{}, fmt.Errorf("--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged", name)
 		}
 	}
 	config, err := f.target.signer.configFor(cmd, provider, f.to, f.to != "")
@@ -182,14 +182,14 @@ func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (story
 		err = f.target.apply(cmd, &config)
 	}
 	if err != nil {
-		return story.Config{}, err
+		return scenariofile.Config{}, err
 	}
 	config.Language = f.report.language
-	return story.Config{Config: config, NextSecret: f.nextSecret, Checks: scenarios.Catalogue(config.Provider, false)}, nil
+	return scenariofile.Config{Config: config, NextSecret: f.nextSecret, Checks: scenarios.Catalogue(config.Provider, false)}, nil
 }
 
 func (f *runFlags) play(cmd *cobra.Command, bill *playbill) (*reports.Report, error) {
-	run, err := story.Start(cmd.Context(), bill.config, bill.scenarios)
+	run, err := scenariofile.Start(cmd.Context(), bill.config, bill.scenarios)
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // printSandboxRows lines cells up. Each is shown as text on one line, whatever it holds.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/story"
-	"github.com/paydrill/paydrill/internal/suggest"
-	"github.com/paydrill/paydrill/internal/textfile"
-	"github.com/paydrill/paydrill/internal/yamlfile"
+	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
+	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/scenarios/stories"
 )
 
@@ -34,7 +34,7 @@ func scenariosCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case schema:
-				return writeFile(cmd, "-", story.Schema())
+				return writeFile(cmd, "-", scenariofile.Schema())
 			case len(args) == 0:
 				return listScenarios(cmd)
 			}
@@ -84,17 +84,17 @@ func listScenarios(cmd *cobra.Command) error {
 }
 
 // readScenarios reads files, folders of them, and built-in names. With none, it reads every built-in one.
-func readScenarios(cmd *cobra.Command, args []string) ([]*story.Scenario, error) {
-	var all []*story.Scenario
+func readScenarios(cmd *cobra.Command, args []string) ([]*scenariofile.Scenario, error) {
+	var all []*scenariofile.Scenario
 	add := func(path string, text []byte, err error) error {
 		if err != nil {
 			return err
 		}
-		scenario, err := story.Parse(path, text)
+		scenario, err := scenariofile.Parse(path, text)
 		if err != nil {
 			return err
 		}
-		for base, n := scenario.Name, 2; slices.ContainsFunc(all, func(s *story.Scenario) bool { return s.Name == scenario.Name }); n++ {
+		for base, n := scenario.Name, 2; slices.ContainsFunc(all, func(s *scenariofile.Scenario) bool { return s.Name == scenario.Name }); n++ {
 			scenario.Name = fmt.Sprintf("%s-%d", base, n)
 		}
 		all = append(all, scenario)

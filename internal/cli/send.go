@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 const (
@@ -107,21 +107,21 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // open serves the API at the default address if it can: a sandbox that holds it publishes the same keys.
-func (f *sendFlags) open(cmd *cobra.Command, config drill.Config) (*drill.Session, error) {
+func (f *sendFlags) open(cmd *cobra.Command, config judge.Config) (*judge.Session, error) {
 	if f.print { // nothing is sent, so the host is not even looked up
 		config.Listen, config.Sender.Reach = anyFreePort, sender.Anywhere
 		config.Sender.Resolve = func(context.Context, string) ([]netip.Addr, error) { return nil, nil }
 	}
-	session, err := drill.Open(cmd.Context(), config)
-	if errors.Is(err, drill.ErrCannotListen) && config.Listen == "" {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s is taken, so the JWKS is not served; if paydrill serve is there, it has the key\n", drill.DefaultListen)
+	session, err := judge.Open(cmd.Context(), config)
+	if errors.Is(err, judge.ErrCannotListen) && config.Listen == "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s is taken, so the JWKS is not served; if paydrill serve is there, it has the key\n", judge.DefaultListen)
 		config.Listen = anyFreePort
-		return drill.Open(cmd.Context(), config)
+		return judge.Open(cmd.Context(), config)
 	}
 	return session, err
 }
 
-func (f *sendFlags) printCurl(cmd *cobra.Command, session *drill.Session, messages []dialect.Message) error {
+func (f *sendFlags) printCurl(cmd *cobra.Command, session *judge.Session, messages []dialect.Message) error {
 	var options []string
 	if f.signer.sender.insecure {
 		options = append(options, "--insecure")
@@ -144,7 +144,7 @@ func (f *sendFlags) printCurl(cmd *cobra.Command, session *drill.Session, messag
 	return nil
 }
 
-func (f *sendFlags) sendAll(cmd *cobra.Command, session *drill.Session, messages []dialect.Message) error {
+func (f *sendFlags) sendAll(cmd *cobra.Command, session *judge.Session, messages []dialect.Message) error {
 	var result error
 	for _, message := range messages {
 		session.Announce(message)
@@ -155,7 +155,7 @@ func (f *sendFlags) sendAll(cmd *cobra.Command, session *drill.Session, messages
 		for range f.times {
 			exchange := session.Post(cmd.Context(), request, session.Provider.Delivery.Deadline, sender.Pause{})
 			if exchange.Failure == wire.Cancelled {
-				return drill.ErrInterrupted
+				return judge.ErrInterrupted
 			}
 			if err := session.Undelivered(exchange); err != nil {
 				return err
@@ -173,7 +173,7 @@ func (f *sendFlags) sendAll(cmd *cobra.Command, session *drill.Session, messages
 	return result
 }
 
-func awaitLookup(ctx context.Context, session *drill.Session, paymentID string) {
+func awaitLookup(ctx context.Context, session *judge.Session, paymentID string) {
 	if session.API == nil || session.Listen == anyFreePort || session.Provider.API.Lookup == nil {
 		return
 	}

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/sender"
-	"github.com/paydrill/paydrill/internal/textfile"
+	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
 
 const maxCAFile = 4 << 20

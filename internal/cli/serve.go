@@ -12,11 +12,11 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/inspector"
-	"github.com/paydrill/paydrill/internal/keycache"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/textfile"
-	"github.com/paydrill/paydrill/internal/yamlfile"
+	"github.com/paydrill/paydrill/internal/provider/keycache"
+	"github.com/paydrill/paydrill/internal/sandbox/inspector"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
+	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
 const defaultSandboxAddress = "127.0.0.1:4780"

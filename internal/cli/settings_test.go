@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/paydrill/paydrill/internal/settings"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func TestTheSettingsSchemaIsPublishedAndTakesTheManualsFile(t *testing.T) {

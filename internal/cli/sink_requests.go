@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/control"
-	"github.com/paydrill/paydrill/internal/redact"
-	"github.com/paydrill/paydrill/internal/sender"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/sink"
 )
 

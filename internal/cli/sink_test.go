@@ -18,7 +18,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/sink"
 )
 

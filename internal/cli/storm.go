@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/storm"
+	"github.com/paydrill/paydrill/internal/judging/storm"
 	"github.com/paydrill/paydrill/scenarios"
 )
 

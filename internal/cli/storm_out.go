@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/drill"
-	"github.com/paydrill/paydrill/internal/lang"
-	"github.com/paydrill/paydrill/internal/storm"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/storm"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -46,7 +46,7 @@ func (o *stormOut) open(cmd *cobra.Command) error {
 }
 
 // write saves the scenarios, failures first, and gives each check the command that runs its own.
-func (o *stormOut) write(cmd *cobra.Command, run *storm.Storm, report *reports.Report, config drill.Config) error {
+func (o *stormOut) write(cmd *cobra.Command, run *storm.Storm, report *reports.Report, config judge.Config) error {
 	note := func(text lang.Text) { report.Notes = append(report.Notes, text.In(config.Language)) }
 	found := run.Scenarios(report)
 	switch {

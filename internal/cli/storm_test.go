@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // TestStorm gives each script three receivers, and the manual's code blocks as block-0, block-1 and so on.

@@ -18,8 +18,8 @@ import (
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
-	"github.com/paydrill/paydrill/internal/reference"
-	"github.com/paydrill/paydrill/internal/testenv"
+	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func serveForSupport(t *testing.T, config reference.Config) string {

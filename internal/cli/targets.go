@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/paydrill/paydrill/internal/settings"
-	"github.com/paydrill/paydrill/internal/suggest"
-	"github.com/paydrill/paydrill/internal/yamlfile"
+	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
+	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
 )
 

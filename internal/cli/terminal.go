@@ -10,7 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
 
-	"github.com/paydrill/paydrill/internal/redact"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/reports"
 )
 

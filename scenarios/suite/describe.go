@@ -6,7 +6,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"github.com/paydrill/paydrill/internal/library"
+	"github.com/paydrill/paydrill/internal/judging/gotarget"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -35,12 +35,12 @@ func Describe(text string, target *scenarios.Target, decorators ...any) *reports
 }
 
 func targetSpecs(target *scenarios.Target, report *reports.Report) {
-	ids, err := library.Target(*target).IDs(scenarios.Catalogue)
+	ids, err := gotarget.Target(*target).IDs(scenarios.Catalogue)
 	if err != nil {
 		ginkgo.It("has a target", func() { ginkgo.Fail("paydrill: " + err.Error()) })
 		return
 	}
-	var run *library.Run
+	var run *gotarget.Run
 	running := false
 	finish := func(ctx context.Context) {
 		if !running {
@@ -53,10 +53,10 @@ func targetSpecs(target *scenarios.Target, report *reports.Report) {
 		}
 	}
 	ginkgo.BeforeAll(func(ctx context.Context) {
-		if now, _ := library.Target(*target).IDs(scenarios.Catalogue); !slices.Equal(now, ids) {
+		if now, _ := gotarget.Target(*target).IDs(scenarios.Catalogue); !slices.Equal(now, ids) {
 			ginkgo.Fail("paydrill: the Target's Provider, Rail or NoKey changed after its specs were made; set them before the suite runs")
 		}
-		if run, err = library.Start(ctx, library.Target(*target), scenarios.Catalogue); err != nil {
+		if run, err = gotarget.Start(ctx, gotarget.Target(*target), scenarios.Catalogue); err != nil {
 			ginkgo.Fail("paydrill: " + err.Error())
 		}
 		running = true

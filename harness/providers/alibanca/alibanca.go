@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const name = "alibanca"
@@ -14,15 +15,15 @@ const name = "alibanca"
 // Provider returns the provider.
 func Provider() *dialect.Provider {
 	// Every event has one type, so they are named after the state that they carry.
-	event := func(state string, outcome dialect.Outcome, assumed lang.Text) dialect.Event {
+	event := func(state string, outcome books.Outcome, assumed lang.Text) dialect.Event {
 		return builtin.WithBodies(name, dialect.Event{Name: state, Outcome: outcome, Variants: []dialect.Variant{{Name: "default", Assumed: assumed}}})
 	}
-	completed := event("completed", dialect.Settled, lang.Text{})
+	completed := event("completed", books.Settled, lang.Text{})
 	subStatus := lang.T("the value of subStatus")
 	return &dialect.Provider{
 		Name:      name,
 		Summary:   lang.T("Venezuelan payments"),
-		Events:    []dialect.Event{completed, event("failed", dialect.Failed, subStatus), event("unknown", dialect.Unknown, subStatus)},
+		Events:    []dialect.Event{completed, event("failed", books.Failed, subStatus), event("unknown", books.Unknown, subStatus)},
 		TestEvent: &completed,
 		Envelope: dialect.Envelope{
 			Fields:       dialect.Fields{Type: "type", EventID: "traceId", PaymentID: "payload.id", Amount: "payload.amountMinor"},

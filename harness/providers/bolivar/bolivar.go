@@ -7,8 +7,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const name = "bolivar"
@@ -66,14 +67,14 @@ func events() []dialect.Event {
 		return variant
 	}
 	return []dialect.Event{
-		event("payment.settled", dialect.Settled, rail, reaper, amounts),
-		event("payment.failed", dialect.Failed, withReason(rail), withReason(reaper)),
-		event("payment.reversed", dialect.Reversed, withReason(rail), withReason(reaper)),
+		event("payment.settled", books.Settled, rail, reaper, amounts),
+		event("payment.failed", books.Failed, withReason(rail), withReason(reaper)),
+		event("payment.reversed", books.Reversed, withReason(rail), withReason(reaper)),
 	}
 }
 
 // event gives each variant its three forms of reference, and adds the bare one.
-func event(eventName string, outcome dialect.Outcome, variants ...dialect.Variant) dialect.Event {
+func event(eventName string, outcome books.Outcome, variants ...dialect.Variant) dialect.Event {
 	event := dialect.Event{Name: eventName, Outcome: outcome}
 	for _, variant := range variants {
 		null, absent := variant, variant

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
 type object = map[string]any

@@ -8,8 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
-	"github.com/paydrill/paydrill/internal/dialect"
-	"github.com/paydrill/paydrill/internal/lang"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const name = "rivopay"
@@ -67,18 +68,18 @@ func events() []dialect.Event {
 
 	var events []dialect.Event
 	for _, kind := range []string{"payin", "payout"} {
-		add := func(suffix string, outcome dialect.Outcome, rails []string, variants ...dialect.Variant) {
+		add := func(suffix string, outcome books.Outcome, rails []string, variants ...dialect.Variant) {
 			events = append(events, builtin.WithBodies(name,
 				dialect.Event{Name: kind + "." + suffix, Outcome: outcome, Kind: kind, Rails: rails, Variants: variants}))
 		}
 		if kind == "payin" {
-			add("completed", dialect.Settled, nil, plain, unsigned)
+			add("completed", books.Settled, nil, plain, unsigned)
 		} else {
-			add("completed", dialect.Settled, nil, plain)
+			add("completed", books.Settled, nil, plain)
 		}
-		add("failed", dialect.Failed, nil, plain)
-		add("reversed", dialect.Reversed, []string{"nequi"}, sameTx, ownTx)
-		add("expired", dialect.Expired, nil, plain)
+		add("failed", books.Failed, nil, plain)
+		add("reversed", books.Reversed, []string{"nequi"}, sameTx, ownTx)
+		add("expired", books.Expired, nil, plain)
 	}
 	return events
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
 // MagicAmounts returns the ones that mean the same for every provider.

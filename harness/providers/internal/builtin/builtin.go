@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/paydrill/paydrill/fixtures"
-	"github.com/paydrill/paydrill/internal/dialect"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
 // WithBodies gives each variant of an event its fixture, compact as the providers send it.

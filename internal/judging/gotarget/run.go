@@ -1,0 +1,154 @@
+package gotarget
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// Run is a judge.Plan whose checks a test framework asks for in order, perhaps leaving some out.
+type Run struct {
+	// Close releases the ports, for a Run that cannot Finish.
+	Close func()
+
+	target    Target
+	plan      *judge.Plan
+	catalogue []judge.Check
+	started   time.Time
+	// next is the index of the first check that is not judged yet.
+	next int
+	// stopped says that an Outcome has told why the plan stopped.
+	stopped bool
+}
+
+// Outcome is what a test makes of a check. One that passes with a Message has a warning or a waiver.
+type Outcome struct {
+	Failed, Skipped bool
+	Message         string
+}
+
+// Start serves the receiver and the provider's API, and sends no event.
+func Start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error) {
+	run, err := start(ctx, target, catalogue)
+	if err != nil && !errors.As(err, new(startError)) {
+		return nil, errors.New(inFields(err.Error()))
+	}
+	return run, err
+}
+
+func start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error) {
+	config, err := target.config()
+	if err != nil {
+		return nil, err
+	}
+	stop, err := target.host(ctx, &config)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{target: target, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
+	if r.plan, err = judge.Start(ctx, config, r.catalogue); err != nil {
+		stop()
+		return nil, err
+	}
+	r.Close = sync.OnceFunc(func() {
+		stop()
+		r.plan.Close()
+	})
+	return r, nil
+}
+
+// IDs lists the checks that apply, in order.
+func (r *Run) IDs() []string { return r.plan.IDs() }
+
+// Judge runs one check. If an earlier one that always runs was left out, it runs first, and its failure is this one's.
+func (r *Run) Judge(ctx context.Context, id string) Outcome {
+	index := slices.Index(r.IDs(), id)
+	if index < 0 {
+		return Outcome{Skipped: true, Message: r.leftOut(id)}
+	}
+	if trouble := r.passOver(ctx, index); trouble != "" {
+		return Outcome{Failed: true, Message: trouble}
+	}
+	return r.judge(ctx, index)
+}
+
+func (r *Run) leftOut(id string) string {
+	var needs []string
+	for _, check := range r.catalogue {
+		for _, need := range check.Needs {
+			if check.ID == id {
+				needs = append(needs, string(need))
+			}
+		}
+	}
+	return inFields(id + " was left out: it needs " + strings.Join(needs, " and ") + ".")
+}
+
+// passOver skips the checks before an index that were never asked for, and describes any that ran anyway and failed.
+func (r *Run) passOver(ctx context.Context, index int) string {
+	var trouble []string
+	for ids := r.IDs(); r.next < index; {
+		id := ids[r.next]
+		r.plan.Skip = append(slices.Clip(r.plan.Skip), id)
+		check := r.plan.Judge(ctx, r.next)
+		r.next++
+		if outcome := r.outcome(check, false); outcome.Failed {
+			trouble = append(trouble, outcome.Message)
+		}
+	}
+	return strings.Join(trouble, "\n")
+}
+
+func (r *Run) judge(ctx context.Context, index int) Outcome {
+	r.next = max(r.next, index+1)
+	return r.outcome(r.plan.Judge(ctx, index), r.target.RequireObserved)
+}
+
+func (r *Run) outcome(check reports.Check, requireObserved bool) Outcome {
+	if err := r.plan.Err(); err != nil && !r.stopped {
+		r.stopped = true
+		return Outcome{Failed: true, Message: "paydrill: " + inFields(err.Error())}
+	}
+	alone := r.plan.NewReport("check", r.started)
+	alone.Checks = []reports.Check{check}
+	r.conclude(alone)
+	check = alone.Checks[0]
+	unjudged := check.Status == reports.Skip || check.Status == reports.Unobserved
+	return Outcome{
+		Failed:  check.Status == reports.Fail || check.Status == reports.Warn && r.target.Strict || unjudged && requireObserved,
+		Skipped: unjudged,
+		Message: describe(check, r.plan.Language, r.plan.Seed),
+	}
+}
+
+// Finish ends the Run. Trouble is what fails it and has been in no Outcome.
+func (r *Run) Finish(ctx context.Context) (report *reports.Report, trouble string) {
+	defer r.Close()
+	trouble = r.passOver(ctx, len(r.IDs()))
+	report = r.plan.Finish()
+	r.conclude(report)
+	return report, strings.TrimSpace(trouble + "\n" + strings.Join(report.WaiverProblems, "\n"))
+}
+
+// conclude applies the target's own terms to a report.
+func (r *Run) conclude(report *reports.Report) {
+	report.Strict, report.RequireObserved = r.target.Strict, r.target.RequireObserved
+	report.Error = inFields(report.Error)
+	for i, note := range report.Notes {
+		report.Notes[i] = inFields(note)
+	}
+	for i, check := range report.Checks {
+		report.Checks[i].Finding, report.Checks[i].Fix = inFields(check.Finding), inFields(check.Fix)
+	}
+	var known []string
+	for _, check := range r.catalogue {
+		known = append(known, check.ID)
+	}
+	report.Waive(r.target.Waivers, known)
+}

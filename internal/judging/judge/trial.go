@@ -1,0 +1,205 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// ErrInterrupted ends a run whose context was cancelled.
+var ErrInterrupted = lang.Errorf("interrupted")
+
+// Trial is one check in progress. Its methods end the check, as Gomega's assertions do, when
+// they cannot go on, so they belong on the goroutine that runs it.
+type Trial struct {
+	*Session
+	Context context.Context
+	// Rand follows the run's seed and the check's id, so a check does the same when run alone.
+	Rand *rand.Rand
+
+	story     []lang.Text
+	exchanges []wire.Exchange
+}
+
+// ending is how a Trial stopped short of passing. Fail stands for any broken rule: its level decides later.
+type ending struct {
+	status  reports.Status
+	finding Finding
+	// err is a fault in the set-up, which is no verdict on the receiver.
+	err error
+}
+
+// Try runs one check. An error means that it could not be judged, and that the run cannot go on.
+func (s *Session) Try(ctx context.Context, check Check) (reports.Check, error) {
+	name := fnv.New64()
+	name.Write([]byte(check.ID))
+	t := &Trial{Session: s, Context: ctx, Rand: rand.New(rand.NewPCG(uint64(s.Seed), name.Sum64()))}
+	started := time.Now()
+	end := t.run(func(t *Trial) {
+		t.need(check.Needs)
+		check.Run(t)
+	})
+	if ctx.Err() != nil {
+		end = ending{err: ErrInterrupted}
+	}
+	if end.err != nil {
+		end.status, end.finding, end.err = reports.Skip, Finding{What: stoppedEarly()}, errors.New(s.redactor.Line(s.say(lang.OfError(end.err))))
+	}
+	result := s.result(check, end)
+	result.DurationMs = time.Since(started).Milliseconds()
+	for _, exchange := range t.exchanges {
+		result.Exchanges = append(result.Exchanges, s.redactor.Exchange(exchange))
+	}
+	if end.status == reports.Fail && len(t.story) > 1 {
+		for _, step := range t.story {
+			result.Story = append(result.Story, s.say(step))
+		}
+	}
+	return result, end.err
+}
+
+func stoppedEarly() lang.Text { return lang.T("The run stopped before this check was judged.") }
+
+func (t *Trial) run(steps func(*Trial)) (end ending) {
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case ending:
+			end = reason
+		default:
+			end = ending{err: lang.Errorf("a fault in paydrill itself: %v", reason)}
+		}
+	}()
+	steps(t)
+	return ending{status: reports.Pass}
+}
+
+func (s *Session) result(check Check, end ending) reports.Check {
+	finding, level := end.finding, check.Level
+	if end.status == reports.Fail {
+		finding.What, finding.Fix = lang.Join(" ", finding.What, check.Leniency), firstText(finding.Fix, check.Fix)
+		if finding.Level == dialect.Must {
+			level = dialect.Must
+		}
+		if cmp.Or(finding.Level, level) == dialect.Should {
+			end.status = reports.Warn
+		}
+	}
+	return reports.Check{
+		ID: check.ID, Level: reports.Level(level), Status: end.status,
+		Title: s.say(check.Title), Rule: s.say(check.Rule), Sent: s.say(check.Sends),
+		Finding: s.say(finding.What), Expected: s.say(finding.Expected), Got: s.say(finding.Got), Fix: s.say(finding.Fix),
+		Exchanges: []wire.Exchange{},
+	}
+}
+
+func firstText(first, second lang.Text) lang.Text {
+	if first.IsZero() {
+		return second
+	}
+	return first
+}
+
+func (s *Session) say(text lang.Text) string { return text.In(s.Language) }
+
+// Quote makes the receiver's own words fit for a finding.
+func (s *Session) Quote(words string) string { return s.redactor.Line(words) }
+
+func (t *Trial) need(needs []Need) {
+	if slices.Contains(needs, NeedsListen) && t.API == nil {
+		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and paydrill was not serving its API."),
+			lang.T("Add --listen %s, and point the receiver's API base URL there.", DefaultListen))
+	}
+	if slices.Contains(needs, NeedsProbe) {
+		t.NeedProbe()
+	}
+}
+
+// NeedProbe ends the check as unobserved if there is no probe.
+func (t *Trial) NeedProbe() {
+	if t.Probe == nil {
+		t.Unobserved(lang.T("These rules are about what the receiver did, which its answers do not show."),
+			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
+	}
+}
+
+// Require asserts with Gomega, and ends the check with the finding if the assertion does not hold.
+func (t *Trial) Require(actual any, matcher types.GomegaMatcher, finding Finding) {
+	gomega.NewGomega(func(string, ...int) { t.Broken(finding) }).Expect(actual).To(matcher)
+}
+
+// Broken ends the check: its rule was broken.
+func (t *Trial) Broken(finding Finding) { panic(ending{status: reports.Fail, finding: finding}) }
+
+// Unobserved ends the check: it cannot be seen, and fix says what would show it.
+func (t *Trial) Unobserved(why, fix lang.Text) {
+	panic(ending{status: reports.Unobserved, finding: Finding{What: why, Fix: fix}})
+}
+
+// Skipped ends the check: something that it rests on did not hold.
+func (t *Trial) Skipped(why lang.Text) {
+	panic(ending{status: reports.Skip, finding: Finding{What: why}})
+}
+
+// Abort ends the run if err is not nil: the set-up is at fault, not the receiver.
+func (t *Trial) Abort(err error) {
+	if err != nil {
+		panic(ending{err: err})
+	}
+}
+
+// Tell adds a step to the story that a finding tells.
+func (t *Trial) Tell(step lang.Text) { t.story = append(t.story, step) }
+
+// Sleep waits, unless the run is interrupted.
+func (t *Trial) Sleep(duration time.Duration) { t.Abort(sleep(t.Context, duration)) }
+
+// Aside returns a Trial whose exchanges and story stay out of this check's result.
+func (t *Trial) Aside() *Trial { return &Trial{Session: t.Session, Context: t.Context, Rand: t.Rand} }
+
+// Holds runs steps aside, and reports whether they would pass as a check.
+func (t *Trial) Holds(steps func(*Trial)) bool {
+	end := t.Aside().run(steps)
+	t.Abort(end.err)
+	return end.status == reports.Pass
+}
+
+// HoldsOnce is Holds, remembered under a name for the rest of the run.
+func (t *Trial) HoldsOnce(name string, steps func(*Trial)) bool {
+	holds, known := t.facts[name]
+	if !known {
+		holds = t.Holds(steps)
+		if t.facts == nil {
+			t.facts = map[string]bool{}
+		}
+		t.facts[name] = holds
+	}
+	return holds
+}
+
+// Within polls until done is true, for at most limit, and reports whether it became so.
+func (t *Trial) Within(limit time.Duration, done func() bool) bool {
+	started := time.Now()
+	for {
+		late := time.Since(started) >= limit // noted first, so that the last look is after the limit
+		if done() {
+			return true
+		}
+		if late {
+			return false
+		}
+		t.Sleep(min(max(time.Since(started)/8, 2*time.Millisecond), 100*time.Millisecond))
+	}
+}

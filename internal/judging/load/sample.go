@@ -1,0 +1,111 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// sample keeps some payment ids, of which each one offered is as likely as any other.
+type sample struct {
+	size int
+
+	mutex   sync.Mutex
+	offered int64
+	ids     []string
+}
+
+func (s *sample) offer(id string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.offered++
+	if len(s.ids) < s.size {
+		s.ids = append(s.ids, id)
+	} else if at := rand.Int64N(s.offered); at < int64(s.size) {
+		s.ids[at] = id
+	}
+}
+
+// Sample is what the probe showed of some of the accepted events.
+type Sample struct {
+	Size int `json:"size"`
+	// Lost lists the payments that never read as settled, and Doubled those with too many effects.
+	Lost    []string `json:"lost"`
+	Doubled []string `json:"doubled"`
+	// Stuck says that no event sent after the load took effect either, so the lost ones may only be queued.
+	Stuck bool `json:"stuck"`
+}
+
+// readBack waits until the sample reads as settled, or the receiver has shown that it will not.
+func (r *Run) readBack(ctx context.Context) (*Sample, error) {
+	found := &Sample{Size: len(r.sample.ids), Lost: append([]string{}, r.sample.ids...), Doubled: []string{}}
+	var read atomic.Int64
+	defer r.watch(func() (float64, lang.Text) {
+		return float64(read.Load()) / float64(max(1, found.Size)), lang.T("reading the sample back: %d of %d have taken effect", read.Load(), found.Size)
+	})()
+	result, err := r.Try(ctx, judge.Check{Run: func(t *judge.Trial) {
+		queue := queueWatch{Trial: t, lesson: r.settlement}
+		for started, moved := time.Now(), time.Now(); ; t.Sleep(min(time.Since(started)/4, 250*time.Millisecond)) {
+			// Noted first, so that the last look is after the limit.
+			rested := !queue.drained.IsZero() && time.Since(moved) > t.Settle && time.Since(queue.drained) > t.Settle
+			overdue := time.Since(started) > r.options.Drain+t.Settle
+			found.Lost = slices.DeleteFunc(found.Lost, func(id string) bool {
+				reading := t.Read(id)
+				if reading.Effects > r.settlement.After.Effects {
+					found.Doubled = append(found.Doubled, id)
+				} else if !reading.Same(r.settlement.After) {
+					return false
+				}
+				read.Add(1)
+				moved, rested = time.Now(), false
+				return true
+			})
+			if len(found.Lost) == 0 || rested || overdue {
+				found.Stuck = len(found.Lost) > 0 && queue.drained.IsZero()
+				return
+			}
+			queue.look()
+		}
+	}})
+	if err != nil {
+		return nil, err
+	} else if result.Status != reports.Pass {
+		return nil, errors.New(result.Finding)
+	}
+	return found, nil
+}
+
+// queueWatch tells a long queue from a loss: once an event sent after the load has taken effect,
+// the load's own have had their turn.
+type queueWatch struct {
+	*judge.Trial
+	lesson judge.Lesson
+	// markers are several, since a receiver that loses events may lose one of these.
+	markers       []string
+	sent, drained time.Time
+}
+
+func (q *queueWatch) look() {
+	const mostMarkers = 8
+	switch {
+	case !q.drained.IsZero():
+	case slices.ContainsFunc(q.markers, func(id string) bool { return q.Read(id).Same(q.lesson.After) }):
+		q.drained = time.Now()
+	case time.Since(q.sent) > q.Settle:
+		aside := q.Aside()
+		payment := aside.Payment()
+		if q.Accepted(aside.Send(lang.Text{}, aside.Sign(aside.Plain(payment, books.Settled)))) {
+			q.markers = append(q.markers[:min(len(q.markers), mostMarkers)], payment.ID)
+		}
+		q.sent = time.Now()
+	}
+}

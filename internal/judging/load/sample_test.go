@@ -1,0 +1,92 @@
+package load
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/reports"
+)
+
+// setUp is how many events come before the load when there is a probe.
+const setUp = 3
+
+// ledger accepts everything. effects says how many the nth event of the load has had so far.
+type ledger struct {
+	effects func(n, received int) int
+
+	mutex sync.Mutex
+	ids   []string
+}
+
+func (l *ledger) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.ids = append(l.ids, gjson.GetBytes(body, "payload.paymentId").String())
+}
+
+func (l *ledger) probe(_ context.Context, id string) (probe.Reading, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	effects, n := 1, slices.Index(l.ids, id)+1
+	if n > setUp {
+		effects = l.effects(n-setUp, len(l.ids)-setUp)
+	}
+	if n == 0 || effects == 0 {
+		return probe.Reading{}, nil
+	}
+	return probe.Reading{State: "paid", Effects: effects, Counted: true}, nil
+}
+
+func TestTheSampleTellsALossFromAQueue(t *testing.T) {
+	t.Parallel()
+	const events = 40
+	when := func(condition bool, then, otherwise int) int {
+		return map[bool]int{true: then, false: otherwise}[condition]
+	}
+	for name, c := range map[string]struct {
+		effects       func(n, received int) int
+		drain         time.Duration
+		lost, doubled int
+		stuck         bool
+	}{
+		"drops one in four, and the first marker": {effects: func(n, _ int) int { return when(n%4 == 1, 0, 1) }, drain: time.Minute, lost: 10},
+		"credits some twice":                      {effects: func(n, _ int) int { return when(n <= 3, 2, 1) }, drain: time.Minute, doubled: 3},
+		"rests for several times --settle":        {effects: func(_, received int) int { return when(received > events+4, 1, 0) }, drain: time.Minute},
+		"has a worker that dies":                  {effects: func(n, _ int) int { return when(n <= 15, 1, 0) }, lost: 25, stuck: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g := NewWithT(t)
+			receiver := &ledger{effects: c.effects}
+			r := newRig(t, "bolivar", receiver)
+			r.config.Probe, r.config.Settle, r.options.Count, r.options.Drain = receiver.probe, 50*time.Millisecond, events, c.drain
+			report := r.run()
+			g.Expect(report.Sample).To(And(HaveField("Size", events), HaveField("Lost", HaveLen(c.lost)), HaveField("Doubled", HaveLen(c.doubled)), HaveField("Stuck", c.stuck)))
+			g.Expect(statuses(report)["load/loss"] == reports.Fail).To(Equal(c.lost+c.doubled > 0))
+		})
+	}
+}
+
+func TestTheSampleCoversTheWholeRun(t *testing.T) {
+	s := sample{size: 1000}
+	for i := range 100_000 {
+		s.offer(strconv.Itoa(i / 25_000))
+	}
+	quarters := map[string]int{}
+	for _, id := range s.ids {
+		quarters[id]++
+	}
+	// Each is 250, give or take 14.
+	NewWithT(t).Expect(quarters).To(And(HaveLen(4), HaveEach(BeNumerically("~", 250, 100))))
+}

@@ -1,0 +1,80 @@
+package probe
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/sender"
+)
+
+// URL returns a probe that GETs a URL, in which {id} stands for the payment.
+func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
+	if !strings.Contains(template, "{id}") {
+		return nil, errors.New("the probe's URL must hold {id}, as in http://localhost:3000/admin/payments/{id}")
+	}
+	if _, err := sender.ParseURL(withID(template, "id")); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, paymentID string) (Reading, error) {
+		response, err := call(ctx, via, wire.Request{Method: http.MethodGet, URL: withID(template, paymentID)})
+		if response != nil && response.Status == http.StatusNotFound {
+			return Reading{Output: "404 " + string(response.Body)}, nil
+		}
+		if err != nil {
+			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
+		}
+		return Parse(decode(response.Body), paths)
+	}, nil
+}
+
+// PrepareURL returns a Prepare that POSTs the proposed payment, as JSON, to a URL that may hold {id}.
+func PrepareURL(via *sender.Sender, template string) (Prepare, error) {
+	if _, err := sender.ParseURL(withID(template, "id")); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, proposed Payment) (Payment, error) {
+		body, _ := json.Marshal(proposed)
+		response, err := call(ctx, via, wire.Request{
+			Method: http.MethodPost, URL: withID(template, proposed.ID), Body: body,
+			Headers: wire.Header{"Content-Type": {"application/json"}},
+		})
+		if err != nil {
+			return Payment{}, err
+		}
+		return prepared(proposed, decode(response.Body))
+	}, nil
+}
+
+// withID escapes the id so that it stays one value in a path and in a query alike.
+func withID(template, id string) string {
+	return strings.ReplaceAll(template, "{id}", strings.ReplaceAll(url.QueryEscape(id), "+", "%20"))
+}
+
+// call returns an error for anything but a whole 2xx answer, and the response if there was one.
+func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.Response, error) {
+	target, err := sender.ParseURL(request.URL)
+	if err != nil {
+		return nil, err
+	}
+	request.URL, request.Headers = target.String(), request.Headers.Clone()
+	request.Headers.Set("Accept", "application/json")
+	exchange := via.Send(ctx, request, TimeLimit)
+	if err := via.Undelivered(exchange); err != nil {
+		return nil, err
+	}
+	switch response := exchange.Response; {
+	case response == nil:
+		return nil, lang.Errorf("%s %s got %s", request.Method, request.URL, sender.Describe(exchange))
+	case response.Status/100 != 2:
+		return response, lang.Errorf("%s %s got %s\n  it said:  %s", request.Method, request.URL, sender.Describe(exchange), Quote(string(response.Body)))
+	case response.Truncated:
+		return response, lang.Errorf("its answer did not end within the limit of %d KiB\n  it said:  %s", MaxOutput>>10, Quote(string(response.Body)))
+	}
+	return exchange.Response, nil
+}

@@ -1,0 +1,110 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
+)
+
+// Event is one thing that a provider can announce.
+type Event struct {
+	// Name is the provider's own name for it, unique within the provider.
+	Name    string
+	Outcome books.Outcome
+	// Kind tells apart payments whose events never mix, such as pay-ins and payouts.
+	Kind string
+	// Rails lists the only rails that carry it. Empty means all.
+	Rails []string
+	// PaymentField is where this event has the payment's id, if that is not Envelope.Fields.PaymentID.
+	PaymentField string
+	// Variants holds every shape of its payload. The first is the default.
+	Variants []Variant
+}
+
+// Variant is one shape of an event's payload.
+type Variant struct {
+	Name  string
+	About lang.Text
+	// Body is a whole sample body. Envelope.Fields says which of its values change per event.
+	Body []byte
+	// Holes says that strings in Body hold {paymentId} or {eventId}, which Compose fills in.
+	Holes bool
+	// Assumed names what in this payload the provider does not document.
+	Assumed lang.Text
+	// OwnPaymentID says that the body carries a new id in place of the payment's.
+	OwnPaymentID bool
+	// Unsigned marks the event as it is sent before a key is registered.
+	Unsigned bool
+}
+
+// Event finds an event by the provider's name for it, or by its outcome.
+func (p *Provider) Event(name string) (Event, error) {
+	name = strings.TrimSpace(name)
+	for _, event := range p.Events {
+		if strings.EqualFold(event.Name, name) {
+			return event, nil
+		}
+	}
+	if event, ok := p.EventFor(books.Outcome(strings.ToLower(name)), ""); ok {
+		return event, nil
+	}
+	return Event{}, suggest.Unknown(p.Name+" event", name, p.EventNames())
+}
+
+// EventFor finds the first event with an outcome, of the given kind unless that is "".
+func (p *Provider) EventFor(outcome books.Outcome, kind string) (Event, bool) {
+	for _, event := range p.Events {
+		if event.Outcome == outcome && (kind == "" || event.Kind == kind) {
+			return event, true
+		}
+	}
+	return Event{}, false
+}
+
+// Outcomes lists the outcomes that the provider has.
+func (p *Provider) Outcomes() []books.Outcome {
+	var outcomes []books.Outcome
+	for _, event := range p.Events {
+		if !slices.Contains(outcomes, event.Outcome) {
+			outcomes = append(outcomes, event.Outcome)
+		}
+	}
+	return outcomes
+}
+
+// EventNames lists everything that Event accepts: the outcomes, then the provider's own names.
+func (p *Provider) EventNames() []string {
+	var names []string
+	for _, outcome := range p.Outcomes() {
+		names = append(names, string(outcome))
+	}
+	for _, event := range p.Events {
+		if !slices.Contains(names, event.Name) {
+			names = append(names, event.Name)
+		}
+	}
+	return names
+}
+
+// Variant finds a variant by name; "" is the default.
+func (e Event) Variant(name string) (Variant, error) {
+	name = strings.TrimSpace(name)
+	for _, variant := range e.Variants {
+		if name == "" || strings.EqualFold(variant.Name, name) {
+			return variant, nil
+		}
+	}
+	return Variant{}, suggest.Unknown(e.Name+" variant", name, e.VariantNames())
+}
+
+// VariantNames lists the event's variants.
+func (e Event) VariantNames() []string {
+	names := make([]string, len(e.Variants))
+	for i, variant := range e.Variants {
+		names[i] = variant.Name
+	}
+	return names
+}

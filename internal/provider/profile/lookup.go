@@ -1,0 +1,94 @@
+package profile
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/yamlfile"
+)
+
+// ledger answers a profile's lookup.
+type ledger struct {
+	lookup
+	pending []byte
+	// changes holds, by event, what its record sets.
+	changes map[string]yamlfile.Value
+}
+
+func (b *builder) lookup() error {
+	if b.file.Lookup == nil {
+		for _, event := range b.file.Events {
+			if !event.Record.IsZero() {
+				return event.Record.Errorf("record is what the lookup shows, so the profile needs a lookup section")
+			}
+		}
+		return nil
+	}
+	l, at := ledger{lookup: *b.file.Lookup, changes: map[string]yamlfile.Value{}}, b.top.At("lookup")
+	l.ID = cmp.Or(l.ID, "id")
+	var err error
+	switch l.pending, err = sample(l.Pending); {
+	case err != nil:
+		return err
+	case strings.Count(string(l.Path), "{id}") != 1 || strings.HasPrefix(string(l.Path), "/{id}"):
+		return at.At("path").Errorf("the path needs {id} once, after its start, as in /v1/payments/{id}")
+	case !has(l.pending, string(l.ID)):
+		return at.At("id").Errorf("pending lacks the payment's id: %w", unknownPath(string(l.ID), l.pending))
+	case l.Amount != "" && !has(l.pending, string(l.Amount)):
+		return at.At("amount").Errorf("pending lacks the amount: %w", unknownPath(string(l.Amount), l.pending))
+	}
+	for i, event := range b.file.Events {
+		if _, err := set(l.pending, event.Record); err != nil {
+			return err
+		}
+		if event.Record.IsZero() && !gjson.GetBytes(b.provider.Events[i].Variants[0].Body, string(l.Copy)).IsObject() {
+			return b.top.At("events", i).Errorf("the lookup would not change after %s; give it a record, or name an object of its body in lookup.copy", event.Name)
+		}
+		l.changes[string(event.Name)] = event.Record
+	}
+	if l.Optional {
+		for _, id := range []string{"confirm/reads-back", "confirm/lookup-fails-once", "confirm/polled-state-wins", "timing/lookup-hangs"} {
+			b.provider.Rules.Levels = append(b.provider.Rules.Levels, dialect.LevelOverride{Checks: id, Level: dialect.Off})
+		}
+	}
+	b.provider.API.Lookup = &dialect.Lookup{Path: string(l.Path), Wins: l.Wins, Pending: l.start, Apply: l.apply, Reply: l.reply, Problem: problem}
+	return nil
+}
+
+func (l ledger) start(id, amount string) []byte {
+	quoted, _ := json.Marshal(id) // a string always encodes
+	record := []byte(strings.ReplaceAll(string(l.pending), "{paymentId}", string(quoted[1:len(quoted)-1])))
+	record = dialect.Fill(record, string(l.ID), id)
+	if amount != "" {
+		record = dialect.Fill(record, string(l.Amount), amount)
+	}
+	return record
+}
+
+func (l ledger) apply(record []byte, message dialect.Message) []byte {
+	changes := l.changes[message.Event]
+	if payment := gjson.GetBytes(message.Body, string(l.Copy)); changes.IsZero() && payment.IsObject() {
+		return []byte(payment.Raw)
+	}
+	if changed, err := set(record, changes); err == nil {
+		return changed
+	}
+	return record
+}
+
+func (l ledger) reply(record []byte) []byte {
+	if wrapped, err := sjson.SetRawBytes(nil, string(l.Wrap), record); l.Wrap != "" && err == nil {
+		return wrapped
+	}
+	return record
+}
+
+func problem(code, message string) []byte {
+	body, _ := json.Marshal(map[string]string{"error": code, "message": message})
+	return body
+}

@@ -1,0 +1,113 @@
+package outbox
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+)
+
+// attempt makes one attempt, and its copy if it is duplicated. It returns none if it was called off.
+func (o *Outbox) attempt(d delivery) []dialect.Attempt {
+	if gate, held := o.held.Load(d.EventID); held {
+		select {
+		case <-gate.(chan struct{}):
+		case <-d.ctx.Done():
+		}
+	}
+	settings := o.settings.Load()
+	attempt := dialect.Attempt{Number: d.AttemptCount + 1, At: o.Now()}
+	target := settings.Webhooks[d.Rail].At(attempt.At).URL
+	if target == "" || d.ctx.Err() != nil {
+		return nil
+	}
+	faults, delivery := settings.Faults, o.options.Provider.Delivery
+	request, err := o.request(d, target, settings.Backdate)
+	switch {
+	case err != nil:
+		attempt.Exchange = o.unsent(request, wire.Forbidden, "the request could not be made: "+err.Error())
+	case faults.strikes(faults.Drop, dropDice, d.seq, attempt.Number):
+		attempt.Lost, attempt.Exchange = true, o.unsent(request, wire.Dropped, "lost on the way, by the drop fault")
+	default:
+		attempt.Exchange = o.send(d.ctx, request)
+	}
+	if attempt.Exchange.Response == nil && d.ctx.Err() != nil {
+		return nil
+	}
+	attempt.OK = delivery.Succeeds(attempt.Exchange.Status())
+	if !attempt.OK || !faults.strikes(faults.Duplicate, duplicateDice, d.seq, attempt.Number) {
+		return []dialect.Attempt{attempt}
+	}
+	again := dialect.Attempt{Number: attempt.Number, At: o.Now(), Copy: true}
+	again.Exchange = o.send(d.ctx, request)
+	again.OK = delivery.Succeeds(again.Exchange.Status())
+	return []dialect.Attempt{attempt, again}
+}
+
+// SendOnce signs and sends a message that is not stored.
+func (o *Outbox) SendOnce(ctx context.Context, rail, target string, message dialect.Message) (wire.Exchange, error) {
+	request, err := o.sign(o.options.Provider.Request(target, message, 1), rail, message.Unsigned, time.Now())
+	if err != nil {
+		return wire.Exchange{}, err
+	}
+	return o.send(ctx, request), nil
+}
+
+func (o *Outbox) request(d delivery, target string, backdate bool) (wire.Request, error) {
+	provider := o.options.Provider
+	if provider.Delivery.Resign || d.AttemptCount == 0 {
+		return o.sign(provider.Request(target, d.Message, d.AttemptCount+1), d.Rail, d.Unsigned, time.Now())
+	}
+	// A retry repeats the first attempt's bytes, to the URL that is registered now.
+	request := provider.Request(target, d.Message, 1)
+	first, err := o.attempts(d.ctx, d.seq, "ASC", 1)
+	if err != nil || len(first) == 0 {
+		return request, err
+	}
+	sent := first[0].Exchange.Request
+	if backdate && provider.Scheme.Stamped() && len(provider.Scheme.Signatures(sent)) > 0 {
+		return o.sign(request, d.Rail, false, time.Now().Add(-o.Now().Sub(first[0].At)))
+	}
+	request.Headers, request.Body = sent.Headers, sent.Body
+	maps.DeleteFunc(request.Headers, func(_ string, values []string) bool { return slices.Contains(values, redact.Mask) })
+	return request, nil
+}
+
+func (o *Outbox) sign(request wire.Request, rail string, unsigned bool, at time.Time) (wire.Request, error) {
+	keys, err := o.options.Keys(rail)
+	if err != nil || len(keys) == 0 || unsigned {
+		return request, err
+	}
+	return o.options.Provider.Scheme.Sign(request, at, keys...)
+}
+
+func (o *Outbox) send(ctx context.Context, request wire.Request) wire.Exchange {
+	if o.options.HTTPSOnly && !strings.HasPrefix(request.URL, "https://") {
+		return o.unsent(request, wire.Forbidden, "the URL is not https, which strict destinations demand")
+	}
+	exchange := o.sender.Send(ctx, request, o.options.Provider.Delivery.Deadline)
+	if advice := o.sender.Undelivered(exchange); advice != nil {
+		exchange.Error = advice.Error()
+	}
+	return o.withoutCredentials(exchange)
+}
+
+func (o *Outbox) unsent(request wire.Request, failure wire.Failure, why string) wire.Exchange {
+	return o.withoutCredentials(wire.Exchange{StartedAt: time.Now(), Request: o.sender.Complete(request), Failure: failure, Error: why})
+}
+
+// withoutCredentials hides what the user added to reach the receiver. What the provider sends stays exact.
+func (o *Outbox) withoutCredentials(exchange wire.Exchange) wire.Exchange {
+	for name := range o.options.Sending.Headers {
+		exchange.Request.Headers.Set(name, redact.Mask)
+	}
+	if strings.ContainsAny(exchange.Request.URL, "@?") {
+		exchange.Request.URL = o.redactor.Line(exchange.Request.URL)
+	}
+	return exchange
+}

@@ -1,0 +1,173 @@
+package outbox
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+)
+
+// maxBatch is how many jobs share a commit.
+const maxBatch = 1024
+
+// job is a change to the store. Both functions run in the goroutine that writes; apply may run
+// more than once, so it changes nothing but the transaction and its own results.
+type job struct {
+	apply func(*tx) error
+	done  func(error)
+	// persistent jobs are kept, and tried again, until they are stored.
+	persistent bool
+}
+
+// group is the events of one status and type.
+type group struct {
+	status    dialect.Status
+	eventType string
+}
+
+// tx is one transaction.
+type tx struct {
+	*sql.Tx
+	prepared *statements
+	bound    map[*sql.Stmt]*sql.Stmt
+	counts   map[group]int64
+	// now is schedule time. Moving it moves the clock, once the transaction is committed.
+	now   time.Time
+	scale float64
+}
+
+// exec runs a prepared statement, and returns how many rows it changed.
+func (t *tx) exec(statement *sql.Stmt, args ...any) (int64, error) {
+	result, err := t.use(statement).Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (t *tx) use(statement *sql.Stmt) *sql.Stmt {
+	if t.bound[statement] == nil {
+		t.bound[statement] = t.Stmt(statement)
+	}
+	return t.bound[statement]
+}
+
+// move keeps the counts in step with events that change status.
+func (t *tx) move(eventType string, from, to dialect.Status, events int64) {
+	t.counts[group{from, eventType}] -= events
+	t.counts[group{to, eventType}] += events
+}
+
+// do returns once a change is stored, or has failed.
+func (o *Outbox) do(ctx context.Context, apply func(*tx) error) error {
+	return o.doThen(ctx, apply, func() {})
+}
+
+// doThen is do, with something for the goroutine that writes to do right after the commit.
+func (o *Outbox) doThen(ctx context.Context, apply func(*tx) error, then func()) error {
+	result := make(chan error, 1)
+	change := &job{apply: apply, done: func(err error) {
+		if err == nil {
+			then()
+		}
+		result <- err
+	}}
+	select {
+	case o.jobs <- change:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-o.open.Done():
+		return ErrClosed
+	}
+	// It is too late to cancel, and the caller has to know whether it was stored.
+	select {
+	case err := <-result:
+		return err
+	case <-o.open.Done():
+		return ErrClosed
+	}
+}
+
+func (o *Outbox) gather(batch []*job) []*job {
+	batch, o.unsaved = append(o.unsaved, batch...), nil
+	for range min(len(o.jobs), maxBatch) {
+		batch = append(batch, <-o.jobs)
+	}
+	return batch
+}
+
+// commit stores a batch. Its error is that of the persistent jobs that had to be kept.
+func (o *Outbox) commit(batch []*job) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	err := o.transact(batch)
+	switch {
+	case err != nil && len(batch) > 1:
+		// One job's failure must not be the others'.
+		first, second := o.commit(batch[:len(batch)/2]), o.commit(batch[len(batch)/2:])
+		if first != nil {
+			return first
+		}
+		return second
+	case err != nil && batch[0].persistent:
+		o.unsaved = append(o.unsaved, batch[0])
+		return err
+	}
+	for _, finished := range batch {
+		finished.done(err)
+	}
+	if err == nil {
+		o.Touch()
+	}
+	return nil
+}
+
+func (o *Outbox) transact(batch []*job) error {
+	start, scale := o.Clock()
+	t := &tx{prepared: o.prepared, bound: map[*sql.Stmt]*sql.Stmt{}, counts: map[group]int64{}, now: start, scale: scale}
+	err := o.db.Write(context.Background(), func(inner *sql.Tx) error {
+		t.Tx = inner
+		for _, change := range batch {
+			if err := change.apply(t); err != nil {
+				return err
+			}
+		}
+		for changed, by := range t.counts {
+			if _, err := t.exec(t.prepared.count, string(changed.status), changed.eventType, by); err != nil {
+				return err
+			}
+		}
+		return t.saveClock()
+	})
+	if err == nil && (t.now != start || t.scale != scale) {
+		o.clock.adjust(t.now.Sub(start), t.scale)
+	}
+	return err
+}
+
+// statements are the ones that run for every event.
+type statements struct{ insert, finish, attempt, due, count, put *sql.Stmt }
+
+func prepare(writer *sql.DB) (*statements, error) {
+	var failure error
+	one := func(query string) *sql.Stmt {
+		statement, err := writer.Prepare(query)
+		failure = errors.Join(failure, err)
+		return statement
+	}
+	prepared := &statements{
+		insert: one(`INSERT OR IGNORE INTO events (id, type, variant, outcome, payment_id, sent_id, rail, unsigned, fault, created_at, at, body)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`),
+		finish: one(`UPDATE OR FAIL events SET status = ?, at = ?, attempts = attempts + 1, tries = tries + 1, last_status = ?, last_error = ?
+			WHERE seq = ? AND round = ? AND id = ?`),
+		attempt: one(`INSERT OR FAIL INTO attempts (event, number, at, ok, copy, lost, exchange) VALUES (?, ?, ?, ?, ?, ?, ?)`),
+		due: one(`SELECT ` + eventColumns + ` FROM events INDEXED BY events_due WHERE status = 'pending' AND rail = ?
+			AND seq NOT IN (SELECT value FROM json_each(?)) ORDER BY at, seq`),
+		count: one(`INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events`),
+		put:   one(`INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json`),
+	}
+	return prepared, failure
+}

@@ -1,0 +1,132 @@
+package explain
+
+import (
+	"slices"
+	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/support/capture"
+)
+
+// Schema is the version of an Explanation's JSON.
+const Schema = 1
+
+// Explanation is what a capture shows. Its text is in Lang, and holds no secret.
+type Explanation struct {
+	Schema   int           `json:"schema"`
+	Lang     lang.Language `json:"lang"`
+	Form     capture.Form  `json:"form"`
+	Requests []Request     `json:"requests"`
+	// Events holds each delivery history: a provider's dump, or several requests for one event.
+	Events []History `json:"events,omitempty"`
+	// Ignored counts the requests with a body that are not webhooks.
+	Ignored int `json:"ignored,omitempty"`
+	// Reply is for the customer. It leaves out the payload, and so every personal field.
+	Reply string `json:"reply"`
+}
+
+// AtFault reports whether any signature is invalid or absent.
+func (e *Explanation) AtFault() bool { return slices.ContainsFunc(e.Requests, Request.failed) }
+
+// Signature is the verdict on a request's signature.
+type Signature string
+
+// The verdicts on a signature.
+const (
+	Valid      Signature = "valid" // perhaps only once damage to the paste is undone
+	Invalid    Signature = "invalid"
+	Unsigned   Signature = "absent"
+	Unverified Signature = "unverified" // no key was given
+)
+
+// Freshness is the verdict on a request's timestamp, at the moment that it arrived.
+type Freshness string
+
+// The verdicts on a timestamp.
+const (
+	Fresh     Freshness = "fresh"
+	Stale     Freshness = "stale"
+	Unstamped Freshness = "absent"
+	Undated   Freshness = "unknown"
+)
+
+// Fault says where the trouble lies.
+type Fault string
+
+// The places where trouble lies.
+const (
+	NoFault       Fault = "none"
+	ReceiverFault Fault = "receiver"
+	KeyFault      Fault = "key"    // the secret or the JWKS that was given
+	PasteFault    Fault = "paste"  // the copy is not good enough to judge
+	SenderFault   Fault = "sender" // it was not signed as the provider signs
+	ProviderFault Fault = "provider"
+	UnknownFault  Fault = "unknown"
+)
+
+// Request is the explanation of one webhook.
+type Request struct {
+	// Number counts the capture's webhooks from 1.
+	Number    int       `json:"number"`
+	Provider  string    `json:"provider"`
+	Signature Signature `json:"signature"`
+	Freshness Freshness `json:"freshness"`
+	// Cause is what was shown to be behind a mismatch, or "". CauseIDs names its parts for scripts.
+	Cause    string   `json:"cause"`
+	CauseIDs []string `json:"causeIds,omitempty"`
+	Fault    Fault    `json:"fault"`
+	Finding  string   `json:"finding"`
+	Fix      string   `json:"fix,omitempty"`
+	// Timing gives the reason for Freshness.
+	Timing string   `json:"timing"`
+	Notes  []string `json:"notes,omitempty"`
+
+	Subject
+	Method     string    `json:"method"`
+	URL        string    `json:"url,omitempty"`
+	KeyID      string    `json:"keyId,omitempty"`
+	SignedAt   time.Time `json:"signedAt,omitzero"`
+	ReceivedAt time.Time `json:"receivedAt,omitzero"`
+	// Status is the receiver's answer, where the capture has it.
+	Status int `json:"status,omitempty"`
+	// Recipe says what the provider signs, and how.
+	Recipe string `json:"recipe"`
+}
+
+func (r Request) failed() bool { return r.Signature == Invalid || r.Signature == Unsigned }
+
+// Subject is what an event is about. A part that the capture does not show is empty.
+type Subject struct {
+	Event     string `json:"event,omitempty"`
+	Outcome   string `json:"outcome,omitempty"`
+	Variant   string `json:"variant,omitempty"`
+	EventID   string `json:"eventId,omitempty"`
+	PaymentID string `json:"paymentId,omitempty"`
+}
+
+// History is the explanation of one event's deliveries.
+type History struct {
+	Provider string `json:"provider"`
+	Subject
+	// Status is the provider's own word, which only a dump has.
+	Status   string    `json:"status,omitempty"`
+	Fault    Fault     `json:"fault"`
+	Attempts []Attempt `json:"attempts"`
+	Findings []string  `json:"findings"`
+	Fix      string    `json:"fix,omitempty"`
+	// RetryCommand redelivers a dead event. It is never run.
+	RetryCommand string `json:"retryCommand,omitempty"`
+}
+
+// Attempt is one line of a timeline.
+type Attempt struct {
+	Number int `json:"number"`
+	// At is worked out from the provider's schedule when Estimated is set.
+	At         time.Time `json:"at,omitzero"`
+	Estimated  bool      `json:"estimated,omitempty"`
+	Status     int       `json:"status,omitempty"`
+	Result     string    `json:"result"`
+	Meaning    string    `json:"meaning"`
+	Delivered  bool      `json:"delivered"`
+	DurationMs int64     `json:"durationMs,omitempty"`
+}

@@ -1,0 +1,257 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/support/capture"
+)
+
+// The text shows this much of a large capture. The JSON has all of it.
+const (
+	mostListed   = 30
+	mostDetailed = 3
+	mostAttempts = 30
+)
+
+const labelWidth = 12
+
+// page builds the text for a terminal.
+type page struct {
+	strings.Builder
+	language lang.Language
+	width    int
+}
+
+// WriteText writes the explanation for a person, in colour if w is a terminal. Lines are wrapped
+// at width, unless that is 0.
+func (e *Explanation) WriteText(w io.Writer, width int) error {
+	p := &page{language: e.Lang, width: width}
+	p.line(faint(), lang.T("Read as %s.", formName(e.Form)))
+	if e.Ignored > 0 {
+		p.line(faint(), lang.T("Requests left out because they are not webhooks: %d.", e.Ignored))
+	}
+	p.requests(e.Requests)
+	histories := slices.Clone(e.Events)
+	slices.SortStableFunc(histories, func(a, b History) int { return cmp.Compare(b.gravity(), a.gravity()) })
+	for _, history := range histories[:min(len(histories), mostListed)] {
+		p.history(history)
+	}
+	if more := len(histories) - mostListed; more > 0 {
+		p.line(faint(), lang.T("… and %d more; --json has them all.", more))
+	}
+	p.heading(lang.T("Reply for the customer"))
+	for paragraph := range strings.SplitSeq(e.Reply, "\n") {
+		p.WriteString(strings.TrimRight("  "+p.wrap(paragraph, 2), " ") + "\n")
+	}
+	_, err := lipgloss.Fprint(w, p.String())
+	return err
+}
+
+func (p *page) requests(requests []Request) {
+	requests = slices.Clone(requests)
+	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Compare(b.gravity(), a.gravity()) })
+	if len(requests) > 1 {
+		p.heading(lang.T("%d webhooks", len(requests)))
+		listed := slices.SortedFunc(slices.Values(requests[:min(len(requests), mostListed)]), func(a, b Request) int { return a.Number - b.Number })
+		for _, request := range listed {
+			status := ""
+			if request.Status != 0 {
+				status = strconv.Itoa(request.Status)
+			}
+			fmt.Fprintf(p, "  %3d  %s  %s  %3s  %s\n", request.Number, p.mark(signatureMark(request.Signature), 16), p.mark(freshnessMark(request.Freshness), 13),
+				status, redact.Printable(request.Provider+" "+request.Event+" "+request.PaymentID))
+		}
+		if more := len(requests) - mostListed; more > 0 {
+			p.line(faint(), lang.T("… and %d more; --json has them all.", more))
+		}
+	}
+	// Requests with the same finding need telling only once.
+	var told []string
+	for _, request := range requests {
+		if finding := request.Cause + request.Finding; len(told) < mostDetailed && !slices.Contains(told, finding) {
+			told = append(told, finding)
+			p.request(request, len(requests) > 1)
+		}
+	}
+	if len(told) < len(requests) {
+		p.WriteString("\n")
+		p.line(faint(), lang.T("--request N shows any other in full."))
+	}
+}
+
+func (p *page) request(request Request, numbered bool) {
+	title := subjectTitle(request.Provider, request.Subject)
+	if numbered {
+		title = lang.T("Request %d: %s", request.Number, title)
+	}
+	p.heading(title)
+	p.ids(request.Subject)
+	if request.URL != "" {
+		p.row(lang.T("Sent to"), redact.Excerpt(request.Method+" "+request.URL, 200))
+	}
+	if request.Status != 0 {
+		p.row(lang.T("Answer"), strconv.Itoa(request.Status))
+	}
+	p.row(lang.T("Recipe"), request.Recipe)
+	p.row(lang.T("Key id"), request.KeyID)
+	p.WriteString("\n")
+	p.verdict(lang.T("Signature"), signatureMark(request.Signature), request.Finding)
+	p.row(lang.T("Cause"), request.Cause)
+	p.verdict(lang.T("Freshness"), freshnessMark(request.Freshness), request.Timing)
+	p.verdict(lang.T("At fault"), faultMark(request.Fault), "")
+	p.row(lang.T("What to do"), request.Fix)
+	for _, note := range request.Notes {
+		p.row(lang.T("Note"), note)
+	}
+}
+
+func (p *page) history(history History) {
+	p.heading(lang.T("Deliveries of %s", subjectTitle(history.Provider, history.Subject)))
+	p.ids(history.Subject)
+	p.row(lang.T("Status"), history.Status)
+	p.WriteString("\n")
+	attempts := history.Attempts
+	if hidden := len(attempts) - mostAttempts; hidden > 0 {
+		attempts = attempts[hidden:]
+		p.line(faint(), lang.T("… and %d more; --json has them all.", hidden))
+	}
+	for _, attempt := range attempts {
+		when, took, result := "", "", bad(lang.Raw(attempt.Result))
+		if !attempt.At.IsZero() {
+			when = clock(attempt.At)
+		}
+		if attempt.DurationMs > 0 {
+			took = fmt.Sprintf("%d ms", attempt.DurationMs)
+		}
+		if attempt.Delivered {
+			result = good(result.word)
+		}
+		fmt.Fprintf(p, "  %3d  %-23s  %s %8s  %s\n", attempt.Number, when, p.mark(result, 15), took, attempt.Meaning)
+	}
+	if len(attempts) > 0 && history.Attempts[0].Estimated {
+		p.line(faint(), lang.Join("", lang.Raw("       "), lang.T("Times are worked out from the provider's schedule.")))
+	}
+	if len(attempts) > 0 {
+		p.WriteString("\n")
+	}
+	label := lang.T("It means")
+	for _, finding := range history.Findings {
+		p.row(label, finding)
+		label = lang.Text{}
+	}
+	p.verdict(lang.T("At fault"), faultMark(history.Fault), "")
+	p.row(lang.T("What to do"), history.Fix)
+	if history.RetryCommand != "" {
+		p.row(lang.T("Redeliver"), lang.T("This was not run. Set API_BASE and API_KEY to the account's own, then run:").In(p.language))
+		fmt.Fprintf(p, "\n    %s\n", redact.Printable(history.RetryCommand))
+	}
+}
+
+func subjectTitle(provider string, subject Subject) lang.Text {
+	title := strings.TrimSpace(provider + " " + subject.Event)
+	if subject.Variant != "" && subject.Variant != "default" {
+		title += " (" + subject.Variant + ")"
+	}
+	return lang.Raw(title)
+}
+
+func (p *page) ids(subject Subject) {
+	p.row(lang.T("Payment"), subject.PaymentID)
+	p.row(lang.T("Event id"), subject.EventID)
+}
+
+func (p *page) heading(title lang.Text) {
+	p.WriteString("\n")
+	p.line(lipgloss.NewStyle().Bold(true), title)
+}
+
+func (p *page) line(style lipgloss.Style, text lang.Text) {
+	p.WriteString(style.Render(redact.Printable(text.In(p.language))) + "\n")
+}
+
+func (p *page) row(label lang.Text, text string) {
+	if text != "" {
+		p.labelled(label, p.wrap(text, labelWidth+3))
+	}
+}
+
+func (p *page) verdict(label lang.Text, verdict mark, why string) {
+	p.labelled(label, p.mark(verdict, 0))
+	p.row(lang.Text{}, why)
+}
+
+func (p *page) labelled(label lang.Text, text string) {
+	fmt.Fprintf(p, "  %s %s\n", faint().Render(fmt.Sprintf("%-*s", labelWidth, label.In(p.language))), text)
+}
+
+func (p *page) wrap(text string, indent int) string {
+	text = redact.Printable(text)
+	if p.width > indent+20 {
+		text = lipgloss.Wrap(text, p.width-indent, "")
+	}
+	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", indent))
+}
+
+func faint() lipgloss.Style { return lipgloss.NewStyle().Faint(true) }
+
+// mark is a verdict in a word. Its symbol says what its colour says.
+type mark struct {
+	symbol string
+	word   lang.Text
+	style  lipgloss.Style
+}
+
+func good(word lang.Text) mark {
+	return mark{"✓", word, lipgloss.NewStyle().Foreground(lipgloss.Green)}
+}
+func bad(word lang.Text) mark { return mark{"✗", word, lipgloss.NewStyle().Foreground(lipgloss.Red)} }
+func open(word lang.Text) mark {
+	return mark{"?", word, lipgloss.NewStyle().Foreground(lipgloss.Yellow)}
+}
+
+func (p *page) mark(m mark, width int) string {
+	return m.style.Render(fmt.Sprintf("%-*s", width, m.symbol+" "+m.word.In(p.language)))
+}
+
+func signatureMark(signature Signature) mark {
+	return map[Signature]mark{
+		Valid: good(lang.T("valid")), Invalid: bad(lang.T("invalid")), Unsigned: bad(lang.T("absent")), Unverified: open(lang.T("unverified")),
+	}[signature]
+}
+
+func freshnessMark(freshness Freshness) mark {
+	return map[Freshness]mark{
+		Fresh: good(lang.T("fresh")), Stale: bad(lang.T("stale")), Unstamped: {"–", lang.T("absent"), faint()}, Undated: open(lang.T("unknown")),
+	}[freshness]
+}
+
+func faultMark(fault Fault) mark {
+	return map[Fault]mark{
+		NoFault:       good(lang.T("nobody, as far as this capture shows")),
+		ReceiverFault: bad(lang.T("the receiver")),
+		KeyFault:      bad(lang.T("the set-up of the key")),
+		PasteFault:    bad(lang.T("the copy that was pasted")),
+		SenderFault:   bad(lang.T("whoever signed it")),
+		ProviderFault: bad(lang.T("the provider's retry rule")),
+		UnknownFault:  open(lang.T("this capture does not show")),
+	}[fault]
+}
+
+func formName(form capture.Form) lang.Text {
+	return map[capture.Form]lang.Text{
+		capture.RawHTTP: lang.T("raw HTTP"), capture.BodyOnly: lang.T("a body with no headers"),
+		capture.Curl: lang.T("a curl command"), capture.CurlCmd: lang.T("a curl command for cmd.exe"),
+		capture.HAR: lang.T("a HAR file"), capture.Ngrok: lang.T("an ngrok export"), capture.WebhookSite: lang.T("a webhook.site export"),
+		capture.Lambda: lang.T("an AWS Lambda event"), capture.Paydrill: lang.T("paydrill's own record"),
+		capture.EventDump: lang.T("the provider's record of an event"),
+	}[form]
+}
