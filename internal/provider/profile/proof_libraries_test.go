@@ -52,7 +52,7 @@ func TestStripesLibraryAgreesWithEveryCheck(t *testing.T) {
 func TestStripesLibraryRefusesAnotherAPIVersion(t *testing.T) {
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "stripe", map[string]string{"api_version": "2025-09-30.clover"}), Secret: secret}
-	report := judge(t, config, false, stripeReader(webhook.ConstructEventOptions{}))
+	report := judged(t, config, false, stripeReader(webhook.ConstructEventOptions{}))
 	g := NewWithT(t)
 	g.Expect(having(report, reports.Fail)).To(HaveKeyWithValue("accept/valid-event", ContainSubstring("API version 2025-09-30.clover")))
 	g.Expect(report.Notes).To(ContainElement(ContainSubstring("--var api_version=")))
@@ -61,7 +61,7 @@ func TestStripesLibraryRefusesAnotherAPIVersion(t *testing.T) {
 func TestStripesLibraryWithoutItsToleranceFailsOnlyFreshness(t *testing.T) {
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "stripe", nil), Secret: secret}
-	report := judge(t, config, true, stripeReader(webhook.ConstructEventOptions{IgnoreTolerance: true}))
+	report := judged(t, config, true, stripeReader(webhook.ConstructEventOptions{IgnoreTolerance: true}))
 	NewWithT(t).Expect(having(report, reports.Fail, reports.Warn)).To(And(HaveLen(2), HaveKey("freshness/stale"), HaveKey("freshness/day-old")))
 }
 
@@ -92,6 +92,6 @@ func TestStandardWebhooksLibraryWithAnUndecodedKeyIsDiagnosed(t *testing.T) {
 	g := NewWithT(t)
 	library, err := standardwebhooks.NewWebhookRaw([]byte(secret))
 	g.Expect(err).NotTo(HaveOccurred())
-	report := judge(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, false, standardReader(gotarget.Verify))
+	report := judged(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, false, standardReader(gotarget.Verify))
 	g.Expect(having(report, reports.Fail)).To(HaveKeyWithValue("accept/valid-event", ContainSubstring("without decoding it")))
 }

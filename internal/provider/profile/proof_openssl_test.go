@@ -76,7 +76,7 @@ func TestMercadoPagoAgreesWithOpenSSL(t *testing.T) {
 	var api atomic.Value
 	// This receiver looks up before it answers, so a hanging lookup would only use up the deadline.
 	config := judge.Config{Provider: shipped(t, "mercadopago", nil), Secret: secret, Listen: "127.0.0.1:0", Skip: []string{"timing/lookup-hangs"}}
-	report := judge(t, config, true, mercadoPagoReader(t, &api), func(plan *judge.Plan) { api.Store(plan.API.URL) })
+	report := judged(t, config, true, mercadoPagoReader(t, &api), func(plan *judge.Plan) { api.Store(plan.API.URL) })
 	g := NewWithT(t)
 	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)).To(And(HaveLen(1), HaveKey("timing/lookup-hangs")))
 	g.Expect(having(report, reports.Pass)).To(And(
@@ -130,7 +130,7 @@ func wompiReader(t *testing.T, fixed ...string) reader {
 func TestWompiAgreesWithOpenSSL(t *testing.T) {
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "wompi", map[string]string{"upper_case": "true"}), Secret: secret}
-	report := judge(t, config, true, wompiReader(t))
+	report := judged(t, config, true, wompiReader(t))
 	g := NewWithT(t)
 	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)).To(BeEmpty())
 	g.Expect(having(report, reports.Pass)).To(And(HaveKey("signature/changed-body"), HaveKey("accept/voided")))
@@ -139,7 +139,7 @@ func TestWompiAgreesWithOpenSSL(t *testing.T) {
 func TestWompiReceiverWithFixedPropertiesIsCaught(t *testing.T) {
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "wompi", nil), Secret: secret, Only: []string{"accept/approved*"}}
-	report := judge(t, config, false, wompiReader(t, "transaction.id", "transaction.status", "transaction.amount_in_cents"))
+	report := judged(t, config, false, wompiReader(t, "transaction.id", "transaction.status", "transaction.amount_in_cents"))
 	NewWithT(t).Expect(having(report, reports.Fail, reports.Warn)).To(And(HaveLen(1), HaveKey("accept/approved-other-properties")))
 }
 

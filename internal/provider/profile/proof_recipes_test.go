@@ -20,7 +20,7 @@ import (
 
 func failing(t *testing.T, name string, read reader) map[string]string {
 	config := judge.Config{Provider: shipped(t, name, nil), Secret: secret, Only: []string{"signature"}}
-	return having(judge(t, config, false, read), reports.Fail, reports.Warn)
+	return having(judged(t, config, false, read), reports.Fail, reports.Warn)
 }
 
 func TestReceiversThatMishandleSeveralSignaturesAreCaught(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAChangedHeaderIsOtherwiseAuthentic(t *testing.T) {
 	library, err := standardwebhooks.NewWebhook(secret)
 	g.Expect(err).NotTo(HaveOccurred())
 	config := judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret, Only: []string{"signature/changed-header"}}
-	report := judge(t, config, false, standardReader(gotarget.Verify))
+	report := judged(t, config, false, standardReader(gotarget.Verify))
 	check := report.Checks[slices.IndexFunc(report.Checks, func(check reports.Check) bool { return check.ID == config.Only[0] })]
 	g.Expect(check.Status).To(Equal(reports.Pass))
 	g.Expect(string(check.Exchanges[0].Response.Body)).To(ContainSubstring(standardwebhooks.ErrNoMatchingSignature.Error()))

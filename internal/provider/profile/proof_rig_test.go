@@ -11,6 +11,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
@@ -60,8 +61,8 @@ func shipped(t testing.TB, name string, variables map[string]string) *dialect.Pr
 	return provider
 }
 
-// judge runs the whole suite against a shop. Without the probe, only its answers are judged.
-func judge(t *testing.T, config judge.Config, probed bool, read reader, started ...func(*judge.Plan)) *reports.Report {
+// judged runs the whole suite against a shop. Without the probe, only its answers are judged.
+func judged(t *testing.T, config judge.Config, probed bool, read reader, started ...func(*judge.Plan)) *reports.Report {
 	t.Helper()
 	receiver := &shop{read: read, seen: map[string]bool{}, payments: map[string]probe.Reading{}}
 	server := httptest.NewServer(receiver)
@@ -97,8 +98,8 @@ func having(report *reports.Report, statuses ...reports.Status) map[string]strin
 func requireConforms(t *testing.T, config judge.Config, read reader, among ...string) *reports.Report {
 	t.Helper()
 	g := NewWithT(t)
-	g.Expect(having(judge(t, config, false, read), reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
-	report := judge(t, config, true, read)
+	g.Expect(having(judged(t, config, false, read), reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
+	report := judged(t, config, true, read)
 	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)).To(BeEmpty())
 	for _, id := range append(among, "signature/unsigned", "signature/wrong-key", "order/reversal-after-settlement") {
 		g.Expect(having(report, reports.Pass)).To(HaveKey(id))

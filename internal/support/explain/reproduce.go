@@ -143,7 +143,7 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 }
 
 func (w *scenarioWriter) deliver(episode episode, emit scenariofile.Step, expect *scenariofile.Expect) {
-	add := func(steps ...story.Step) { w.steps = append(w.steps, steps...) }
+	add := func(steps ...scenariofile.Step) { w.steps = append(w.steps, steps...) }
 	name, payment, delivery := cmp.Or(emit.As, emit.Emit), emit.Payment, w.provider.Delivery
 	mended := scenariofile.Step{Receiver: []string{scenariofile.Pass}}
 	failures := failuresOf(delivery, episode.deliveries)
