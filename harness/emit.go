@@ -172,7 +172,7 @@ func (s *Sandbox) edit(message *dialect.Message, emit control.Emit) (err error) 
 		if !ok {
 			return dialect.Invalid("the edit %.100q has no =; write it as path=value, such as payload.amount=100", edit)
 		}
-		if message.Body, err = dialect.Edit(message.Body, path, typed); err != nil {
+		if message.Body, err = (dialect.Edit{Path: path, Typed: typed}).Apply(message.Body); err != nil {
 			return err
 		}
 	}

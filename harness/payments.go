@@ -68,14 +68,20 @@ func (s *Sandbox) payment(ctx context.Context, id string) (control.Payment, erro
 	}
 	payment := control.Payment{ID: id, Outcome: string(books.Pending), Record: past.created.Record, Events: []control.Event{}}
 	lookup, now := s.provider.API.Lookup, s.outbox.Now()
+	kept := s.provider.NewPayment(id, "", "")
+	if amount := past.amount(s.provider); amount != "" {
+		kept.Order = s.provider.Money.Priced(kept.Order, amount)
+	}
 	if lookup != nil && payment.Record == nil {
-		payment.Record = lookup.Pending(id, past.amount(s.provider))
+		payment.Record = lookup.Pending(kept)
 	}
 	for _, event := range past.events {
 		payment.Events = append(payment.Events, briefEvent(event))
 		if event.CreatedAt.After(now) || event.Outcome == "" {
 			continue
 		}
+		kept = s.provider.Recount(kept, event.Message)
+		event.Payment = kept
 		if payment.Outcome = string(event.Outcome); lookup != nil {
 			payment.Record = applyValid(lookup, payment.Record, event.Message)
 		}

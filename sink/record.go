@@ -130,7 +130,7 @@ func (s *Sink) readEvent(request *Request) {
 		return gjson.GetBytes(request.Body, path).String()
 	}
 	fields := provider.Envelope.Fields
-	request.EventType, request.EventID, request.PaymentID = field(fields.Type), field(fields.EventID), field(fields.PaymentID)
+	request.EventType, request.EventID, request.PaymentID = field(fields.Type), field(fields.EventID), provider.PaymentIDIn(request.Body)
 	if provider.Scheme.Stamped() {
 		request.Freshness = freshness(provider.Scheme.Timestamp, request)
 	}

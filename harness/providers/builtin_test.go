@@ -67,7 +67,7 @@ func TestEveryFixtureIsAVariantThatIsRecognised(t *testing.T) {
 				message := provider.Compose(event, variant, dialect.Details{PaymentID: `a "quoted" id`})
 				g.Expect(provider.PaymentIDIn(message.Body)).To(Equal(message.SentID))
 				g.Expect(message.SentID == message.PaymentID).To(Equal(variant.Name != "own-tx"))
-				recognised, _ := provider.EventIn(message.Body)
+				recognised := provider.Read(message.Body).Event
 				g.Expect(recognised.Name).To(Equal(event.Name))
 			}
 		}

@@ -95,7 +95,7 @@ func (f *messageFlags) ownBody(cmd *cobra.Command, provider *dialect.Provider, e
 		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s starts with a byte-order mark, and is signed and sent as it is; providers send UTF-8 without one\n", f.bodyFile)
 	}
 	event := events[0]
-	if recognised, ok := provider.EventIn(body); ok && len(events) > 1 {
+	if recognised := provider.Read(body).Event; recognised.Name != "" && len(events) > 1 {
 		event = recognised
 	}
 	message, fields := provider.Compose(event, event.Variants[0], details), provider.Envelope.Fields
@@ -116,7 +116,7 @@ func (f *messageFlags) edit(provider *dialect.Provider, message *dialect.Message
 		if !ok || path == "" {
 			return errors.New("--set takes path=value, such as payload.amount=100")
 		}
-		if message.Body, err = dialect.Edit(message.Body, strings.TrimSpace(path), value); err != nil {
+		if message.Body, err = (dialect.Edit{Path: strings.TrimSpace(path), Typed: value}).Apply(message.Body); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,7 @@ func Provider() *dialect.Provider {
 			NewEventID:   newTraceID,
 			NewPaymentID: dialect.RandomIDs("pay_", dialect.Alphanumeric, 8),
 		},
+		Money: money(),
 		Scheme: dialect.Scheme{
 			Algorithm: dialect.RSASHA256,
 			Signed:    "{body}",
@@ -51,6 +52,7 @@ func Provider() *dialect.Provider {
 			lang.T("The deadline is 10 seconds."),
 			lang.T("Retries repeat the same bytes, on bolivar's schedule."),
 			lang.T("Redirects are not followed, and no order is promised."),
+			builtin.MostAssumed(),
 			lang.T("The values of subStatus, other than settled."),
 			lang.T("The payment routes answer with the same payload as the webhook."),
 			lang.T("A change of URL applies at once, unless a delay is set."),
@@ -61,3 +63,7 @@ func Provider() *dialect.Provider {
 
 // newTraceID is longer than the provider's sample, so that a million events do not collide.
 func newTraceID() string { return dialect.RandomIDs("trc_", dialect.HexDigits, 16)() }
+
+func money() dialect.Money {
+	return dialect.Money{Currency: "VES", Usual: "925", Most: builtin.Most(), Payouts: []string{""}}
+}

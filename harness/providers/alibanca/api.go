@@ -1,11 +1,11 @@
 package alibanca
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -37,8 +37,8 @@ type payment struct {
 	Currency    string `json:"currency"`
 }
 
-func pendingPayment(id, amount string) []byte {
-	record, _ := json.Marshal(payment{ID: id, State: "pending", SubStatus: "submitted", AmountMinor: cmp.Or(amount, "92500"), Currency: "VES"})
+func pendingPayment(of books.Payment) []byte {
+	record, _ := json.Marshal(payment{ID: of.ID, State: "pending", SubStatus: "submitted", AmountMinor: money().AmountOf(of.Order), Currency: "VES"})
 	return record
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -83,6 +84,6 @@ func createPayment(account dialect.Account, call dialect.Call) (dialect.Reply, e
 		return dialect.Reply{}, dialect.Invalid("currency is %.20q; the only one is VES", order.Currency)
 	}
 	id := dialect.RandomIDs("pay_", dialect.Alphanumeric, 8)()
-	record := pendingPayment(id, amount)
+	record := pendingPayment(books.Payment{ID: id, Order: books.Order{Typed: amount}})
 	return dialect.Reply{Status: http.StatusCreated, Body: success(record)}, account.CreatePayment(dialect.Payment{ID: id, Amount: amount, Record: record})
 }

@@ -1,11 +1,11 @@
 package bolivar
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -38,8 +38,12 @@ type payment struct {
 	Reason        *string `json:"reason"`
 }
 
-func pendingPayment(id, amount string) []byte {
-	record, _ := json.Marshal(payment{ID: id, Status: "pending", Asset: "BS", Amount: cmp.Or(amount, "1275000"), Method: "pago_movil"})
+func pendingPayment(of books.Payment) []byte {
+	pending := payment{ID: of.ID, Status: "pending", Asset: "BS", Amount: money().AmountOf(of.Order), Method: "pago_movil"}
+	if of.Reference != of.ID {
+		pending.Reference = &of.Reference
+	}
+	record, _ := json.Marshal(pending)
 	return record
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -28,12 +29,14 @@ func Provider() *dialect.Provider {
 			Headers: map[string]dialect.Template{"x-event-type": "{event}", "x-event-id": "{eventId}", "x-delivery-attempt": "{attempt}"},
 			Fields: dialect.Fields{
 				Type: "eventType", EventID: "id", Attempt: "attempt",
-				PaymentID: "payload.paymentId", Amount: "payload.amount", Text: "payload.reference",
+				PaymentID: "payload.paymentId", Amount: "payload.amount", Text: "payload.reference", TextIsReference: true,
 				Personal: []string{"payload.bankReference"},
 			},
 			NewEventID:   dialect.NumericIDs(),
 			NewPaymentID: uuid.NewString,
+			Finish:       carryReference,
 		},
+		Money: money(),
 		Scheme: dialect.Scheme{
 			Algorithm: dialect.HMACSHA256,
 			Secret:    dialect.SecretFormat{Prefix: "whsec_"},
@@ -50,6 +53,8 @@ func Provider() *dialect.Provider {
 			lang.T("Rotating the secret cuts over at once."),
 			lang.T("Each attempt has a fresh timestamp, since the sixth would otherwise be stale."),
 			lang.T("Redirects are not followed, and no order is promised."),
+			lang.T("Amounts are in céntimos."),
+			builtin.MostAssumed(),
 			lang.T("The values of reason, and the shape of the test event."),
 			lang.T("The replies of the payment, payout, event list and secret routes."),
 			lang.T("With no URL registered, events stay pending."),
@@ -84,4 +89,16 @@ func event(eventName string, outcome books.Outcome, variants ...dialect.Variant)
 	}
 	event.Variants = append(event.Variants, dialect.Variant{Name: "bare", About: lang.T("only paymentId, the one field that is guaranteed")})
 	return builtin.WithBodies(name, event)
+}
+
+// carryReference puts an order's own reference in the variants that have a text for it.
+func carryReference(body []byte, payment books.Payment) []byte {
+	if payment.Reference == payment.ID || gjson.GetBytes(body, "payload.reference").Type != gjson.String {
+		return body
+	}
+	return dialect.Fill(body, "payload.reference", payment.Reference)
+}
+
+func money() dialect.Money {
+	return dialect.Money{Currency: "BS", Others: []books.Currency{"VES"}, Usual: "12750", Most: builtin.Most(), Payouts: []string{""}}
 }

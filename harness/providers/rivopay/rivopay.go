@@ -32,8 +32,9 @@ func Provider() *dialect.Provider {
 			},
 			NewEventID:   dialect.NumericIDs(), // never sent: it names the event in the sandbox
 			NewPaymentID: dialect.RandomIDs("", dialect.HexDigits, 12),
-			AfterAmount:  chargeFee,
+			Finish:       finish,
 		},
+		Money: dialect.Money{Currency: "COP", Major: true, Whole: true, Usual: "50000", Most: builtin.Most(), FeeBasisPoints: 300},
 		Scheme: dialect.Scheme{
 			Algorithm: dialect.HMACSHA256,
 			Signed:    "{timestamp}\n{body}",
@@ -50,6 +51,7 @@ func Provider() *dialect.Provider {
 			lang.T("Fields other than txId, status, netAmount, failureReason and sandbox follow Rivopay's page for Brazil."),
 			lang.T("An expired event looks like a failed one, with status EXPIRED."),
 			lang.T("A reversal shares its payment's txId by default; own-tx is the other reading."),
+			builtin.MostAssumed(),
 			lang.T("The fee is 3%% of the amount."),
 		},
 	}
@@ -84,8 +86,11 @@ func events() []dialect.Event {
 	return events
 }
 
-// chargeFee keeps feeCharged and netAmount in step with the amount, where a fee was charged.
-func chargeFee(body []byte) []byte {
+// finish writes the mode and, where a fee was charged, keeps feeCharged and netAmount in step with the amount.
+func finish(body []byte, payment books.Payment) []byte {
+	if payment.Live {
+		body, _ = dialect.SetJSON(body, "sandbox", []byte("false")) // every sample has it
+	}
 	if gjson.GetBytes(body, "feeCharged").Int() == 0 {
 		return body
 	}

@@ -144,7 +144,9 @@ func (c *Callbacks) open(id, amount string) {
 	if entry := c.payments[id]; entry != nil && entry.issued {
 		c.calls.Issued-- // the app issued it because we asked it to prepare one
 	}
-	c.payments[id] = &lookupEntry{record: c.provider.API.Lookup.Pending(id, amount)}
+	payment := c.provider.NewPayment(id, "", "")
+	payment.Typed = amount
+	c.payments[id] = &lookupEntry{record: c.provider.API.Lookup.Pending(payment)}
 }
 
 // apply makes the lookup agree with a message.
@@ -210,7 +212,7 @@ func (c *Callbacks) lookUp(id string) (record []byte, failing bool, hang <-chan 
 func (c *Callbacks) serveIssue(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, io.LimitReader(r.Body, 1<<20)) // only the call matters
 	lookup, id := c.provider.API.Lookup, c.provider.Envelope.NewPaymentID()
-	record := lookup.Pending(id, "")
+	record := lookup.Pending(c.provider.NewPayment(id, "", ""))
 	c.mutex.Lock()
 	c.calls.Issued++
 	c.payments[id] = &lookupEntry{record: record, issued: true}

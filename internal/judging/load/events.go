@@ -49,7 +49,7 @@ func newSource(session *judge.Session) (*source, error) {
 	s.variant.Body = judge.PlainBody(s.Provider, s.variant)
 	if lookup := s.Provider.API.Lookup; lookup != nil && s.API != nil {
 		s.API.AnswerStrangers(func(id string) []byte {
-			return lookup.Apply(lookup.Pending(id, ""), s.Provider.Compose(settled, s.variant, dialect.Details{PaymentID: id}))
+			return lookup.Apply(lookup.Pending(s.Provider.NewPayment(id, settled.Kind, "")), s.Provider.Compose(settled, s.variant, dialect.Details{PaymentID: id}))
 		})
 	}
 	return s, nil

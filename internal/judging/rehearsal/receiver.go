@@ -77,7 +77,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 		return
 	}
 	provider := r.config.Provider
-	if event, ok := provider.EventIn(body); ok && r.firstSight(provider.Rules.DedupeKey.From(request)) {
+	if event := provider.Read(body).Event; event.Name != "" && r.firstSight(provider.Rules.DedupeKey.From(request)) {
 		id := provider.PaymentIDIn(body)
 		if provider.API.Lookup == nil || r.config.APIBase == nil || r.config.APIBase() == "" {
 			r.apply(id, event.Outcome)

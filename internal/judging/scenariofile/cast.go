@@ -166,7 +166,7 @@ func (c *cast) add(step Step, event dialect.Event) (*role, error) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(step.Set)) {
 		value, _ := json.Marshal(step.Set[path]) // it came from YAML, so it encodes
-		if variant.Body, err = dialect.Edit(variant.Body, path, string(value)); err != nil {
+		if variant.Body, err = (dialect.Edit{Path: path, Typed: string(value)}).Apply(variant.Body); err != nil {
 			return nil, at("set", at(path, err))
 		}
 	}

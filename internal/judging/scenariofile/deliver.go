@@ -226,7 +226,7 @@ func (p *play) forge(step Step, role *role) {
 	request := p.sign(d.message, 1, at, key)
 	if how == ChangedBody {
 		path := t.Provider.Envelope.Fields.Amount
-		request.Body, _ = dialect.Edit(request.Body, cmp.Or(path, "amount"), "999999999") // the path is the provider's own
+		request.Body, _ = dialect.Edit{Path: cmp.Or(path, "amount"), Typed: "999999999"}.Apply(request.Body) // the path is the provider's own
 		if request.Body == nil || t.Provider.Scheme.Verify(request, *key) {
 			t.Skipped(lang.T("Step %d changes the amount, which this provider does not sign.", p.step))
 		}

@@ -1,6 +1,10 @@
 package dialect
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/paydrill/paydrill/internal/provider/books"
+)
 
 // API is the part of a provider that receivers call.
 type API struct {
@@ -26,9 +30,9 @@ type Lookup struct {
 	Path string
 	// Wins says that the state read back overrules the webhook's.
 	Wins bool
-	// Pending returns the record of a payment that has had no event. The amount may be "".
-	Pending func(id, amount string) []byte
-	// Apply returns a record as it stands after a message.
+	// Pending returns the record of a payment that has had no event.
+	Pending func(payment books.Payment) []byte
+	// Apply returns a record as it stands after the message that leads a fact.
 	Apply func(record []byte, message Message) []byte
 	// Reply wraps a record as the route answers it.
 	Reply func(record []byte) []byte

@@ -1,14 +1,12 @@
 package dialect
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
@@ -28,8 +26,10 @@ type Envelope struct {
 
 	NewEventID   func() string
 	NewPaymentID func() string
-	// AfterAmount mends the fields that follow from the amount, such as a net amount.
-	AfterAmount func(body []byte) []byte
+	// NumericPaymentIDs says that a payment's id must be a number.
+	NumericPaymentIDs bool
+	// Finish writes what else a body says of its payment, such as a net amount, where it has no holes for that.
+	Finish func(body []byte, payment books.Payment) []byte
 }
 
 // Fields gives the gjson path of each value that changes per event. A path that is empty,
@@ -40,74 +40,17 @@ type Fields struct {
 	PaymentID string
 	Attempt   string
 	Amount    string
+	// Object is where an event holds the Object that it is about.
+	Object string
 	// Shares keep their proportion to Amount, as a fee or a refunded amount does.
 	Shares []string
 	// Text is free text that a payer wrote.
-	Text  string
-	Times map[string]TimeFormat
+	Text string
+	// TextIsReference says that an order's own reference travels in Text.
+	TextIsReference bool
+	Times           map[string]TimeFormat
 	// Personal lists what must stay out of a reply to a customer, besides Text.
 	Personal []string
-}
-
-// Message is one event about one payment, before it is addressed and signed.
-type Message struct {
-	Event     string
-	Variant   string
-	Outcome   books.Outcome
-	EventID   string
-	PaymentID string
-	// SentID is the payment id in the body: PaymentID, unless the variant has its own.
-	SentID   string
-	Body     []byte
-	Unsigned bool
-}
-
-// Details are the particulars of a Message. All are optional.
-type Details struct {
-	EventID   string
-	PaymentID string
-	Amount    string
-	At        time.Time
-}
-
-// Compose fills a variant's body in.
-func (p *Provider) Compose(event Event, variant Variant, details Details) Message {
-	envelope := p.Envelope
-	message := Message{
-		Event: event.Name, Variant: variant.Name, Outcome: event.Outcome, Unsigned: variant.Unsigned,
-		EventID: details.EventID, PaymentID: details.PaymentID,
-	}
-	if message.EventID == "" {
-		message.EventID = envelope.NewEventID()
-	}
-	if message.PaymentID == "" {
-		message.PaymentID = envelope.NewPaymentID()
-	}
-	message.SentID = message.PaymentID
-	if variant.OwnPaymentID {
-		message.SentID = envelope.NewPaymentID()
-	}
-	if details.At.IsZero() {
-		details.At = time.Now()
-	}
-
-	body := variant.Body
-	if variant.Holes {
-		body = []byte(strings.NewReplacer("{paymentId}", inString(message.SentID), "{eventId}", inString(message.EventID)).Replace(string(body)))
-	}
-	body = Fill(body, envelope.Fields.EventID, message.EventID)
-	body = Fill(body, cmp.Or(event.PaymentField, envelope.Fields.PaymentID), message.SentID)
-	for path, format := range envelope.Fields.Times {
-		body = Fill(body, path, format.Format(details.At))
-	}
-	if details.Amount != "" {
-		body = envelope.Fields.WithAmount(body, details.Amount)
-		if envelope.AfterAmount != nil {
-			body = envelope.AfterAmount(body)
-		}
-	}
-	message.Body = body
-	return message
 }
 
 // Request addresses one attempt at a message, counted from 1. It is not signed yet.
@@ -172,9 +115,10 @@ func Fill(body []byte, path, value string) []byte {
 	return filled
 }
 
-// Edit sets path to a value as a person typed it. Where the body holds a string the value stays
+// Apply sets the path to the value as a person typed it. Where the body holds a string the value stays
 // one, unless it is null or quoted; elsewhere valid JSON is taken as JSON.
-func Edit(body []byte, path, typed string) ([]byte, error) {
+func (e Edit) Apply(body []byte) ([]byte, error) {
+	path, typed := e.Path, e.Typed
 	keepString := gjson.GetBytes(body, path).Type == gjson.String && typed != "null" && !strings.HasPrefix(typed, `"`)
 	if keepString || !json.Valid([]byte(typed)) {
 		quoted, _ := json.Marshal(typed)
@@ -204,8 +148,12 @@ func SetJSON(body []byte, path string, value []byte) ([]byte, error) {
 }
 
 func setLike(body []byte, path, value string, number bool) ([]byte, error) {
-	if number && json.Valid([]byte(value)) && gjson.Parse(value).Type == gjson.Number {
+	if number && isNumber(value) {
 		return sjson.SetRawBytes(body, path, []byte(value))
 	}
 	return sjson.SetBytes(body, path, value)
+}
+
+func isNumber(text string) bool {
+	return json.Valid([]byte(text)) && gjson.Parse(text).Type == gjson.Number
 }

@@ -20,6 +20,17 @@ type Event struct {
 	Rails []string
 	// PaymentField is where this event has the payment's id, if that is not Envelope.Fields.PaymentID.
 	PaymentField string
+	// With names the event whose fact this one tells of too. Only says when it is sent at all.
+	With string
+	Only []Condition
+	// Optional says that a receiver need not know this type, so that refusing it only warns.
+	Optional bool
+	// Muted says that the endpoint is not subscribed to it.
+	Muted bool
+	// Object names the Object that its body holds, if any.
+	Object string
+	// Paths says where its body has each hole, such as amount, by the hole's name.
+	Paths map[string]string
 	// Variants holds every shape of its payload. The first is the default.
 	Variants []Variant
 }
@@ -30,8 +41,10 @@ type Variant struct {
 	About lang.Text
 	// Body is a whole sample body. Envelope.Fields says which of its values change per event.
 	Body []byte
-	// Holes says that strings in Body hold {paymentId} or {eventId}, which Compose fills in.
+	// Holes says that strings in Body hold BodyHoles, which Compose fills in.
 	Holes bool
+	// Verbatim says that Body is a user's own, of which only the ids and the times are replaced.
+	Verbatim bool
 	// Assumed names what in this payload the provider does not document.
 	Assumed lang.Text
 	// OwnPaymentID says that the body carries a new id in place of the payment's.
@@ -54,10 +67,10 @@ func (p *Provider) Event(name string) (Event, error) {
 	return Event{}, suggest.Unknown(p.Name+" event", name, p.EventNames())
 }
 
-// EventFor finds the first event with an outcome, of the given kind unless that is "".
+// EventFor finds the first event that leads a fact with an outcome, of the given kind unless that is "".
 func (p *Provider) EventFor(outcome books.Outcome, kind string) (Event, bool) {
 	for _, event := range p.Events {
-		if event.Outcome == outcome && (kind == "" || event.Kind == kind) {
+		if event.Outcome == outcome && event.With == "" && (kind == "" || event.Kind == kind) {
 			return event, true
 		}
 	}

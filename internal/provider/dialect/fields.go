@@ -16,8 +16,9 @@ func (p *Provider) PaymentIDIn(body []byte) string {
 // PaymentFieldOf returns the path at which a body has its payment's id.
 func (p *Provider) PaymentFieldOf(body []byte) string {
 	fields := p.Envelope.Fields
+	typed := gjson.GetBytes(body, fields.Type).Raw
 	for _, event := range p.Events {
-		if event.PaymentField != "" && gjson.GetBytes(body, fields.Type).Raw == gjson.GetBytes(event.Variants[0].Body, fields.Type).Raw {
+		if event.PaymentField != "" && typed == gjson.GetBytes(event.Variants[0].Body, fields.Type).Raw {
 			return event.PaymentField
 		}
 	}
@@ -47,21 +48,57 @@ func inString(text string) string {
 	return string(quoted[1 : len(quoted)-1])
 }
 
-// Paths lists the paths of the first single values in a JSON body: enough to offer as choices.
-func Paths(body []byte) []string {
-	const most, deepest = 60, 8
-	var paths []string
-	var walk func(prefix string, value gjson.Result, depth int)
-	walk = func(prefix string, value gjson.Result, depth int) {
-		value.ForEach(func(key, child gjson.Result) bool {
-			if path := prefix + gjson.Escape(key.String()); child.Type == gjson.JSON && depth < deepest {
-				walk(path+".", child, depth+1)
-			} else {
-				paths = append(paths, path)
-			}
-			return len(paths) < most
-		})
+// field reads a path that a provider may not have.
+func field(body []byte, path string) string {
+	if path == "" {
+		return ""
 	}
-	walk("", gjson.ParseBytes(body), 1)
+	return gjson.GetBytes(body, path).String()
+}
+
+// Paths lists the paths of the first single values in a JSON body: enough to offer as choices.
+func Paths(body []byte) (paths []string) {
+	const most = 60
+	walk("", gjson.ParseBytes(body), 1, func(path string, _ gjson.Result) bool {
+		paths = append(paths, path)
+		return len(paths) < most
+	})
 	return paths
+}
+
+// Leaves returns the single values of a JSON body, as they are written, by path.
+func Leaves(body []byte) map[string]string {
+	const most = 1000
+	leaves := map[string]string{}
+	walk("", gjson.ParseBytes(body), 1, func(path string, value gjson.Result) bool {
+		leaves[path] = value.Raw
+		return len(leaves) < most
+	})
+	return leaves
+}
+
+// HolePaths returns the first path of each hole that is a whole string of a sample, by the hole's name.
+func HolePaths(sample []byte) map[string]string {
+	paths := map[string]string{}
+	walk("", gjson.ParseBytes(sample), 1, func(path string, value gjson.Result) bool {
+		if hole := BodyHole.FindStringSubmatch(value.Str); hole != nil && hole[0] == value.Str && paths[hole[1]] == "" {
+			paths[hole[1]] = path
+		}
+		return true
+	})
+	return paths
+}
+
+func walk(prefix string, value gjson.Result, depth int, visit func(path string, leaf gjson.Result) bool) bool {
+	const deepest = 8
+	more := true
+	value.ForEach(func(key, child gjson.Result) bool {
+		if path := prefix + gjson.Escape(key.String()); child.Type == gjson.JSON && depth < deepest {
+			more = walk(path+".", child, depth+1, visit)
+		} else {
+			more = visit(path, child)
+		}
+		return more
+	})
+	return more
 }

@@ -33,9 +33,9 @@ func TestEditKeepsAStringAString(t *testing.T) {
 		{"number", `"2"`}:  `{"text":"a","number":"2"}`,
 		{"new", "007"}:     `{"text":"a","number":1,"new":"007"}`,
 	} {
-		NewWithT(t).Expect(dialect.Edit([]byte(`{"text":"a","number":1}`), edit[0], edit[1])).To(BeEquivalentTo(want))
+		NewWithT(t).Expect(dialect.Edit{Path: edit[0], Typed: edit[1]}.Apply([]byte(`{"text":"a","number":1}`))).To(BeEquivalentTo(want))
 	}
-	_, err := dialect.Edit([]byte(`{}`), "list.999999999", "1")
+	_, err := dialect.Edit{Path: "list.999999999", Typed: "1"}.Apply([]byte(`{}`))
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("at most 1000")))
 }
 

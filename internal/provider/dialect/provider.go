@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
@@ -24,10 +25,14 @@ type Provider struct {
 	// TestEvent is what the provider's "send a test" route delivers, if it has one.
 	TestEvent *Event
 	Envelope  Envelope
-	Scheme    Scheme
-	Delivery  Delivery
-	Rules     Rules
-	API       API
+	Money     Money
+	// Life says which stories it can produce. Its Outcomes are left to Books.
+	Life     books.Rules
+	Objects  []Object
+	Scheme   Scheme
+	Delivery Delivery
+	Rules    Rules
+	API      API
 	// Assumptions are our choices where the provider's documentation is silent.
 	Assumptions []lang.Text
 	// Variables are the values that a profile lets its user set. They are already filled in.

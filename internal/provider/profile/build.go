@@ -38,7 +38,7 @@ func (b *builder) build() error {
 	}
 	for _, step := range []func() error{
 		func() error { return checkLengths(b.top) },
-		b.envelope, b.events, b.checkFields, b.scheme, b.lookup, b.delivery, b.dedupe, b.levels,
+		b.envelope, b.objects, b.events, b.money, b.checkFields, b.scheme, b.lookup, b.delivery, b.dedupe, b.levels,
 	} {
 		if err := step(); err != nil {
 			return err
@@ -69,9 +69,10 @@ func (b *builder) envelope() error {
 	envelope := dialect.Envelope{
 		Headers: map[string]dialect.Template{}, Query: map[string]dialect.Template{},
 		NewEventID: b.file.IDs.Event.source(), NewPaymentID: b.file.IDs.Payment.source(),
+		NumericPaymentIDs: b.file.IDs.Numeric,
 		Fields: dialect.Fields{
 			Type: string(f.Type), EventID: string(f.EventID), PaymentID: string(f.PaymentID), Attempt: string(f.Attempt),
-			Amount: string(f.Amount), Shares: as[string](f.Shares), Text: string(f.Text), Personal: as[string](f.Personal),
+			Amount: string(f.Amount), Object: string(f.Object), Shares: as[string](f.Shares), Text: string(f.Text), Personal: as[string](f.Personal),
 			Times: map[string]dialect.TimeFormat{},
 		},
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -146,9 +147,11 @@ func (c *comparison) fields() {
 	} else {
 		c.say(Wrong, "payment_id", "%v", unknownPath(c.PaymentFieldOf(body), body))
 	}
+	settled, _ := c.EventFor(books.Settled, "")
+	plain := c.Compose(settled, settled.Variants[0], dialect.Details{}).Body
 	for _, field := range [][2]string{{"type", f.Type}, {"event_id", f.EventID}, {"amount", f.Amount}} {
 		part, path := field[0], field[1]
-		switch value, sample := gjson.GetBytes(body, path), gjson.GetBytes(c.Events[0].Variants[0].Body, path); {
+		switch value, sample := gjson.GetBytes(body, path), gjson.GetBytes(plain, path); {
 		case path == "":
 		case !value.Exists():
 			c.say(Differs, part, "the body has no %s", path)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,11 +23,8 @@ const (
 	maxBodies = 200
 )
 
-// bodyHole cannot match JSON's own braces, which a quotation mark follows.
-var bodyHole = regexp.MustCompile(`\{[A-Za-z]+(:[\w.-]+)?\}`)
-
 func (b *builder) events() error {
-	shared, err := payload{Body: b.file.Body}.over(nil, b.top)
+	shared, err := b.over(payload{Body: b.file.Body}, nil, b.top)
 	if err != nil {
 		return err
 	}
@@ -47,7 +43,26 @@ func (b *builder) events() error {
 		}
 		b.provider.Events = append(b.provider.Events, event)
 	}
-	return b.checkSettles()
+	if err := b.checkSettles(); err != nil {
+		return err
+	}
+	return b.checkSiblings()
+}
+
+func (b *builder) checkSiblings() error {
+	events := b.provider.Events
+	for i, event := range events {
+		leads := func(lead dialect.Event) bool {
+			return lead.Name == event.With && lead.With == "" && lead.Outcome == event.Outcome && lead.Kind == event.Kind
+		}
+		switch at := b.top.At("events", i); {
+		case event.With == "" && event.Only != nil:
+			return at.At("only").Errorf("only says when an event is sent with another, so it needs with")
+		case event.With != "" && !slices.ContainsFunc(events, leads):
+			return at.At("with").Errorf("with must name an event of the same outcome and kind that has no with itself, and %s is none", event.With)
+		}
+	}
+	return nil
 }
 
 // checkSettles makes sure of the event that every run starts with, on each rail and of each kind.
@@ -71,7 +86,8 @@ func (b *builder) checkSettles() error {
 
 func (b *builder) event(written event, shared []byte, at yamlfile.Value) (dialect.Event, error) {
 	event := dialect.Event{
-		Name: string(written.Name), Outcome: written.Outcome, Kind: string(written.Kind),
+		Name: string(written.Name), Outcome: books.Outcome(written.Outcome), Kind: string(written.Kind),
+		With: string(written.With), Only: as[dialect.Condition](written.Only), Optional: written.Optional, Object: string(written.Object),
 		Rails: as[string](written.Rails), PaymentField: string(written.PaymentID),
 	}
 	for i, rail := range event.Rails {
@@ -82,16 +98,23 @@ func (b *builder) event(written event, shared []byte, at yamlfile.Value) (dialec
 	if event.PaymentField != "" && b.file.Fields.Type == "" {
 		return event, at.At("payment_id").Errorf("an event with its own payment_id is known by its type, so fields.type is needed")
 	}
-	base, err := written.Payload.over(shared, at)
+	base, err := b.withObject(shared, event, at.At("object"))
 	if err != nil {
 		return event, err
 	}
+	// A value that the event sets in place of a hole is still read from the hole's path.
+	event.Paths = dialect.HolePaths(base)
+	if base, err = b.over(written.Payload, base, at); err != nil {
+		return event, err
+	}
+	maps.DeleteFunc(event.Paths, func(_, path string) bool { return !has(base, path) })
+	maps.Copy(event.Paths, dialect.HolePaths(base))
 	if len(written.Variants) == 0 {
 		written.Variants = []variant{{Name: "default"}}
 	}
 	for i, shape := range written.Variants {
 		at := at.At("variants", i)
-		body, err := shape.Payload.over(base, at)
+		body, err := b.over(shape.Payload, base, at)
 		paymentField := cmp.Or(event.PaymentField, string(b.file.Fields.PaymentID))
 		switch {
 		case err != nil:
@@ -105,17 +128,17 @@ func (b *builder) event(written event, shared []byte, at yamlfile.Value) (dialec
 		case shape.Unsigned && (i == 0 || !b.file.UnsignedBeforeKey):
 			return event, at.At("unsigned").Errorf("an unsigned variant needs \"unsigned_before_key: true\", and cannot be the first")
 		}
-		body = bytes.ReplaceAll(body, []byte("{event}"), []byte(event.Name))
+		body = bytes.ReplaceAll(body, []byte("{event}"), []byte(cmp.Or(string(written.Type), event.Name)))
 		event.Variants = append(event.Variants, dialect.Variant{
 			Name: string(shape.Name), About: shape.About.text(), Assumed: cmp.Or(shape.Payload.Assumed, written.Payload.Assumed).text(),
-			Body: body, Holes: bodyHole.Match(body), OwnPaymentID: shape.OwnPaymentID, Unsigned: shape.Unsigned,
+			Body: body, Holes: dialect.BodyHole.Match(body), OwnPaymentID: shape.OwnPaymentID, Unsigned: shape.Unsigned,
 		})
 	}
 	return event, nil
 }
 
 // over returns the body that p makes of the one above it. Either may be nil.
-func (p payload) over(body []byte, at yamlfile.Value) (_ []byte, err error) {
+func (b *builder) over(p payload, body []byte, at yamlfile.Value) (_ []byte, err error) {
 	if !p.Body.IsZero() {
 		if body, err = sample(p.Body); err != nil {
 			return nil, err
@@ -138,8 +161,8 @@ func (p payload) over(body []byte, at yamlfile.Value) (_ []byte, err error) {
 			return nil, at.At("remove", i).Errorf("%w", err)
 		}
 	}
-	for _, found := range bodyHole.FindAll(body, -1) {
-		if err := checkTemplate(string(found), "{event}", "{eventId}", "{paymentId}"); err != nil {
+	for _, found := range dialect.BodyHole.FindAll(body, -1) {
+		if err := b.checkHole(found); err != nil {
 			return nil, cmp.Or(placeOf(p.Set, found), placeOf(p.Body, found), &at.Position).Errorf("%w", err)
 		}
 	}

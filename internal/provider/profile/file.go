@@ -3,7 +3,6 @@ package profile
 import (
 	"time"
 
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -23,6 +22,10 @@ type file struct {
 	Headers  map[headerName]envelopeText `yaml:"headers" doc:"other headers of each request"`
 	Query    map[word]envelopeText       `yaml:"query" doc:"parameters that the provider adds to the receiver's URL"`
 	Delivery delivery                    `yaml:"delivery" doc:"deadline and retries"`
+
+	Money   *money   `yaml:"money" doc:"how sums are written, and which the provider takes"`
+	Life    life     `yaml:"life" doc:"the stories that the provider can produce, besides the plain ones"`
+	Objects []object `yaml:"objects" doc:"what the provider keeps about a payment, such as a charge"`
 
 	Fields fields         `yaml:"fields,required" doc:"where a body has the values that change with each event"`
 	IDs    ids            `yaml:"ids" doc:"what new ids look like"`
@@ -87,6 +90,7 @@ type fields struct {
 	EventID   path                `yaml:"event_id" doc:"the event's own id"`
 	Type      path                `yaml:"type" doc:"the event's type"`
 	Amount    path                `yaml:"amount" doc:"the amount"`
+	Object    path                `yaml:"object" doc:"the object that an event is about"`
 	Shares    []path              `yaml:"shares" doc:"amounts that keep their proportion to it, such as a fee"`
 	Attempt   path                `yaml:"attempt" doc:"the attempt's number, from 1"`
 	Text      path                `yaml:"text" doc:"free text that a payer or merchant wrote"`
@@ -96,6 +100,7 @@ type fields struct {
 
 type ids struct {
 	Payment idPattern `yaml:"payment" doc:"such as \"pay_{alnum:16}\"; a UUID by default"`
+	Numeric bool      `yaml:"numeric" doc:"a payment's id must be a number, so any other that an app gives becomes the reference"`
 	Event   idPattern `yaml:"event" doc:"such as \"evt_{hex:24}\"; a UUID by default"`
 }
 
@@ -109,7 +114,12 @@ type payload struct {
 
 type event struct {
 	Name      word           `yaml:"name,required" doc:"the provider's name for it, such as payment.succeeded"`
-	Outcome   books.Outcome  `yaml:"outcome,required" enum:"settled,failed,reversed,expired,unknown" doc:"settled, failed, reversed, expired or unknown"`
+	Type      word           `yaml:"type" doc:"what {event} stands for, where two events share a type; the name by default"`
+	Outcome   outcome        `yaml:"outcome,required" doc:"the fact that it tells of, such as settled"`
+	With      word           `yaml:"with" doc:"the event whose fact this one tells of too; both are then sent"`
+	Only      []condition    `yaml:"only" doc:"when it is sent with that event"`
+	Optional  bool           `yaml:"optional" doc:"a receiver need not know it, so refusing it only warns"`
+	Object    slug           `yaml:"object" doc:"the object that its body holds"`
 	Kind      slug           `yaml:"kind" doc:"tells apart payments whose events never mix, such as payin and payout"`
 	Rails     []slug         `yaml:"rails" doc:"the only rails that carry it"`
 	PaymentID path           `yaml:"payment_id" doc:"where this event has the payment's id, if not at fields.payment_id"`
@@ -146,4 +156,10 @@ type level struct {
 	Checks prose         `yaml:"checks,required" doc:"a check's id, an area, or a glob such as duplicate/once-*"`
 	Level  dialect.Level `yaml:"level,required" enum:"must,should,off" doc:"must, should or off"`
 	Why    prose         `yaml:"why,required" doc:"the reason, which reports show"`
+}
+
+type condition dialect.Condition
+
+func (condition) Choices() []string {
+	return as[string]([]dialect.Condition{dialect.ByCheckout, dialect.AfterPending, dialect.NotAfterPending, dialect.FirstFact})
 }

@@ -3,11 +3,14 @@ package profile
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -15,7 +18,8 @@ import (
 // ledger answers a profile's lookup.
 type ledger struct {
 	lookup
-	pending []byte
+	provider *dialect.Provider
+	pending  []byte
 	// changes holds, by event, what its record sets.
 	changes map[string]yamlfile.Value
 }
@@ -29,7 +33,7 @@ func (b *builder) lookup() error {
 		}
 		return nil
 	}
-	l, at := ledger{lookup: *b.file.Lookup, changes: map[string]yamlfile.Value{}}, b.top.At("lookup")
+	l, at := ledger{lookup: *b.file.Lookup, provider: &b.provider, changes: map[string]yamlfile.Value{}}, b.top.At("lookup")
 	l.ID = cmp.Or(l.ID, "id")
 	var err error
 	switch l.pending, err = sample(l.Pending); {
@@ -46,7 +50,7 @@ func (b *builder) lookup() error {
 		if _, err := set(l.pending, event.Record); err != nil {
 			return err
 		}
-		if event.Record.IsZero() && !gjson.GetBytes(b.provider.Events[i].Variants[0].Body, string(l.Copy)).IsObject() {
+		if event.Record.IsZero() && event.With == "" && !gjson.GetBytes(b.provider.Events[i].Variants[0].Body, string(l.Copy)).IsObject() {
 			return b.top.At("events", i).Errorf("the lookup would not change after %s; give it a record, or name an object of its body in lookup.copy", event.Name)
 		}
 		l.changes[string(event.Name)] = event.Record
@@ -60,14 +64,9 @@ func (b *builder) lookup() error {
 	return nil
 }
 
-func (l ledger) start(id, amount string) []byte {
-	quoted, _ := json.Marshal(id) // a string always encodes
-	record := []byte(strings.ReplaceAll(string(l.pending), "{paymentId}", string(quoted[1:len(quoted)-1])))
-	record = dialect.Fill(record, string(l.ID), id)
-	if amount != "" {
-		record = dialect.Fill(record, string(l.Amount), amount)
-	}
-	return record
+func (l ledger) start(payment books.Payment) []byte {
+	record := dialect.Fill(l.provider.FillHoles(l.pending, payment, time.Now()), string(l.ID), payment.ID)
+	return dialect.Fill(record, string(l.Amount), l.provider.Money.AmountOf(payment.Order))
 }
 
 func (l ledger) apply(record []byte, message dialect.Message) []byte {
@@ -75,8 +74,12 @@ func (l ledger) apply(record []byte, message dialect.Message) []byte {
 	if payment := gjson.GetBytes(message.Body, string(l.Copy)); changes.IsZero() && payment.IsObject() {
 		return []byte(payment.Raw)
 	}
-	if changed, err := set(record, changes); err == nil {
-		return changed
+	for _, change := range changes.Children() {
+		// The value is filled alone, since the record may hold a user's text that looks like a hole.
+		value := l.provider.FillHoles(slices.Concat([]byte("["), change.JSON(), []byte("]")), message.Payment, time.Now())
+		if changed, err := dialect.SetJSON(record, strings.TrimPrefix(change.Key, "$."), value[1:len(value)-1]); err == nil {
+			record = changed
+		}
 	}
 	return record
 }

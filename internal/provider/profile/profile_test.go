@@ -17,6 +17,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
@@ -165,8 +166,10 @@ func TestTheLookupFollowsEvents(t *testing.T) {
 		"stripe":      {"[id,status,amount_received]", `["42","succeeded",990]`},
 	} {
 		provider := shipped(t, name, nil)
-		lookup, event := provider.API.Lookup, provider.Events[0]
-		record := lookup.Apply(lookup.Pending("42", "990"), provider.Compose(event, event.Variants[0], dialect.Details{PaymentID: "42", Amount: "990"}))
+		lookup, payment := provider.API.Lookup, provider.NewPayment("42", "", "")
+		payment.Order = provider.Money.Priced(payment.Order, "990")
+		event, _ := provider.EventFor(books.Settled, "")
+		record := lookup.Apply(lookup.Pending(payment), provider.Compose(event, event.Variants[0], dialect.Details{PaymentID: "42", Amount: "990"}))
 		NewWithT(t).Expect(gjson.GetBytes(lookup.Reply(record), want[0]).Raw).To(Equal(want[1]), name)
 	}
 }

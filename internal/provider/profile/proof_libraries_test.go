@@ -83,7 +83,7 @@ func TestStandardWebhooksLibraryAgreesWithEveryCheck(t *testing.T) {
 	t.Parallel()
 	library, err := standardwebhooks.NewWebhook(secret)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	requireConforms(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, standardReader(gotarget.Verify),
+	requireConforms(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, standardReader(library.Verify),
 		"freshness/stale", "freshness/future", "signature/changed-body", "signature/changed-header", "signature/several-last")
 }
 
@@ -92,6 +92,6 @@ func TestStandardWebhooksLibraryWithAnUndecodedKeyIsDiagnosed(t *testing.T) {
 	g := NewWithT(t)
 	library, err := standardwebhooks.NewWebhookRaw([]byte(secret))
 	g.Expect(err).NotTo(HaveOccurred())
-	report := judged(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, false, standardReader(gotarget.Verify))
+	report := judged(t, judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret}, false, standardReader(library.Verify))
 	g.Expect(having(report, reports.Fail)).To(HaveKeyWithValue("accept/valid-event", ContainSubstring("without decoding it")))
 }

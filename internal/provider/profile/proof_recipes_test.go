@@ -63,7 +63,7 @@ func TestAChangedHeaderIsOtherwiseAuthentic(t *testing.T) {
 	library, err := standardwebhooks.NewWebhook(secret)
 	g.Expect(err).NotTo(HaveOccurred())
 	config := judge.Config{Provider: shipped(t, "standard-webhooks", nil), Secret: secret, Only: []string{"signature/changed-header"}}
-	report := judged(t, config, false, standardReader(gotarget.Verify))
+	report := judged(t, config, false, standardReader(library.Verify))
 	check := report.Checks[slices.IndexFunc(report.Checks, func(check reports.Check) bool { return check.ID == config.Only[0] })]
 	g.Expect(check.Status).To(Equal(reports.Pass))
 	g.Expect(string(check.Exchanges[0].Response.Body)).To(ContainSubstring(standardwebhooks.ErrNoMatchingSignature.Error()))

@@ -51,39 +51,30 @@ func (o *Outbox) attempt(d delivery) []dialect.Attempt {
 
 // SendOnce signs and sends a message that is not stored.
 func (o *Outbox) SendOnce(ctx context.Context, rail, target string, message dialect.Message) (wire.Exchange, error) {
-	request, err := o.sign(o.options.Provider.Request(target, message, 1), rail, message.Unsigned, time.Now())
+	request, err := o.request(delivery{row: row{StoredEvent: dialect.StoredEvent{Message: message, Rail: rail}}}, target, false)
 	if err != nil {
 		return wire.Exchange{}, err
 	}
 	return o.send(ctx, request), nil
 }
 
-func (o *Outbox) request(d delivery, target string, backdate bool) (wire.Request, error) {
-	provider := o.options.Provider
-	if provider.Delivery.Resign || d.AttemptCount == 0 {
-		return o.sign(provider.Request(target, d.Message, d.AttemptCount+1), d.Rail, d.Unsigned, time.Now())
+func (o *Outbox) request(d delivery, target string, backdate bool) (request wire.Request, err error) {
+	provider, turn := o.options.Provider, dialect.Turn{Number: d.AttemptCount + 1}
+	if turn.Keys, err = o.options.Keys(d.Rail); err != nil {
+		return provider.Request(target, d.Message, turn.Number), err
 	}
-	// A retry repeats the first attempt's bytes, to the URL that is registered now.
-	request := provider.Request(target, d.Message, 1)
-	first, err := o.attempts(d.ctx, d.seq, "ASC", 1)
-	if err != nil || len(first) == 0 {
-		return request, err
+	if !provider.Delivery.Resign && d.AttemptCount > 0 {
+		first, err := o.attempts(d.ctx, d.seq, "ASC", 1)
+		if err != nil || len(first) == 0 {
+			return provider.Request(target, d.Message, 1), err
+		}
+		turn.First, turn.Age = &first[0].Exchange.Request, o.Now().Sub(first[0].At)
+		maps.DeleteFunc(turn.First.Headers, func(_ string, values []string) bool { return slices.Contains(values, redact.Mask) })
 	}
-	sent := first[0].Exchange.Request
-	if backdate && provider.Scheme.Stamped() && len(provider.Scheme.Signatures(sent)) > 0 {
-		return o.sign(request, d.Rail, false, time.Now().Add(-o.Now().Sub(first[0].At)))
+	if backdate {
+		turn.Staleness = dialect.Backdated
 	}
-	request.Headers, request.Body = sent.Headers, sent.Body
-	maps.DeleteFunc(request.Headers, func(_ string, values []string) bool { return slices.Contains(values, redact.Mask) })
-	return request, nil
-}
-
-func (o *Outbox) sign(request wire.Request, rail string, unsigned bool, at time.Time) (wire.Request, error) {
-	keys, err := o.options.Keys(rail)
-	if err != nil || len(keys) == 0 || unsigned {
-		return request, err
-	}
-	return o.options.Provider.Scheme.Sign(request, at, keys...)
+	return provider.Attempt(target, d.Message, turn)
 }
 
 func (o *Outbox) send(ctx context.Context, request wire.Request) wire.Exchange {

@@ -108,8 +108,7 @@ type scenarioWriter struct {
 func (w *scenarioWriter) add(this episode, later []episode) error {
 	event, err := w.provider.Event(this.subject.Event)
 	if err != nil {
-		var known bool
-		if event, known = w.provider.EventIn(this.body); !known {
+		if event = w.provider.Read(this.body).Event; event.Name == "" {
 			return errors.New("the event is not about a payment's outcome, so no scenario can play it; paydrill replay sends it as it is")
 		}
 	}

@@ -9,7 +9,9 @@ import (
 	"github.com/tidwall/pretty"
 
 	"github.com/paydrill/paydrill/fixtures"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // WithBodies gives each variant of an event its fixture, compact as the providers send it.
@@ -31,3 +33,9 @@ func Waits() (waits []time.Duration) {
 	}
 	return waits
 }
+
+// Most is the largest payment of the providers that publish no limit.
+func Most() map[books.Currency]string { return map[books.Currency]string{dialect.AnyOther: "30000000"} }
+
+// MostAssumed says so.
+func MostAssumed() lang.Text { return lang.T("The largest payment is 30,000,000.") }

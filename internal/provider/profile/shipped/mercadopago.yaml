@@ -43,7 +43,24 @@ delivery:
 
 ids:
   payment: "{digits:12}"
+  numeric: true
   event: "{number}"
+
+money:
+  currency: ARS
+  currencies: [BRL, CLP, COP, MXN, PEN, UYU]
+  unit: major
+  decimals: {COP: 0}
+  usual: 1500
+  least: {CLP: 1000, COP: 1000, any: 5}
+  most: {any: 30000000}
+  fee_percent: 4.1
+
+life:
+  partial_refunds: true
+  second_payments: by-payer
+  mismatches: true
+  other_apps: true
 
 fields:
   type: action
@@ -57,12 +74,18 @@ body:
   data: {id: "123456789012"}
   date_created: "2026-09-21T14:13:20Z"
   id: 1
-  live_mode: false
+  live_mode: "{live}"
   type: payment
   user_id: 44444
 
 # Every notification looks the same, so events are named after the status that the lookup then shows.
 events:
+  - name: created
+    outcome: settled
+    with: approved
+    only: first
+    set: {action: payment.created}
+    optional: true
   - name: approved
     outcome: settled
     record: {status: approved, status_detail: accredited}
@@ -76,10 +99,35 @@ events:
     record: {status: rejected, status_detail: cc_rejected_bad_filled_date}
   - name: refunded
     outcome: reversed
-    record: {status: refunded, status_detail: refunded}
+    record:
+      status: "{ifWhole:refunded/approved}"
+      status_detail: "{ifWhole:refunded/partially_refunded}"
+      transaction_amount_refunded: "{refunded}"
   - name: cancelled
     outcome: expired
     record: {status: cancelled, status_detail: expired}
+  - name: pending
+    outcome: pending
+    set: {action: payment.created}
+    record: {status: pending, status_detail: pending_waiting_payment}
+    optional: true
+  - name: in_process
+    outcome: pending
+    set: {action: payment.created}
+    record: {status: in_process, status_detail: pending_contingency}
+    optional: true
+  - name: in_mediation
+    outcome: disputed
+    record: {status: in_mediation, status_detail: pending}
+    optional: true
+  - name: approved_again
+    outcome: dispute-won
+    record: {status: approved, status_detail: accredited}
+    optional: true
+  - name: charged_back
+    outcome: dispute-lost
+    record: {status: charged_back, status_detail: settled}
+    optional: true
 
 lookup:
   path: /v1/payments/{id}
@@ -88,12 +136,14 @@ lookup:
   pending:
     id: 123456789012
     status: pending
-    status_detail: pending_contingency
+    status_detail: pending_waiting_payment
     transaction_amount: 1500
-    currency_id: ARS
-    external_reference: "{paymentId}"
+    transaction_amount_refunded: 0
+    currency_id: "{currency}"
+    external_reference: "{reference}"
     description: Pedido 1042
-    live_mode: false
+    metadata: "{metadata}"
+    live_mode: "{live}"
 
 dedupe:
   key: "{field:id}"
@@ -111,5 +161,6 @@ assumed:
   - ts is in ${ts}.
   - A retry has a new x-request-id, ts and signature.
   - The documented delays between retries are waits, not times since the first attempt, and each attempt has 22 seconds.
-  - The lookup holds only the commonly read fields, with the payment's id as external_reference.
+  - The lookup holds only the commonly read fields.
+  - The fee is 4.1%, and a payment is from 5 (1000 in CLP and COP) to 30,000,000.
   - The status_detail of refunded and cancelled payments, and the shape of the lookup's errors.

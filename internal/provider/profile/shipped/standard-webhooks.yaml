@@ -39,6 +39,12 @@ ids:
   payment: pay_{alnum:20}
   event: msg_{alnum:27}
 
+money:
+  currency: USD
+  currencies: any
+  unit: minor
+  most: {any: 30000000}
+
 fields:
   type: type
   payment_id: data.id
@@ -49,7 +55,7 @@ fields:
 body:
   type: "{event}"
   timestamp: "2026-09-21T14:13:20.250Z"
-  data: {id: pay_1, status: succeeded, amount: 125000, currency: USD, description: Order 1042}
+  data: {id: pay_1, status: succeeded, amount: 125000, currency: "{currency}", reference: "{reference}", metadata: "{metadata}", description: Order 1042}
 
 events:
   - name: ${settled}

@@ -35,6 +35,19 @@ ids:
   payment: "{digits:5}-{digits:10}-{digits:5}"
   event: "{number}" # never sent: it names the event in the sandbox
 
+money:
+  currency: COP
+  unit: minor
+  whole: true
+  least: {COP: 1500}
+  most: {COP: 30000000}
+  mode: ${environment}
+
+life:
+  second_payments: by-payer
+  mismatches: true
+  other_apps: true
+
 fields:
   type: event
   payment_id: data.transaction.id
@@ -48,16 +61,16 @@ body:
     transaction: &transaction
       id: 12345-1790000000-10001
       amount_in_cents: 5000000
-      reference: "{paymentId}"
+      reference: "{reference}"
       customer_email: cliente@example.com
-      currency: COP
+      currency: "{currency}"
       payment_method_type: NEQUI
       redirect_url: null
       status: PENDING
       shipping_address: null
       payment_link_id: null
       payment_source_id: null
-  environment: ${environment}
+  environment: "{ifLive:prod/test}"
   signature:
     properties: [transaction.id, transaction.status, transaction.amount_in_cents]
     checksum: ""
@@ -85,6 +98,9 @@ events:
   - name: voided
     outcome: reversed
     set: {data.transaction.status: VOIDED, data.transaction.payment_method_type: CARD}
+  - name: pending
+    outcome: pending
+    optional: true
 
 lookup:
   path: /v1/transactions/{id}
@@ -112,5 +128,5 @@ assumed:
   - The deadline is 10 seconds.
   - A retry repeats the same bytes, and its documented delay counts from the first attempt.
   - The checksum is in lower case, as the code in Wompi's documentation computes it. Compare it in either case.
-  - A transaction's reference is the same as its id.
+  - An event may come while a transaction is still PENDING, and the largest payment is 30,000,000 pesos.
   - The lookup answers with the transaction under data, and the shape of its errors.

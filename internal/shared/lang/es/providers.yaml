@@ -51,3 +51,5 @@
 "%s does not sign the body. Anyone who has seen one request can send it again with any body, so act only on the signed values and read the rest from the provider's API.": "%s no firma el cuerpo. Quien haya visto una solicitud puede reenviarla con cualquier cuerpo, así que use solo los valores firmados y consulte el resto en la API del proveedor."
 "%s sets no limit on an event's age, so dedupe is the only defence against a replay. Keep what you dedupe on for good.": "%s no limita la antigüedad de un evento, así que la deduplicación es la única defensa contra un reenvío. Conserve para siempre los valores por los que deduplica."
 "The profile leaves out %s: %s": "El perfil omite %s: %s"
+"Amounts are in céntimos.": "Los montos están en céntimos."
+"The largest payment is 30,000,000.": "El pago más grande es de 30.000.000."

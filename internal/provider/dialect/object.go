@@ -1,0 +1,101 @@
+package dialect
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/provider/books"
+)
+
+// Object is one of the things that a provider keeps about a payment, such as a charge or a session.
+type Object struct {
+	Name string
+	// ID holds {paymentId}, and may hold {refunds}.
+	ID Template
+	// Body is a sample with holes, as it is before any fact. After holds what each fact changes in it.
+	Body  []byte
+	After map[books.Outcome][]Change
+}
+
+// Change sets a path to some JSON.
+type Change struct {
+	Path  string
+	Value []byte
+}
+
+// Object finds an object by its name.
+func (p *Provider) Object(name string) (Object, bool) {
+	at := slices.IndexFunc(p.Objects, func(object Object) bool { return object.Name == name })
+	if at < 0 {
+		return Object{}, false
+	}
+	return p.Objects[at], true
+}
+
+// Sample returns the object after a payment's facts, with its holes still in it.
+func (o Object) Sample(payment books.Payment) []byte {
+	body := o.Body
+	for _, fact := range payment.Facts {
+		for _, change := range o.After[fact.Outcome] {
+			body, _ = SetJSON(body, change.Path, change.Value) // the profile's reader has tried each one
+		}
+	}
+	return body
+}
+
+// Show returns an object as it stands for a payment.
+func (p *Provider) Show(object Object, payment books.Payment, now time.Time) []byte {
+	return withGiven(p.FillHoles(object.Sample(payment), payment, now), "", object.Name, payment)
+}
+
+// ObjectID returns the id of one of a payment's objects.
+func (p *Provider) ObjectID(name string, payment books.Payment) string {
+	if given, ok := payment.Given[name+".id"]; ok {
+		return gjson.ParseBytes(given).String()
+	}
+	object, _ := p.Object(name)
+	return object.ID.Expand(func(hole, _ string) string {
+		if hole == "paymentId" {
+			return payment.ID
+		}
+		count, _ := json.Marshal(payment.Count(books.Reversed))
+		return string(count)
+	})
+}
+
+// withGiven lays what the app gave for an object over the part of a body that is that object.
+func withGiven(body []byte, at, object string, payment books.Payment) []byte {
+	for _, key := range slices.Sorted(maps.Keys(payment.Given)) {
+		if path, ours := strings.CutPrefix(key, object+"."); ours {
+			if changed, err := SetJSON(body, strings.TrimPrefix(at+"."+path, "."), payment.Given[key]); err == nil {
+				body = changed
+			}
+		}
+	}
+	return body
+}
+
+// Named returns a payment under an id that an app chose. One that the provider could not have given
+// a payment goes where it fits: on the object whose ids start like it or, where ids are numbers, in the reference.
+func (p *Provider) Named(payment books.Payment, id string) books.Payment {
+	ownReference := payment.Reference != payment.ID
+	for _, object := range p.Objects {
+		if prefix, _, found := strings.Cut(string(object.ID), "_"); found && strings.HasPrefix(id, prefix+"_") && !strings.HasPrefix(payment.ID, prefix+"_") {
+			quoted, _ := json.Marshal(id) // a string always encodes
+			payment.Given = map[string]json.RawMessage{object.Name + ".id": quoted}
+			return payment
+		}
+	}
+	if !p.Envelope.NumericPaymentIDs || isNumber(id) {
+		payment.ID = id
+	}
+	if !ownReference {
+		payment.Reference = id
+	}
+	return payment
+}
