@@ -18,6 +18,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/browserguard"
 	"github.com/paydrill/paydrill/sink"
 )
 
@@ -106,7 +107,7 @@ func (s *Sandbox) start() error {
 		routes = append(routes, s.config.Routes(s)...)
 	}
 	controls := controlapi.New(controlapi.Options{Title: "paydrill serve", Token: s.config.ControlToken}, routes...)
-	s.handler = controlapi.Beside(controls, controlapi.RefuseOtherSites(s.besideReceivers(api)))
+	s.handler = controlapi.Beside(controls, browserguard.Handler(s.besideReceivers(api)))
 	return s.loadAccount()
 }
 
@@ -151,6 +152,6 @@ func (s *Sandbox) Reset(ctx context.Context) error {
 	}))
 }
 
-// Close stops everything that the sandbox started. An attempt in flight is cut off, and is made
-// again by the next sandbox on the same data folder.
+// Close stops everything that the sandbox started. An attempt in flight is cut off. The next
+// sandbox on the same data folder shows it as cancelled, and makes another.
 func (s *Sandbox) Close() error { return s.close() }

@@ -1,7 +1,13 @@
 package harness_test
 
 import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
 	"os"
+	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -9,8 +15,10 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/database"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/sink"
 )
 
@@ -72,4 +80,76 @@ func TestAVersion1FolderStillOpens(t *testing.T) {
 	r.Expect(r.answer(200, "GET /v1/payments/"+payout, "").Get("[status,amount,reference]").Raw).To(Equal(`["settled","700","Año"]`))
 	delivered := r.sandbox.Sink().List(sink.Query{PaymentID: payout}).Requests[0]
 	r.Expect(named(t, "bolivar").Scheme.Verify(delivered.Request, dialect.Key{Secret: "whsec_sample"})).To(BeTrue())
+}
+
+func TestAnAttemptThatWasCutOffStaysInTheHistory(t *testing.T) {
+	t.Parallel()
+	dir, arrived := t.TempDir(), make(chan struct{})
+	var calls atomic.Int32
+	url := receiver(t, func(_ http.ResponseWriter, r *http.Request) {
+		if _, _ = io.ReadAll(r.Body); calls.Add(1) == 1 {
+			close(arrived)
+			<-r.Context().Done()
+		}
+	})
+	r := start(t, "bolivar", harness.Config{DataDir: dir, URL: url, Schedule: []time.Duration{}})
+	id := r.emit(settledEvent)
+	<-arrived
+	killed := t.TempDir() // the files as a kill would leave them
+	r.ok(os.CopyFS(killed, os.DirFS(dir)))
+	r.ok(r.sandbox.Close())
+
+	for _, folder := range []string{killed, dir} {
+		event := start(t, "bolivar", harness.Config{DataDir: folder, Schedule: []time.Duration{}}).settled(id)
+		r.Expect(event.Status).To(Equal(control.Published))
+		r.Expect(event.Attempts).To(HaveExactElements(
+			And(HaveField("Number", 1), HaveField("Failure", wire.Cancelled), HaveField("Request.Body", Not(BeEmpty()))),
+			And(HaveField("Number", 2), HaveField("Response.Status", 200))))
+	}
+}
+
+func TestInMemoryOnlyTheLatestAnswersAreKeptWhole(t *testing.T) {
+	t.Parallel()
+	page := bytes.Repeat([]byte("x"), 3000)
+	r := start(t, "bolivar", harness.Config{URL: receiver(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })})
+	first := r.emit(settledEvent)
+	r.advance(0)
+	r.emit(control.Emit{Event: "settled", Count: 999})
+	r.Expect(r.settled(first).Attempts[0].Response.Body).To(Equal(page))
+	r.Expect(r.settled(r.emit(settledEvent)).Attempts[0].Response.Body).To(Equal(page))
+	r.Expect(r.settled(first).Attempts[0].Response).To(And(HaveField("Body", page[:768]), HaveField("Truncated", true)))
+}
+
+func TestAReboundPageCannotUseTheProvidersAPI(t *testing.T) {
+	t.Parallel()
+	r := start(t, "bolivar", harness.Config{})
+	r.answer(403, "POST /v1/tenant/webhook-secret/rotate", "", "Host", "shop.test", "Origin", "http://shop.test")
+	r.answer(403, "GET /sandbox/webhooks", "", "Host", "shop.test", "User-Agent", "Mozilla/5.0 Gecko/20100101 Firefox/140.0")
+	r.answer(200, "GET /sandbox/webhooks", "", "Host", "paydrill:4780")
+}
+
+func TestAFullDiskAllowsARestartAndAReset(t *testing.T) {
+	t.Parallel()
+	dir, here := testenv.SmallDisk(t, "4m")
+	if !here {
+		return
+	}
+	config := harness.Config{DataDir: dir}
+	r := start(t, "bolivar", config)
+	batch, stored := control.Emit{Event: "settled", Count: 50}, 0
+	for ; stored < 100_000; stored += batch.Count {
+		if _, err := r.sandbox.Emit(t.Context(), batch); err != nil {
+			r.Expect(err).To(MatchError(database.ErrFull))
+			break
+		}
+	}
+	for i := range 3 {
+		r.ok(r.sandbox.Close())
+		r.Expect(os.WriteFile(filepath.Join(dir, fmt.Sprint("other", i)), make([]byte, 4<<20), 0o600)).NotTo(Succeed())
+		r = start(t, "bolivar", config)
+		r.Expect(r.client.State(t.Context())).To(HaveField("Counts.Pending", stored))
+	}
+	r.ok(r.client.Reset(t.Context()))
+	r.to(harness.SinkPath)
+	r.Expect(r.settled(r.emit(settledEvent)).Status).To(Equal(control.Published))
 }

@@ -126,12 +126,13 @@ func (j *journal) clear() error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	_, last := j.store.span()
-	err := j.db.Write(context.Background(), func(tx *sql.Tx) error {
+	err := j.db.WriteEvenIfFull(context.Background(), func(tx *sql.Tx) error {
 		_, err := tx.Exec(`UPDATE cleared SET id = ?; DELETE FROM requests`, last)
 		return err
 	})
 	if err == nil {
 		j.store.clear()
+		j.db.Shrink()
 	}
 	return err
 }

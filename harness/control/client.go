@@ -32,24 +32,28 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
-func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
+func (c *Client) do(ctx context.Context, method, path string, in any) (*http.Response, error) {
 	var body bytes.Buffer
 	if in != nil {
 		encoder := json.NewEncoder(&body)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(in); err != nil {
-			return out, err
+			return nil, err
 		}
 	}
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.BaseURL, "/")+"/_control/"+path, &body)
 	if err != nil {
-		return out, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if c.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	response, err := cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+	return cmp.Or(c.HTTP, http.DefaultClient).Do(request)
+}
+
+func call[Out any](ctx context.Context, c *Client, method, path string, in any) (out Out, err error) {
+	response, err := c.do(ctx, method, path, in)
 	if err != nil {
 		return out, err
 	}
@@ -61,12 +65,16 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 		_, _ = io.CopyN(io.Discard, response.Body, 64) // reading to the end keeps the connection
 		return out, nil
 	}
+	return out, refusalIn(response)
+}
+
+func refusalIn(response *http.Response) error {
 	refusal := &Error{}
 	if json.NewDecoder(io.LimitReader(response.Body, 4<<20)).Decode(refusal) != nil || refusal.Detail == "" {
-		refusal.Detail = fmt.Sprintf("%s answered %s, but not as paydrill does", request.URL.Host, response.Status)
+		refusal.Detail = fmt.Sprintf("%s answered %s, but not as paydrill does", response.Request.URL.Host, response.Status)
 	}
 	refusal.Status = response.StatusCode
-	return out, refusal
+	return refusal
 }
 
 func (c *Client) send(ctx context.Context, method, path string, in any) error {

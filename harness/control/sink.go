@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -39,9 +40,31 @@ func (c *Client) SinkRequest(ctx context.Context, id int64) (sink.Request, error
 	return call[sink.Request](ctx, c, http.MethodGet, "sink/"+strconv.FormatInt(id, 10), nil)
 }
 
-// SinkHAR returns every request that passes a query's filters, as an HTTP Archive.
+// SinkHAR returns the requests that pass a query's filters, as an HTTP Archive. Past 120 MiB it
+// holds the newest, and its comment gives the Cursor for the rest.
 func (c *Client) SinkHAR(ctx context.Context, query sink.Query) (json.RawMessage, error) {
-	return call[json.RawMessage](ctx, c, http.MethodGet, "sink/har?"+sinkFilters(query).Encode(), nil)
+	return call[json.RawMessage](ctx, c, http.MethodGet, harPath(query), nil)
+}
+
+// OpenSinkHAR is SinkHAR as a stream, which the caller closes. The comment says what is left out.
+func (c *Client) OpenSinkHAR(ctx context.Context, query sink.Query) (archive io.ReadCloser, comment string, err error) {
+	response, err := c.do(ctx, http.MethodGet, harPath(query), nil)
+	if err != nil {
+		return nil, "", err
+	}
+	if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != "application/json" {
+		defer response.Body.Close()
+		return nil, "", refusalIn(response)
+	}
+	return response.Body, response.Header.Get("Paydrill-Comment"), nil
+}
+
+func harPath(query sink.Query) string {
+	values := sinkFilters(query)
+	if query.Cursor != 0 {
+		values.Set("cursor", strconv.FormatInt(query.Cursor, 10))
+	}
+	return "sink/har?" + values.Encode()
 }
 
 // ClearSink forgets every recorded request.

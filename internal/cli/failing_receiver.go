@@ -9,6 +9,7 @@ import (
 
 	failingreceiver "github.com/paydrill/paydrill/failing-receiver"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/browserguard"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
@@ -75,6 +76,6 @@ func (f *failingReceiverFlags) run(cmd *cobra.Command) (err error) {
 	defer listener.Close()
 	// The control API has nothing but health, so that a health check takes no step of the script.
 	controls := controlapi.New(controlapi.Options{Title: "paydrill failing-receiver"})
-	return serveUntilStopped(cmd, listener, controlapi.Beside(controls, controlapi.RefuseOtherSites(receiver)),
+	return serveUntilStopped(cmd, listener, controlapi.Beside(controls, browserguard.Handler(receiver)),
 		fmt.Sprintf("A failing receiver. Each event gets %s; the last step repeats. Ctrl-C stops it.", redact.Excerpt(cmp.Or(f.script, "500"), 200)))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -37,9 +38,18 @@ func cannotRead(path string, err error) error {
 
 // writeFile writes a file, or stdout for "-".
 func writeFile(cmd *cobra.Command, path string, data []byte) error {
+	return copyToFile(cmd, path, bytes.NewReader(data))
+}
+
+func copyToFile(cmd *cobra.Command, path string, source io.Reader) error {
 	if path == "-" {
-		_, err := cmd.OutOrStdout().Write(data)
+		_, err := io.Copy(cmd.OutOrStdout(), source)
 		return err
 	}
-	return os.WriteFile(path, data, 0o644)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	return errors.Join(err, file.Close())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
 	"github.com/paydrill/paydrill/internal/sandbox/inspector"
 	"github.com/paydrill/paydrill/internal/sandbox/sinkapi"
+	"github.com/paydrill/paydrill/internal/shared/browserguard"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/sink"
@@ -90,7 +91,7 @@ func (f *sinkFlags) run(cmd *cobra.Command) (err error) {
 func sinkHandler(recorder *sink.Sink, options sink.Options, token string) http.Handler {
 	routes := append(sinkapi.Routes(recorder), inspector.SinkRoutes(recorder, options)...)
 	controls := controlapi.New(controlapi.Options{Title: "paydrill sink", Token: token}, routes...)
-	return inspector.Beside(controlapi.Beside(controls, controlapi.RefuseOtherSites(recorder)))
+	return inspector.Beside(controlapi.Beside(controls, browserguard.Handler(recorder)))
 }
 
 func (f *sinkFlags) read(cmd *cobra.Command) (options sink.Options, err error) {

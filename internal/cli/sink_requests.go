@@ -133,12 +133,17 @@ func sinkExportCommand() *cobra.Command {
 		Args:    needs(1, 1),
 	}
 	registerSinkFilters(cmd, &query)
+	cmd.Flags().Int64Var(&query.Cursor, "cursor", 0, "only those that came before the request with this `id`")
 	overControl(cmd, func(cmd *cobra.Command, client *control.Client, args []string) error {
-		archive, err := client.SinkHAR(cmd.Context(), query)
+		archive, comment, err := client.OpenSinkHAR(cmd.Context(), query)
 		if err != nil {
 			return err
 		}
-		return writeJSONFile(cmd, args[0], archive)
+		defer archive.Close()
+		if comment != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), redact.Printable(comment))
+		}
+		return copyToFile(cmd, args[0], archive)
 	})
 	cmd.ValidArgsFunction = nil // FILE is a file
 	return cmd

@@ -48,7 +48,7 @@ func New(options Options, routes ...Route) http.Handler {
 		a.handle(route.method+" "+route.path, route.open, route.serve)
 	}
 	a.handle("/", false, a.noRoute)
-	return RefuseOtherSites(a.mux)
+	return refuseOtherSites(a.mux)
 }
 
 // Beside sends what is under Prefix to control, and everything else to rest. Unlike a

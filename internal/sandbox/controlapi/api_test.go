@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/browserguard"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -48,7 +49,7 @@ func start(t *testing.T, token string, listensOn net.IP) rig {
 		}),
 	)
 	rest := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) })
-	server := httptest.NewUnstartedServer(controlapi.Beside(api, controlapi.RefuseOtherSites(rest)))
+	server := httptest.NewUnstartedServer(controlapi.Beside(api, browserguard.Handler(rest)))
 	if listensOn != nil {
 		server.Config.BaseContext = func(net.Listener) context.Context {
 			return controlapi.WithListener(context.Background(), &net.TCPAddr{IP: listensOn})

@@ -6,9 +6,9 @@ import (
 	"crypto/subtle"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/browserguard"
 )
 
 type listenerKey struct{}
@@ -34,43 +34,21 @@ func listener(r *http.Request) net.Addr {
 	return address
 }
 
-// RefuseOtherSites answers 403 to what a browser sends for another site's page. New does so
-// for its own routes; this is for the rest of a server.
-func RefuseOtherSites(next http.Handler) http.Handler {
+// refuseOtherSites leaves host names to checkHost and the token, so that a browser that has the
+// token can use any name off loopback.
+func refuseOtherSites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := checkSite(r); err != nil {
-			WriteProblem(w, err)
+		if err := browserguard.CheckSite(r); err != nil {
+			WriteProblem(w, Errorf(http.StatusForbidden, "%v", err))
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-// checkSite is stricter than http.CrossOriginProtection, which lets every GET through.
-func checkSite(r *http.Request) error {
-	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
-	foreign := site != "" && site != "same-origin" && site != "none"
-	if foreign && r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" {
-		foreign = false // a followed link: the page that held it sees nothing of the answer
-	}
-	if site != "same-origin" && origin != "" {
-		page, err := url.Parse(origin)
-		foreign = err != nil || !strings.EqualFold(page.Host, r.Host)
-	}
-	if foreign {
-		return Errorf(http.StatusForbidden, "a page from another site may not call paydrill")
-	}
-	return nil
-}
-
 // checkHost stops DNS rebinding, by which another site's name comes to mean this machine.
 func checkHost(r *http.Request) error {
-	if address := listener(r); address == nil || OffLoopback(address) {
-		return nil
-	}
-	host := strings.TrimSuffix(strings.ToLower((&url.URL{Host: r.Host}).Hostname()), ".")
-	address, err := netip.ParseAddr(host)
-	if host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && address.Unmap().IsLoopback() {
+	if address := listener(r); address == nil || OffLoopback(address) || browserguard.NamesLoopback(r) {
 		return nil
 	}
 	return Errorf(http.StatusForbidden,

@@ -37,6 +37,7 @@ type NoContent struct{}
 
 // Reply makes a route that takes no body. The pattern is a method and a path, as in
 // "GET /_control/events/{id}". An error that is no Problem is answered with 500.
+// An Out that is an http.Handler writes its own JSON.
 func Reply[Out any](pattern, summary string, answer func(*http.Request) (Out, error)) Route {
 	method, path, _ := strings.Cut(pattern, " ")
 	route := Route{
@@ -80,9 +81,12 @@ func (route Route) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	out, err := route.answer(r)
-	switch {
+	switch streamed, streams := out.(http.Handler); {
 	case err != nil:
 		WriteProblem(w, err)
+	case streams:
+		setHeaders(w, "application/json")
+		streamed.ServeHTTP(w, r)
 	case route.response == nil:
 		w.WriteHeader(route.status)
 	default:
@@ -96,11 +100,15 @@ func write(w http.ResponseWriter, status int, contentType string, value any) {
 		WriteProblem(w, err)
 		return
 	}
+	setHeaders(w, contentType)
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // a caller that hung up needs no answer
+}
+
+func setHeaders(w http.ResponseWriter, contentType string) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // a caller that hung up needs no answer
 }
 
 // checkQuery refuses a misspelt filter, which would otherwise match everything in silence.

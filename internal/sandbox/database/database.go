@@ -8,13 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
@@ -22,6 +18,9 @@ import (
 // checkedSize is the largest file that is checked whole when it is opened. Damage to a larger
 // one is reported when a query meets it, so that starting stays quick.
 const checkedSize = 8 << 20
+
+// memoryLimit is the most that a database in memory holds.
+const memoryLimit, pageSize = 512 << 20, 4096
 
 // DB is an open database. Pass the errors of its queries through Explain.
 type DB struct {
@@ -43,20 +42,23 @@ func Open(ctx context.Context, dir, name string, migrations fs.FS) (*DB, error) 
 	if dir == "" {
 		err = db.openInMemory(ctx)
 	} else {
-		err = db.openOnDisk(ctx, dir, name)
+		err = db.openOnDisk(ctx, dir, name, migrations)
 	}
 	if err == nil {
-		err = db.migrate(ctx, migrations)
+		err = db.withReserve(func() error { return db.migrate(ctx, migrations) })
 	}
 	if err != nil {
 		_ = db.Close() // the first error is the one that explains
 		return nil, db.Explain(err)
 	}
+	if dir != "" {
+		db.fillReserve()
+	}
 	return db, nil
 }
 
 func (db *DB) openInMemory(ctx context.Context) error {
-	source := "file:" + rand.Text() + "?mode=memory&cache=shared&_pragma=temp_store(memory)"
+	source := "file:" + rand.Text() + "?mode=memory&cache=shared&_pragma=temp_store(memory)" + fmt.Sprintf("&_pragma=max_page_count(%d)", memoryLimit/pageSize)
 	// database/sql replaces a connection whose query was cancelled, and the data goes with the
 	// last connection. This one is never used, so it stays.
 	keeper, err := db.pool(source, 1)
@@ -71,18 +73,19 @@ func (db *DB) openInMemory(ctx context.Context) error {
 	return err
 }
 
-func (db *DB) openOnDisk(ctx context.Context, dir, name string) error {
+func (db *DB) openOnDisk(ctx context.Context, dir, name string, migrations fs.FS) error {
 	db.path = filepath.Join(dir, name+".db")
-	size, err := db.claim(dir, name)
+	size, err := db.claim(ctx, dir, name)
 	if err != nil {
 		return err
 	}
-	absolute, err := filepath.Abs(db.path)
-	if err != nil {
+	if size < smallestFile {
+		return db.Damaged()
+	}
+	if err := db.withReserve(func() error { return db.recognise(ctx, migrations) }); err != nil {
 		return err
 	}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/")}
-	source := file.String() + "?_pragma=busy_timeout(5000)&_pragma=temp_store(memory)"
+	source := fileSource(db.path)
 	const writing = "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(4000)&_txlock=immediate"
 	if db.Writer, err = db.pool(source+writing, 1); err != nil {
 		return err
@@ -90,36 +93,13 @@ func (db *DB) openOnDisk(ctx context.Context, dir, name string) error {
 	if db.Reader, err = db.pool(source+"&_pragma=query_only(true)", 4); err != nil || size > checkedSize {
 		return err
 	}
-	var verdict string
-	if err := db.Writer.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil || verdict == "ok" {
-		return err
-	}
-	return db.Damaged()
-}
-
-// claim locks the database, makes its file private (it may hold secrets) and returns its size.
-func (db *DB) claim(dir, name string) (int64, error) {
-	unusable := func(err error) error { return fmt.Errorf("cannot use %s as the data folder: %w", dir, err) }
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return 0, unusable(err)
-	}
-	lock := flock.New(filepath.Join(dir, name+".lock"))
-	if locked, err := lock.TryLock(); err != nil {
-		return 0, unusable(err)
-	} else if !locked {
-		return 0, fmt.Errorf("the data folder %s is %w; stop that one, or give this one another folder", dir, ErrInUse)
-	}
-	db.closers = append(db.closers, lock.Close)
-	file, err := os.OpenFile(db.path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return 0, unusable(err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return 0, unusable(err)
-	}
-	return info.Size(), nil
+	return db.withReserve(func() error {
+		var verdict string
+		if err := db.Writer.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil || verdict == "ok" {
+			return err
+		}
+		return db.Damaged()
+	})
 }
 
 func (db *DB) pool(source string, connections int) (*sql.DB, error) {
@@ -145,6 +125,9 @@ func (db *DB) migrate(ctx context.Context, migrations fs.FS) error {
 	if stored > known {
 		return fmt.Errorf("%s was %w (its format is version %d, and this one reads up to %d); upgrade paydrill, or use another data folder",
 			db.path, ErrNewer, stored, known)
+	}
+	if _, err := db.Writer.ExecContext(ctx, markAsOurs()); err != nil {
+		return err
 	}
 	_, err = migrator.Up(ctx)
 	return err

@@ -69,6 +69,9 @@ func TestASecondOpenIsRefused(t *testing.T) {
 func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 	for name, damage := range map[string]func([]byte) []byte{
 		"not a database": func([]byte) []byte { return bytes.Repeat([]byte("text "), 1000) },
+		"empty":          func([]byte) []byte { return []byte{} },
+		"one byte":       func(file []byte) []byte { return file[:1] },
+		"one page":       func(file []byte) []byte { return file[:4096] },
 		"cut short":      func(file []byte) []byte { return file[:len(file)/2] },
 		"overwritten":    func(file []byte) []byte { return append(file[:8192], bytes.Repeat([]byte{0xff}, len(file)-8192)...) },
 	} {
@@ -111,4 +114,44 @@ func TestMemoryIsPrivateAndOutlivesACancelledQuery(t *testing.T) {
 	g.Expect(err).To(HaveOccurred())
 	g.Expect(count(db)).To(Equal(1))
 	g.Expect(count(other)).To(Equal(0))
+}
+
+func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
+	for _, schema := range []string{
+		"CREATE TABLE bookmarks (url)",
+		"CREATE TABLE notes (title)",
+		"PRAGMA journal_mode = wal; CREATE TABLE goose_db_version (id); CREATE TABLE users (name)",
+	} {
+		g := NewWithT(t)
+		path := filepath.Join(t.TempDir(), "notes.db")
+		other, err := sql.Open("sqlite", path)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(other.Exec(schema)).Error().NotTo(HaveOccurred())
+		g.Expect(other.Close()).To(Succeed())
+		before, err := os.ReadFile(path)
+		g.Expect(err).NotTo(HaveOccurred())
+
+		g.Expect(database.Open(t.Context(), filepath.Dir(path), "notes", migrations(1))).Error().To(MatchError(database.ErrDamaged), schema)
+		g.Expect(os.ReadFile(path)).To(Equal(before))
+	}
+}
+
+func TestMemoryHasALimit(t *testing.T) {
+	g := NewWithT(t)
+	db := open(t, "", 1)
+	var pages int
+	g.Expect(db.Writer.QueryRow("PRAGMA max_page_count").Scan(&pages)).To(Succeed())
+	g.Expect(pages * 4096).To(Equal(512 << 20))
+	g.Expect(db.Writer.Exec("PRAGMA max_page_count = 10")).Error().NotTo(HaveOccurred())
+	g.Expect(add(db, 1<<20)).To(And(MatchError(database.ErrFull), MatchError(ContainSubstring("with --data"))))
+}
+
+func TestLinksInTheFolderLeadToNoWrite(t *testing.T) {
+	g, dir, other := NewWithT(t), t.TempDir(), filepath.Join(t.TempDir(), "thesis.txt")
+	g.Expect(os.WriteFile(other, []byte("mine"), 0o600)).To(Succeed())
+	for _, name := range []string{"notes.db.new", "notes.db.reserve"} {
+		g.Expect(os.Symlink(other, filepath.Join(dir, name))).To(Succeed())
+	}
+	open(t, dir, 1)
+	g.Expect(os.ReadFile(other)).To(BeEquivalentTo("mine"))
 }

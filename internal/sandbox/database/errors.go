@@ -17,6 +17,17 @@ var (
 	ErrNewer   = errors.New("written by a newer paydrill")
 )
 
+var errUnwritable = errors.New("check that its disk is not full and can be written")
+
+// memoryFull is ErrFull with no disk.
+type memoryFull struct{}
+
+func (memoryFull) Is(target error) bool { return target == ErrFull }
+
+func (memoryFull) Error() string {
+	return fmt.Sprintf("the limit of %d MiB in memory is reached; reset the sandbox, or keep its events on disk with --data", memoryLimit>>20)
+}
+
 // Explain words a failure of the storage itself for a user. Other errors, and nil, pass through.
 func (db *DB) Explain(err error) error {
 	code := 0
@@ -24,15 +35,17 @@ func (db *DB) Explain(err error) error {
 		code = failure.Code() & 0xff // the rest refines it
 	}
 	switch {
+	case db.path == "" && code == codes.SQLITE_FULL:
+		return memoryFull{}
 	case db.path == "":
 		return err
 	case code == codes.SQLITE_FULL || errors.Is(err, syscall.ENOSPC):
-		return fmt.Errorf("cannot write to %s: %w; what was stored is safe, so free some space and try again", db.path, ErrFull)
+		return fmt.Errorf("cannot write to %s: %w; what was stored is safe, so free some space, or reset or clear it, and try again", db.path, ErrFull)
 	case code == codes.SQLITE_CORRUPT || code == codes.SQLITE_NOTADB:
 		return db.Damaged()
 	case code == codes.SQLITE_IOERR || code == codes.SQLITE_CANTOPEN || code == codes.SQLITE_READONLY:
 		// A quota or a file size limit arrives as one of these.
-		return fmt.Errorf("cannot use %s (%s); check that its disk is not full and can be written", db.path, err.Error())
+		return fmt.Errorf("cannot use %s (%s); %w", db.path, err.Error(), errUnwritable)
 	}
 	return err
 }

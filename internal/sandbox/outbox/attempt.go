@@ -33,6 +33,8 @@ func (o *Outbox) attempt(d delivery) []dialect.Attempt {
 		attempt.Exchange = o.unsent(request, wire.Forbidden, "the request could not be made: "+err.Error())
 	case faults.strikes(faults.Drop, dropDice, d.seq, attempt.Number):
 		attempt.Lost, attempt.Exchange = true, o.unsent(request, wire.Dropped, "lost on the way, by the drop fault")
+	case !o.announce(d, attempt, request):
+		return nil
 	default:
 		attempt.Exchange = o.send(d.ctx, request)
 	}

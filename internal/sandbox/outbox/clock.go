@@ -51,10 +51,10 @@ func (o *Outbox) Now() time.Time {
 
 // SetScale sets the clock's speed. At 0 it moves only when it is advanced.
 func (o *Outbox) SetScale(ctx context.Context, scale float64) error {
-	return o.do(ctx, func(t *tx) error {
+	return o.submit(ctx, job{vital: true, apply: func(t *tx) error {
 		t.scale = scale
 		return nil
-	})
+	}}, func() {})
 }
 
 // saveClock is part of every commit, so no stored time is ever ahead of the stored clock.

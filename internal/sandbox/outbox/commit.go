@@ -19,6 +19,8 @@ type job struct {
 	done  func(error)
 	// persistent jobs are kept, and tried again, until they are stored.
 	persistent bool
+	// vital jobs are the ones that starting and resetting need. They are stored even on a full disk.
+	vital bool
 }
 
 // group is the events of one status and type.
@@ -33,6 +35,7 @@ type tx struct {
 	prepared *statements
 	bound    map[*sql.Stmt]*sql.Stmt
 	counts   map[group]int64
+	attempts int
 	// now is schedule time. Moving it moves the clock, once the transaction is committed.
 	now   time.Time
 	scale float64
@@ -62,20 +65,20 @@ func (t *tx) move(eventType string, from, to dialect.Status, events int64) {
 
 // do returns once a change is stored, or has failed.
 func (o *Outbox) do(ctx context.Context, apply func(*tx) error) error {
-	return o.doThen(ctx, apply, func() {})
+	return o.submit(ctx, job{apply: apply}, func() {})
 }
 
-// doThen is do, with something for the goroutine that writes to do right after the commit.
-func (o *Outbox) doThen(ctx context.Context, apply func(*tx) error, then func()) error {
+// submit is do, with something for the goroutine that writes to do right after the commit.
+func (o *Outbox) submit(ctx context.Context, change job, then func()) error {
 	result := make(chan error, 1)
-	change := &job{apply: apply, done: func(err error) {
+	change.done = func(err error) {
 		if err == nil {
 			then()
 		}
 		result <- err
-	}}
+	}
 	select {
-	case o.jobs <- change:
+	case o.jobs <- &change:
 	case <-ctx.Done():
 		return ctx.Err()
 	case <-o.open.Done():
@@ -127,9 +130,13 @@ func (o *Outbox) commit(batch []*job) error {
 
 func (o *Outbox) transact(batch []*job) error {
 	start, scale := o.Clock()
-	t := &tx{prepared: o.prepared, bound: map[*sql.Stmt]*sql.Stmt{}, counts: map[group]int64{}, now: start, scale: scale}
-	err := o.db.Write(context.Background(), func(inner *sql.Tx) error {
-		t.Tx = inner
+	write := o.db.Write
+	if len(batch) == 1 && batch[0].vital {
+		write = o.db.WriteEvenIfFull
+	}
+	var t *tx
+	err := write(context.Background(), func(inner *sql.Tx) error {
+		t = &tx{Tx: inner, prepared: o.prepared, bound: map[*sql.Stmt]*sql.Stmt{}, counts: map[group]int64{}, now: start, scale: scale}
 		for _, change := range batch {
 			if err := change.apply(t); err != nil {
 				return err
@@ -137,6 +144,11 @@ func (o *Outbox) transact(batch []*job) error {
 		}
 		for changed, by := range t.counts {
 			if _, err := t.exec(t.prepared.count, string(changed.status), changed.eventType, by); err != nil {
+				return err
+			}
+		}
+		if o.options.Dir == "" && t.attempts > 0 {
+			if err := t.cutOldAnswers(); err != nil {
 				return err
 			}
 		}
@@ -149,7 +161,7 @@ func (o *Outbox) transact(batch []*job) error {
 }
 
 // statements are the ones that run for every event.
-type statements struct{ insert, finish, attempt, due, count, put *sql.Stmt }
+type statements struct{ insert, finish, attempt, due, count, put, remove, cut *sql.Stmt }
 
 func prepare(writer *sql.DB) (*statements, error) {
 	var failure error
@@ -166,8 +178,10 @@ func prepare(writer *sql.DB) (*statements, error) {
 		attempt: one(`INSERT OR FAIL INTO attempts (event, number, at, ok, copy, lost, exchange) VALUES (?, ?, ?, ?, ?, ?, ?)`),
 		due: one(`SELECT ` + eventColumns + ` FROM events INDEXED BY events_due WHERE status = 'pending' AND rail = ?
 			AND seq NOT IN (SELECT value FROM json_each(?)) ORDER BY at, seq`),
-		count: one(`INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events`),
-		put:   one(`INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json`),
+		count:  one(`INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events`),
+		put:    one(`INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json`),
+		remove: one(`DELETE FROM documents WHERE kind = ? AND name = ?`),
+		cut:    one(cutAnswers),
 	}
 	return prepared, failure
 }

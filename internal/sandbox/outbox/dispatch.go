@@ -112,12 +112,17 @@ func (o *Outbox) record(d delivery, attempts []dialect.Attempt) *job {
 			if len(attempts) == 0 {
 				return nil
 			}
+			if o.options.Dir != "" {
+				if _, err := t.exec(t.prepared.remove, string(inFlight), d.EventID); err != nil {
+					return err
+				}
+			}
 			after = afterAttempt(d.row, attempts[0], o.options.Provider.Delivery.Waits, ended)
 			if stored, err = t.finish(d.row, &after); err != nil || !stored {
 				return err
 			}
 			for i, a := range attempts {
-				if _, err := t.exec(t.prepared.attempt, d.seq, a.Number, a.At.UnixMicro(), a.OK, a.Copy, a.Lost, exchanges[i]); err != nil {
+				if err := t.addAttempt(d.seq, a, exchanges[i]); err != nil {
 					return err
 				}
 			}

@@ -98,6 +98,9 @@ func Open(options Options) (*Outbox, error) {
 	if o.prepared, err = prepare(o.db.Writer); err == nil {
 		err = o.loadClock()
 	}
+	if err == nil {
+		err = o.recoverInFlight()
+	}
 	if err != nil {
 		o.stop()
 		return nil, errors.Join(o.db.Explain(err), o.db.Close())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -45,7 +46,8 @@ type Batch struct {
 // Store returns once a batch would survive a crash.
 func (o *Outbox) Store(ctx context.Context, batch Batch) error {
 	faults := o.settings.Load().Faults
-	return o.do(ctx, func(t *tx) error {
+	onlySettings := len(batch.Events) == 0 && !slices.ContainsFunc(batch.Documents, func(d Document) bool { return d.Kind != Setting })
+	return o.submit(ctx, job{vital: onlySettings, apply: func(t *tx) error {
 		for _, draft := range batch.Events {
 			if err := t.insert(draft, faults); err != nil {
 				return err
@@ -57,7 +59,7 @@ func (o *Outbox) Store(ctx context.Context, batch Batch) error {
 			}
 		}
 		return nil
-	})
+	}}, func() {})
 }
 
 // Hold keeps an event from being sent until release is called.
@@ -143,11 +145,12 @@ func (o *Outbox) RetryDead(ctx context.Context) (int, error) {
 
 // Reset forgets all but the settings, and cuts off the attempts in flight.
 func (o *Outbox) Reset(ctx context.Context) error {
-	return o.doThen(ctx, func(t *tx) error {
+	return o.submit(ctx, job{vital: true, apply: func(t *tx) error {
 		clear(t.counts)
 		_, err := t.Exec(`DELETE FROM events; DELETE FROM attempts; DELETE FROM counts; DELETE FROM documents WHERE kind != 'setting'`)
 		return err
-	}, func() {
+	}}, func() {
+		o.db.Shrink()
 		o.endSending()
 		o.sending, o.endSending = context.WithCancel(o.open)
 	})

@@ -2,7 +2,6 @@ package sinkapi
 
 import (
 	"encoding/base64"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -12,14 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/shared/version"
 	"github.com/paydrill/paydrill/sink"
 )
-
-// archive is an HTTP Archive, version 1.2.
-type archive struct {
-	Log harLog `json:"log"`
-}
 
 type harLog struct {
 	Version string     `json:"version"`
@@ -81,17 +74,6 @@ type harContent struct {
 type harPair struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
-}
-
-func newArchive(page sink.Page) archive {
-	log := harLog{Version: "1.2", Creator: harCreator{"paydrill", version.String()}, Entries: []harEntry{}}
-	if page.Dropped > 0 {
-		log.Comment = fmt.Sprintf("The sink had dropped %d older requests.", page.Dropped)
-	}
-	for _, request := range page.Requests {
-		log.Entries = append(log.Entries, newEntry(request))
-	}
-	return archive{log}
 }
 
 func newEntry(request sink.Request) harEntry {

@@ -52,7 +52,8 @@ func Routes(s *sink.Sink) []controlapi.Route {
 	return []controlapi.Route{
 		controlapi.Reply("GET /_control/sink", "List the recorded requests, or wait for them", r.list).WithQuery(filters...).WithQuery(paging...),
 		controlapi.Reply("GET /_control/sink/rows", "List the same without headers and bodies", r.rows).WithQuery(filters...).WithQuery(paging...),
-		controlapi.Reply("GET /_control/sink/har", "Export the recorded requests as HAR", r.export).WithQuery(filters...),
+		controlapi.Reply("GET /_control/sink/har", "Export the recorded requests as HAR", r.export).WithQuery(filters...).WithQuery(
+			controlapi.Param{Name: "cursor", About: "Only requests with a lower id", Type: "integer"}),
 		controlapi.Reply("GET /_control/sink/{id}", "Show one recorded request", r.show),
 		controlapi.Reply("DELETE /_control/sink", "Forget every recorded request", r.clear),
 	}
@@ -88,11 +89,13 @@ func (s routes) list(r *http.Request) (List, error) {
 }
 
 func (s routes) export(r *http.Request) (archive, error) {
-	query, err := filter(r)
-	if err != nil {
+	query, badFilter := filter(r)
+	cursor, badCursor := controlapi.Int[int64](r, "cursor", 0, 1, maxID)
+	if err := cmp.Or(badFilter, badCursor); err != nil {
 		return archive{}, err
 	}
-	return newArchive(s.sink.List(query)), nil
+	query.NewestFirst, query.Cursor = true, cursor
+	return newArchive(s.sink.List(query), maxExport), nil
 }
 
 func (s routes) show(r *http.Request) (sink.Request, error) {
