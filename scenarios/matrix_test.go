@@ -134,6 +134,9 @@ type cell struct {
 func cells(t *testing.T) []*cell {
 	var all []*cell
 	for _, info := range ref.Defects() {
+		if info.Money {
+			continue
+		}
 		for _, name := range info.Providers {
 			receiver := ref.Config{Provider: name, Defects: []ref.Defect{info.Defect}}
 			if info.Defect != ref.CrashesOnOutcome {

@@ -1,6 +1,6 @@
-// Package reference is a correct in-memory webhook receiver for each provider, with defects that
-// switch on one at a time. It is what the checks are tested against, so it shares no code with the
-// mock providers: a shared bug would cancel out.
+// Package reference is a correct in-memory shop for each provider, with a webhook receiver, orders,
+// a ledger, and defects that switch on one at a time. It is what the checks are tested against, so
+// it shares no code with the mock providers: a shared bug would cancel out.
 package reference
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type Config struct {
 	Secret      string
 	OtherSecret string        // the other rail's key, which only AcceptsOtherSecret takes
 	NoKey       bool          // rivopay before its key: unsigned events are taken
-	APIBase     string        // serves the JWKS and the payment lookup; "" means no lookups
+	APIBase     string        // serves the JWKS and the payment lookup; "" means no lookups, and so nothing booked for mercadopago
 	Deadline    time.Duration // what the slow defects overrun; the provider's by default
 	Outcome     string        // for CrashesOnOutcome: settled, failed, reversed, expired or unknown
 	Style       Style
@@ -27,21 +28,36 @@ type Config struct {
 
 // Style holds the ways in which correct receivers differ. The zero value is the plainest.
 type Style struct {
-	Accept            int           // 200 (default), 202 or 204
+	Accept            int           // 200 (default), or 202 or 204 where the provider takes them
 	Refuse            int           // 400, 401 (default), 403, or 200 to discard silently
 	Lag               time.Duration // how long after its answer an event takes effect; 0 is inline
-	KnownPaymentsOnly bool          // 404 for a payment that was not prepared
+	KnownPaymentsOnly bool          // 404 for a payment that was not prepared; only once an event, if it may be another app's
 	KeyCooldown       time.Duration // least time between JWKS refetches, 1 s by default; the first is never held back
 	RowsPerSettlement int           // 1 (default) or 2
 	NoRowOnFailure    bool          // a failure or an expiry changes the state alone
 	ShowReceived      bool          // the probe says "received" until the worker has finished
 	DefersReversal    bool          // 409 to a reversal until its payment's settlement has come
 	FollowsLookup     bool          // books the polled state even where the provider does not ask for that
+
+	MajorUnits       bool   // the balance is a decimal string
+	DebitsAtCreation bool   // a payout is booked when it is prepared, and given back if it fails
+	NetOfFee         bool   // for rivopay, stripe and mercadopago; the others have no fee
+	Wallet           bool   // there is no prepare step, and any sum is credited
+	FixedPrice       int64  // every order's amount, in minor units, whatever prepare is asked for
+	HidesPrice       bool   // prepare does not answer the FixedPrice
+	Currency         string // the only one that it takes, which prepare answers
+	OwnDetails       bool   // prepare answers a reference, a customer, metadata and the mode
+	Live             bool   // it runs in live mode, which prepare answers
+	CheckoutOnly     bool   // of Stripe's events it reads only checkout.session.* and charge.refunded
 }
 
 func (c Config) withDefaults(p provider) Config {
 	c.Deadline = cmp.Or(c.Deadline, p.deadline)
 	c.Style.Accept = cmp.Or(c.Style.Accept, http.StatusOK)
+	if p.only200 {
+		c.Style.Accept = http.StatusOK
+	}
+	c.Style.Currency = strings.ToUpper(c.Style.Currency)
 	c.Style.Refuse = cmp.Or(c.Style.Refuse, http.StatusUnauthorized)
 	c.Style.KeyCooldown = cmp.Or(c.Style.KeyCooldown, time.Second)
 	c.Style.RowsPerSettlement = cmp.Or(c.Style.RowsPerSettlement, 1)
@@ -73,6 +89,9 @@ func (c Config) validate(p provider) error {
 	if c.NoKey && !p.unsignedBeforeKey {
 		problems = append(problems, fmt.Errorf("NoKey is set, but %s always signs", c.Provider))
 	}
+	if c.Style.CheckoutOnly {
+		problems = append(problems, oneOf("the provider for Style.CheckoutOnly", c.Provider, stripe))
+	}
 	if p.usesHMAC() && c.Secret == "" && !c.NoKey {
 		problems = append(problems, errors.New("no Secret is set"))
 	}
@@ -80,6 +99,9 @@ func (c Config) validate(p provider) error {
 }
 
 func (c Config) has(defect Defect) bool { return slices.Contains(c.Defects, defect) }
+
+// races reports whether a defect leaves a gap between seeing that a payment is unpaid and crediting it.
+func (c Config) races() bool { return c.has(SiblingsRace) || c.has(ReturnRacesWebhook) }
 
 func oneOf[T comparable](what string, got T, good ...T) error {
 	if slices.Contains(good, got) {

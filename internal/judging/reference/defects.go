@@ -115,10 +115,31 @@ type DefectInfo struct {
 	Defect      Defect
 	Description string
 	Providers   []string
+	Money       bool // it is in the books, not in how events are taken
+	StormOnly   bool // a Money defect that no check's story shows
+}
+
+type defectRow struct {
+	defect      Defect
+	description string
+	providers   []string
 }
 
 // Defects lists every defect.
-func Defects() []DefectInfo {
+func Defects() (all []DefectInfo) {
+	add := func(rows []defectRow, info DefectInfo) {
+		for _, row := range rows {
+			info.Defect, info.Description, info.Providers = row.defect, row.description, row.providers
+			all = append(all, info)
+		}
+	}
+	add(deliveryDefects(), DefectInfo{})
+	add(moneyDefects(), DefectInfo{Money: true})
+	add(stormOnlyMoneyDefects(), DefectInfo{Money: true, StormOnly: true})
+	return all
+}
+
+func deliveryDefects() []defectRow {
 	var (
 		all          = []string{bolivar, rivopay, alibanca}
 		hmac         = []string{bolivar, rivopay}
@@ -127,7 +148,7 @@ func Defects() []DefectInfo {
 		onlyRivopay  = []string{rivopay}
 		onlyAlibanca = []string{alibanca}
 	)
-	return []DefectInfo{
+	return []defectRow{
 		{KeyHexDecoded, "decodes the key from hex instead of using it as text", onlyRivopay},
 		{KeyWithNewline, "keeps a trailing newline on the key", hmac},
 		{KeyPrefixStripped, "strips whsec_ from the key", onlyBolivar},

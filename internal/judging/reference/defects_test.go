@@ -30,15 +30,15 @@ const (
 
 func TestEveryDefectShowsAndTheCorrectReceiverLacksIt(t *testing.T) {
 	all := stories()
-	NewWithT(t).Expect(all).To(HaveLen(len(Defects())))
-	for _, info := range Defects() {
-		for _, provider := range info.Providers {
-			t.Run(string(info.Defect)+"/"+provider, func(t *testing.T) {
+	NewWithT(t).Expect(all).To(HaveLen(len(deliveryDefects())))
+	for _, info := range deliveryDefects() {
+		for _, provider := range info.providers {
+			t.Run(string(info.defect)+"/"+provider, func(t *testing.T) {
 				t.Parallel()
-				s, g := all[info.Defect], NewWithT(t)
+				s, g := all[info.defect], NewWithT(t)
 				cfg := Config{Provider: provider, Style: Style{KeyCooldown: time.Hour}}
 				g.Expect(s.tell(newRig(t, cfg))).To(Equal(s.correct), "the correct receiver")
-				cfg.Defects = []Defect{info.Defect}
+				cfg.Defects = []Defect{info.defect}
 				g.Expect(s.tell(newRig(t, cfg))).To(Equal(s.flawed), "the flawed receiver")
 			})
 		}

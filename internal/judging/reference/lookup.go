@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -60,46 +61,55 @@ func (a *api) call(ctx context.Context, method, path, body string) ([]byte, erro
 	return io.ReadAll(io.LimitReader(resp.Body, maxBody))
 }
 
-func (r *Receiver) looksUp() bool {
-	return r.provider.lookupPath != "" && *r.api.base.Load() != "" && !r.cfg.has(NeverLooksUp)
+func (r *Receiver) looksUp(ev event) bool {
+	wanted := r.provider.confirms && !r.cfg.has(NeverLooksUp) && !r.cfg.has(PaysSecondOrder)
+	return (wanted || ev.kind == returnPage) && *r.api.base.Load() != ""
 }
 
-// confirm reads the payment back and returns the outcome to act on, or none to drop the event.
+// confirm reads the payment back and returns the event to act on, which has no outcome if it is dropped.
 // The event is already acknowledged, so nobody else will retry a lookup that fails.
-func (r *Receiver) confirm(ev event) outcome {
-	if !r.looksUp() {
-		return ev.outcome
+func (r *Receiver) confirm(ev event) event {
+	if !r.looksUp(ev) {
+		return ev
 	}
 	for wait := firstRetryWait; ; wait = min(2*wait, lastRetryWait) {
-		body, err := r.lookUp(ev.paymentID)
+		polled, err := r.lookUp(ev.paymentID)
 		if err == nil {
-			return r.believed(ev, body)
+			return r.believed(ev, polled)
 		}
 		if errors.Is(err, errNotFound) || r.cfg.has(DropsOnLookupFailure) || !pause(r.life, wait) {
-			return ""
+			return event{}
 		}
 	}
 }
 
-func (r *Receiver) lookUp(paymentID string) ([]byte, error) {
+func (r *Receiver) lookUp(paymentID string) (event, error) {
 	ctx := r.life
 	if !r.cfg.has(WaitsOnLookup) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, apiTimeout)
 		defer cancel()
 	}
-	return r.api.call(ctx, http.MethodGet, r.provider.lookupPath+url.PathEscape(paymentID), "")
+	body, err := r.api.call(ctx, http.MethodGet, r.provider.lookupPath+url.PathEscape(paymentID), "")
+	return r.provider.readLookup(gjson.ParseBytes(body)), err
 }
 
-func (r *Receiver) believed(ev event, polled []byte) outcome {
-	if r.cfg.Style.FollowsLookup && r.provider.statePath == "" {
-		return outcome(gjson.GetBytes(polled, "status").String())
+// believed completes an event from the lookup, and corrects it where the lookup wins.
+func (r *Receiver) believed(ev, polled event) event {
+	if ev.kind == returnPage && polled.outcome != settled {
+		return event{}
 	}
 	// The polled state would hide LastWriteWins, so that defect takes unknown at its word.
-	if r.provider.statePath == "" || r.cfg.has(TrustsWebhook) || r.cfg.has(LastWriteWins) && ev.outcome == unknown {
-		return ev.outcome
+	trusts := r.cfg.has(TrustsWebhook) || r.cfg.has(LastWriteWins) && ev.outcome == unknown
+	wins := ev.outcome == notified || (r.provider.lookupWins || r.cfg.Style.FollowsLookup) && !trusts
+	if wins && polled.outcome != ev.outcome {
+		ev.outcome, ev.current, ev.id = polled.outcome, polled.current, rand.Text() // it is no longer the event that was deduped
 	}
-	return r.provider.outcomeOf[gjson.GetBytes(polled, r.provider.statePath).String()]
+	if polled.stated && (wins || !ev.stated && !r.cfg.has(BooksZeroWithoutAmount)) {
+		ev.sum = polled.sum
+	}
+	ev.reference, ev.currency, ev.mode = cmp.Or(polled.reference, ev.reference), cmp.Or(polled.currency, ev.currency), cmp.Or(polled.mode, ev.mode)
+	return ev
 }
 
 // payAgain is the defect PaysAgainOnUnknown.

@@ -13,47 +13,34 @@ import (
 // testEventType is assumed: bolivar does not document its test event.
 const testEventType = "webhook.test"
 
-type event struct {
-	kind      string  // the provider's name for it
-	outcome   outcome // empty if this receiver has no use for it
-	paymentID string
-	key       string // what it is deduped on
-	json      gjson.Result
-}
-
 // parse reports false for what is not JSON, and for an event of a known type that lacks its ids.
-func (r *Receiver) parse(header http.Header, body []byte) (event, bool) {
-	if !json.Valid(body) {
+func (r *Receiver) parse(in inbound) (event, bool) {
+	if !json.Valid(in.body) {
 		return event{}, false
 	}
-	p, doc := r.provider, gjson.ParseBytes(body)
-	ev := event{kind: doc.Get(p.typePath).String(), paymentID: doc.Get(p.paymentPath).String(), json: doc}
-	if claimed := header.Get(p.typeHeader); claimed != "" && r.cfg.has(TrustsTypeHeader) {
-		ev.kind = claimed
+	p, doc := r.provider, gjson.ParseBytes(in.body)
+	kind := doc.Get(p.typePath).String()
+	if claimed := in.header.Get(p.typeHeader); claimed != "" && r.cfg.has(TrustsTypeHeader) {
+		kind = claimed
 	}
-	switch {
-	case p.statePath == "":
-		ev.outcome = p.outcomeOf[ev.kind]
-	case ev.kind == p.stateType:
-		ev.outcome = p.outcomeOf[doc.Get(p.statePath).String()]
+	ev := p.read(kind, doc, in)
+	ev.kind, ev.key, ev.json = kind, ev.id, doc
+	if r.cfg.Style.CheckoutOnly && !strings.HasPrefix(kind, "checkout.session.") && kind != "charge.refunded" {
+		ev.outcome = ""
 	}
 
-	var ids []string
-	for _, path := range p.dedupePaths {
-		ids = append(ids, doc.Get(path).String())
-	}
 	switch {
 	case r.cfg.has(DedupesOnBody):
-		sum := sha256.Sum256(body)
-		ev.key = string(sum[:])
+		digest := sha256.Sum256(in.body)
+		ev.key = string(digest[:])
 	case r.cfg.has(DedupesOnHeader):
-		ev.key = header.Get("x-event-id")
+		ev.key = in.header.Get("x-event-id")
 	case r.cfg.has(DedupesOnPayment):
 		ev.key = ev.paymentID
-	default:
-		ev.key = strings.Join(ids, "\x00")
+	case r.cfg.has(PaysSecondOrder) && r.store.paysAnother(ev): // it keeps its records by order
+		ev.key, ev.paymentID = ev.id+ev.reference, joined(ev.paymentID, ev.reference)
 	}
-	return ev, ev.outcome == "" || ev.paymentID != "" && !slices.Contains(ids, "")
+	return ev, ev.outcome == "" || ev.paymentID != "" && ev.id != ""
 }
 
 // stumble is the defects that trip over an authentic event's content. It returns their status, or 0.

@@ -12,8 +12,9 @@ import (
 // Receiver is a merchant's application. Its routes:
 //
 //	POST /webhook        takes the provider's events
-//	GET  /probe/{id}     {"state","effects"}, or 404 with no record
-//	POST /prepare/{id}   creates a pending payment
+//	GET  /probe/{id}     {"state","effects","balance"} of the order, by its reference or a payment's id; or 404
+//	POST /prepare/{id}   creates a pending payment and its order
+//	GET  /return/{id}    looks the payment up and books it if it is paid, where the provider has a lookup
 //	POST /fault          breaks the database
 //	POST /recover        mends it
 type Receiver struct {
@@ -44,7 +45,7 @@ func New(cfg Config) (*Receiver, error) {
 		return nil, err
 	}
 	r := &Receiver{
-		cfg: cfg, provider: p, routes: http.NewServeMux(), store: newStore(cfg), api: newAPI(cfg.APIBase),
+		cfg: cfg, provider: p, routes: http.NewServeMux(), store: newStore(cfg, p.payouts), api: newAPI(cfg.APIBase),
 		globalLock: make(chan struct{}, 1),
 	}
 	r.keys = &keyring{cfg: cfg, api: r.api}
@@ -52,7 +53,12 @@ func New(cfg Config) (*Receiver, error) {
 
 	r.routes.HandleFunc("POST /webhook", r.webhook)
 	r.routes.HandleFunc("GET /probe/{id}", r.probe)
-	r.routes.HandleFunc("POST /prepare/{id}", r.prepare)
+	if !cfg.Style.Wallet {
+		r.routes.HandleFunc("POST /prepare/{id}", r.prepare)
+	}
+	if p.lookupPath != "" {
+		r.routes.HandleFunc("GET /return/{id}", r.welcomeBack)
+	}
 	r.routes.HandleFunc("POST /fault", func(http.ResponseWriter, *http.Request) { r.store.broken.Store(true) })
 	r.routes.HandleFunc("POST /recover", func(http.ResponseWriter, *http.Request) { r.store.broken.Store(false) })
 	return r, nil
@@ -79,20 +85,6 @@ func (r *Receiver) spawn(job func()) {
 	if r.life.Err() == nil {
 		r.running.Go(job)
 	}
-}
-
-func (r *Receiver) probe(w http.ResponseWriter, req *http.Request) {
-	state, effects := r.store.read(req.PathValue("id"))
-	if state == "" {
-		http.NotFound(w, req)
-		return
-	}
-	writeJSON(w, map[string]any{"state": state, "effects": effects})
-}
-
-func (r *Receiver) prepare(w http.ResponseWriter, req *http.Request) {
-	r.store.prepare(req.PathValue("id"))
-	writeJSON(w, map[string]any{"id": req.PathValue("id")})
 }
 
 func writeJSON(w http.ResponseWriter, value any) {

@@ -69,11 +69,11 @@ func TestDefectsSpareThePlainEvent(t *testing.T) {
 		SecretUnset, ReencodesWithSpaces, ExpectsBareHex,
 		GlobalLock, // the rig's deadline is an hour
 	}
-	for _, info := range Defects() {
-		for _, provider := range info.Providers {
-			if !slices.Contains(cannot, info.Defect) {
-				r := newRig(t, Config{Provider: provider, Defects: []Defect{info.Defect}})
-				r.Expect(inTurn(settled)(r)).To(Equal(booked), "%s for %s", info.Defect, provider)
+	for _, info := range deliveryDefects() {
+		for _, provider := range info.providers {
+			if !slices.Contains(cannot, info.defect) {
+				r := newRig(t, Config{Provider: provider, Defects: []Defect{info.defect}})
+				r.Expect(inTurn(settled)(r)).To(Equal(booked), "%s for %s", info.defect, provider)
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func TestAnyOrderAndAnyRepeatsEndInTheLastState(t *testing.T) {
 
 func TestNewNamesWhatIsWrong(t *testing.T) {
 	for want, cfg := range map[string]Config{
-		`"acme", which is none of [alibanca bolivar rivopay]`: {Provider: "acme"},
+		`"acme", which is none of [alibanca bolivar mercadopago`: {Provider: "acme"},
 		"no Secret":                     {Provider: bolivar},
 		"always signs":                  {Provider: bolivar, NoKey: true},
 		`Style.Accept is "500"`:         {Provider: alibanca, Style: Style{Accept: 500}},

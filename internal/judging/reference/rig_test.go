@@ -2,6 +2,7 @@ package reference
 
 import (
 	"bufio"
+	"cmp"
 	"crypto"
 	"crypto/hmac"
 	"crypto/rand"
@@ -53,12 +54,13 @@ type rig struct {
 	events atomic.Int64
 
 	polled                     sync.Map // payment id → outcome
+	records                    sync.Map // payment id → the lookup's whole answer, in place of polled
 	rotated, failOnce, hanging atomic.Bool
 	fetches, payouts           atomic.Int64
 }
 
 func newRig(t *testing.T, cfg Config) *rig {
-	cfg.Secret = map[string]string{bolivar: "whsec_example", rivopay: "00112233aabb"}[cfg.Provider]
+	cfg.Secret = cmp.Or(map[string]string{bolivar: "whsec_example", rivopay: "00112233aabb"}[cfg.Provider], "whsec_c2VjcmV0")
 	cfg.OtherSecret, cfg.Outcome, cfg.Deadline = otherSecret, "failed", time.Hour
 	r := &rig{WithT: NewWithT(t), Receiver: must(New(cfg))}
 	api := httptest.NewServer(r.providerAPI())
@@ -88,7 +90,11 @@ func (r *rig) providerAPI() http.Handler {
 		writeJSON(w, set)
 	})
 	mux.HandleFunc("POST /v2/payments", func(http.ResponseWriter, *http.Request) { r.payouts.Add(1) })
-	mux.HandleFunc("GET /{version}/payments/{id}", func(w http.ResponseWriter, req *http.Request) {
+	mux.HandleFunc("GET /{version}/{resource}/{id}", func(w http.ResponseWriter, req *http.Request) {
+		if record, ok := r.records.Load(req.PathValue("id")); ok {
+			fmt.Fprint(w, record)
+			return
+		}
 		state, known := r.polled.Load(req.PathValue("id"))
 		switch {
 		case r.hanging.Load():
@@ -114,6 +120,7 @@ func word(what outcome) string {
 // delivery is signed when it is posted, unless signature is set.
 type delivery struct {
 	body, key, kid, timestamp string
+	query                     string
 	header                    map[string]string
 	signature                 func(good string) string
 	unsigned, split           bool
@@ -160,7 +167,7 @@ func (r *rig) sign(d delivery) string {
 
 // post returns the status, or 0 if the sender gave up.
 func (r *rig) post(d delivery) int {
-	head := fmt.Sprintf("POST /webhook HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n", len(d.body))
+	head := fmt.Sprintf("POST /webhook?%s HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n", d.query, len(d.body))
 	for name, value := range d.header {
 		head += name + ": " + value + "\r\n"
 	}

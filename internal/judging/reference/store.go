@@ -1,23 +1,11 @@
 package reference
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
-)
-
-// The receiver's own words, unlike any provider's, so that the checks have to learn them.
-const (
-	pending  = "pending"
-	received = "received"
-	paid     = "paid"
-	declined = "declined"
-	refunded = "refunded"
-	lapsed   = "lapsed"
-	checking = "checking"
 )
 
 // raceWindow is the gap that ChecksThenInserts leaves between its two steps.
@@ -30,21 +18,25 @@ var (
 
 // store is the receiver's database.
 type store struct {
-	cfg    Config
-	broken atomic.Bool
+	cfg     Config
+	payouts bool // every order is one
+	broken  atomic.Bool
 
 	mu       sync.Mutex
 	seen     map[string]string // dedupe key → payment id
+	refused  map[string]bool   // by dedupe key
 	payments map[string]*payment
+	orders   map[string]*order // by reference
 }
 
+// payment is one attempt at an order.
 type payment struct {
-	state    string
-	rows     int
-	credited bool
-	early    outcome // booked from a lookup, before its own webhook came
-	wedged   bool    // RepeatWedgesPayment
+	ledger
+	id     string
+	order  *order // one with the payment's id for its reference, until it is linked
+	linked bool
 
+	wedged         bool // RepeatWedgesPayment
 	settlementCame bool
 
 	unfinished int             // events admitted and not yet worked
@@ -55,10 +47,15 @@ type payment struct {
 type turn struct {
 	previous <-chan struct{}
 	done     chan struct{}
+
+	foundUnpaid bool // when the event came; only the racing defects go by it
 }
 
-func newStore(cfg Config) *store {
-	return &store{cfg: cfg, seen: map[string]string{}, payments: map[string]*payment{}}
+func newStore(cfg Config, payouts bool) *store {
+	return &store{
+		cfg: cfg, payouts: payouts, seen: map[string]string{}, refused: map[string]bool{},
+		payments: map[string]*payment{}, orders: map[string]*order{},
+	}
 }
 
 // payment finds or adds the record. The caller holds mu.
@@ -66,42 +63,31 @@ func (s *store) payment(id string) *payment {
 	if s.payments[id] == nil {
 		idle := make(chan struct{})
 		close(idle)
-		s.payments[id] = &payment{last: idle}
+		p := &payment{ledger: ledger{toldBy: map[outcome]event{}}, id: id, order: s.order(id), last: idle}
+		s.payments[id], p.order.payments = p, append(p.order.payments, p)
 	}
 	return s.payments[id]
 }
 
-func (s *store) prepare(id string) {
+func (s *store) knows(paymentID, reference string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := s.payment(id)
-	p.state = cmp.Or(p.state, pending)
+	return s.payments[paymentID] != nil || s.orders[reference] != nil && s.orders[reference].prepared
 }
 
-func (s *store) knows(id string) bool {
+// refuseOnce reports whether this is the first time that it is asked about the event.
+func (s *store) refuseOnce(ev event) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.payments[id] != nil
+	first := !s.refused[ev.key]
+	s.refused[ev.key] = true
+	return first
 }
 
 func (s *store) awaitsSettlement(id string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.payments[id] == nil || !s.payments[id].settlementCame
-}
-
-// read returns an empty state if there is no record.
-func (s *store) read(id string) (state string, effects int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch p := s.payments[id]; {
-	case p == nil:
-		return "", 0
-	case p.unfinished > 0 && s.cfg.Style.ShowReceived:
-		return received, p.rows
-	default:
-		return p.state, p.rows
-	}
 }
 
 func (s *store) markSeen(ev event) {
@@ -120,6 +106,9 @@ func (s *store) admit(ev event) (turn, error) {
 	p := s.payment(ev.paymentID)
 	if _, repeat := s.seen[ev.key]; repeat && !s.cfg.has(NoDedupe) {
 		p.wedged = p.wedged || ev.outcome == settled && s.cfg.has(RepeatWedgesPayment)
+		if ev.outcome == partRefunded && s.cfg.has(RepeatedRefundRewinds) {
+			p.back = min(p.back, ev.refunded)
+		}
 		return turn{}, errDuplicate
 	}
 	switch {
@@ -136,7 +125,7 @@ func (s *store) admit(ev event) (turn, error) {
 	}
 	s.seen[ev.key] = ev.paymentID
 	p.settlementCame = p.settlementCame || ev.outcome == settled
-	place := turn{previous: p.last, done: make(chan struct{})}
+	place := turn{previous: p.last, done: make(chan struct{}), foundUnpaid: p.credits == 0}
 	p.last = place.done
 	p.unfinished++
 	return place, nil
@@ -147,50 +136,4 @@ func (s *store) finish(ev event, place turn) {
 	defer s.mu.Unlock()
 	s.payment(ev.paymentID).unfinished--
 	close(place.done)
-}
-
-// apply books the confirmed outcome, which a lookup may have put in place of the event's own.
-func (s *store) apply(ev event, confirmed outcome) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	p := s.payment(ev.paymentID)
-	switch {
-	case p.state == checking && s.cfg.has(UnknownIsFinal):
-	case confirmed != ev.outcome:
-		// Dedupe cannot tell that two different events led to the same polled state.
-		if p.state != stateAfter(confirmed) {
-			s.book(p, confirmed)
-			p.early = confirmed
-		}
-	case confirmed == p.early:
-		p.early = ""
-	default:
-		s.book(p, confirmed)
-	}
-}
-
-// book guards against late events, but on purpose not against repeated ones: that is left to the
-// dedupe, so that its defects show.
-func (s *store) book(p *payment, what outcome) {
-	late := rank(stateAfter(what)) < rank(p.state) && !s.cfg.has(LastWriteWins)
-	if !late {
-		p.state = stateAfter(what)
-	}
-	switch {
-	case what == settled && (!late || p.credited):
-		p.rows += s.cfg.Style.RowsPerSettlement
-		p.credited = true
-	case late || what == unknown:
-	case what == reversed || !s.cfg.Style.NoRowOnFailure:
-		p.rows++
-	}
-}
-
-func stateAfter(what outcome) string {
-	return map[outcome]string{settled: paid, failed: declined, reversed: refunded, expired: lapsed, unknown: checking}[what]
-}
-
-// rank orders the states: a payment never moves to a lower one.
-func rank(state string) int {
-	return map[string]int{checking: 1, declined: 2, lapsed: 2, paid: 3, refunded: 4}[state]
 }

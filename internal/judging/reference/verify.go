@@ -10,7 +10,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,15 +28,24 @@ var (
 )
 
 // verify returns nil for an event that is authentic and fresh.
-func (r *Receiver) verify(ctx context.Context, header http.Header, body []byte) error {
-	p := r.provider
+func (r *Receiver) verify(ctx context.Context, in inbound) error {
+	p, header := r.provider, in.header
+	if p.authentic != nil {
+		switch timestamp, ok := p.authentic(in, r.cfg.Secret); {
+		case !ok:
+			return errSignature
+		case p.parseTimestamp != nil && !r.fresh(timestamp, time.Now()):
+			return errStale
+		}
+		return nil
+	}
 	signature, present := header.Get(p.signatureHeader), header.Values(p.signatureHeader) != nil
 	if r.cfg.NoKey || r.cfg.has(VerifiesNothing) ||
 		r.cfg.has(SkipsMissingSignature) && !present ||
 		r.cfg.has(SkipsEmptySignature) && present && signature == "" {
 		return nil
 	}
-	body = r.bytesToVerify(body)
+	body := r.bytesToVerify(in.body)
 	if !p.usesHMAC() {
 		return r.verifyRSA(ctx, signature, header.Get(p.keyIDHeader), body)
 	}
@@ -60,10 +68,7 @@ func (r *Receiver) verifyHMAC(signature, timestamp string, body []byte) error {
 		lead = ""
 	}
 	for _, key := range r.hmacKeys() {
-		mac := hmac.New(sha256.New, []byte(key))
-		mac.Write([]byte(lead))
-		mac.Write(body)
-		if r.matches(signature, hmacPrefix+hex.EncodeToString(mac.Sum(nil))) {
+		if r.matches(signature, hmacPrefix+hex.EncodeToString(mac([]byte(key), lead+string(body)))) {
 			return nil
 		}
 	}

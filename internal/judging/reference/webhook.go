@@ -28,7 +28,7 @@ func (r *Receiver) webhook(w http.ResponseWriter, req *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	w.WriteHeader(r.receive(ctx, req.Header, body))
+	w.WriteHeader(r.receive(ctx, inbound{req.Header, req.URL.Query(), body}))
 }
 
 func (r *Receiver) readBody(body io.Reader) ([]byte, error) {
@@ -42,29 +42,29 @@ func (r *Receiver) readBody(body io.Reader) ([]byte, error) {
 }
 
 // receive returns the status to answer with.
-func (r *Receiver) receive(ctx context.Context, header http.Header, body []byte) int {
+func (r *Receiver) receive(ctx context.Context, in inbound) int {
 	switch {
 	case r.cfg.has(LocksOut) && r.badSignatures.Load() >= lockoutAfter:
 		return http.StatusForbidden
-	case r.cfg.has(ExactContentType) && header.Get("Content-Type") != "application/json":
+	case r.cfg.has(ExactContentType) && in.header.Get("Content-Type") != "application/json":
 		return http.StatusUnsupportedMediaType
 	}
-	if err := r.verify(ctx, header, body); err != nil {
-		return r.refuse(ctx, header, body, err)
+	if err := r.verify(ctx, in); err != nil {
+		return r.refuse(ctx, in, err)
 	}
-	return r.accept(ctx, header, body)
+	return r.accept(ctx, in)
 }
 
-func (r *Receiver) refuse(ctx context.Context, header http.Header, body []byte, why error) int {
+func (r *Receiver) refuse(ctx context.Context, in inbound, why error) int {
 	if r.cfg.has(MarksSeenBeforeVerifying) {
-		if ev, ok := r.parse(header, body); ok {
+		if ev, ok := r.parse(in); ok {
 			r.store.markSeen(ev)
 		}
 	}
 	if errors.Is(why, errSignature) {
 		r.badSignatures.Add(1)
 		if r.cfg.has(ActsThenRefuses) {
-			r.accept(ctx, header, body)
+			r.accept(ctx, in)
 			return http.StatusUnauthorized
 		}
 	}
@@ -80,8 +80,8 @@ func (r *Receiver) refuse(ctx context.Context, header http.Header, body []byte, 
 	return r.cfg.Style.Refuse
 }
 
-func (r *Receiver) accept(ctx context.Context, header http.Header, body []byte) int {
-	ev, ok := r.parse(header, body)
+func (r *Receiver) accept(ctx context.Context, in inbound) int {
+	ev, ok := r.parse(in)
 	if !ok {
 		return http.StatusBadRequest
 	}
@@ -91,8 +91,7 @@ func (r *Receiver) accept(ctx context.Context, header http.Header, body []byte) 
 	if ev.outcome == "" {
 		return r.cfg.Style.Accept // a test event, or a type newer than this receiver
 	}
-	mustBeKnown := r.cfg.Style.KnownPaymentsOnly || r.cfg.has(RefusesOwnTxReversal) && ev.outcome == reversed
-	if mustBeKnown && !r.store.knows(ev.paymentID) {
+	if r.turnsAway(ev) {
 		return http.StatusNotFound
 	}
 
@@ -111,20 +110,37 @@ func (r *Receiver) accept(ctx context.Context, header http.Header, body []byte) 
 		return http.StatusServiceUnavailable
 	case err == nil:
 		r.spawn(func() { r.work(ev, place) })
-		r.awaitInline(ctx, place)
+		r.awaitInline(ctx, ev, place)
 		r.dawdle(ctx, ev)
 	}
 	return r.cfg.Style.Accept
 }
 
+// turnsAway reports whether the event is refused for want of its order.
+func (r *Receiver) turnsAway(ev event) bool {
+	forEver := r.cfg.has(RefusesOtherApps) || r.cfg.has(RefusesOwnTxReversal) && ev.outcome == reversed
+	if !forEver && !r.cfg.Style.KnownPaymentsOnly || r.store.knows(ev.paymentID, ev.reference) {
+		return false
+	}
+	if ev.outcome == notified { // only the lookup names its order
+		if polled, err := r.lookUp(ev.paymentID); err == nil && r.store.knows(ev.paymentID, polled.reference) {
+			return false
+		}
+	}
+	// A retry that still has no order may be another app's. It is acknowledged, and kept in case the order comes.
+	return forEver || !r.provider.sharedAccount || r.store.refuseOnce(ev)
+}
+
 // awaitInline holds an inline receiver's answer until the effect, but not for a slow lookup.
-func (r *Receiver) awaitInline(ctx context.Context, place turn) {
+func (r *Receiver) awaitInline(ctx context.Context, ev event, place turn) {
 	var patience <-chan time.Time
 	switch {
 	case r.cfg.has(WaitsOnLookup):
 	case r.cfg.Style.Lag > 0:
 		return
-	case r.looksUp():
+	case r.cfg.races(): // so that events sent in turn do not meet
+		patience = time.After(apiTimeout)
+	case r.looksUp(ev):
 		patience = time.After(inlinePatience)
 	}
 	select {

@@ -1,6 +1,13 @@
 package reference
 
-import "strings"
+import (
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// creditWindow is the gap that the racing defects leave before they credit.
+const creditWindow = 60 * time.Millisecond
 
 // work takes a stored event to its effect. Payments proceed side by side, and each one's events
 // in the order of their arrival.
@@ -9,20 +16,24 @@ func (r *Receiver) work(ev event, place turn) {
 	if lag := r.cfg.Style.Lag; lag > 0 && !pause(r.life, lag) {
 		return
 	}
+	if r.cfg.races() && place.foundUnpaid {
+		pause(r.life, creditWindow)
+	}
 	select {
 	case <-place.previous:
 	case <-r.life.Done():
 		return
 	}
 	if r.cfg.has(DropsReaperEvents) && ev.json.Get("payload.resolvedBy").Str == "reaper" ||
-		r.cfg.has(IgnoresPayouts) && strings.HasPrefix(ev.kind, "payout.") {
+		r.cfg.has(IgnoresPayouts) && ev.payout {
 		return
 	}
 	confirmed := r.confirm(ev)
-	if confirmed == unknown && r.cfg.has(PaysAgainOnUnknown) {
+	if confirmed.outcome == unknown && r.cfg.has(PaysAgainOnUnknown) {
 		r.payAgain(ev)
 	}
-	if confirmed != "" {
-		r.store.apply(ev, confirmed)
+	if confirmed.outcome != "" && confirmed.outcome != notified {
+		confirmed.json = gjson.Result{} // the ledger keeps the event, and has no use for its body
+		r.store.book(confirmed, place)
 	}
 }
