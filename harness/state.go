@@ -39,12 +39,13 @@ func (s *Sandbox) State(ctx context.Context) (control.State, error) {
 
 // Rails returns each rail's destination. A provider without rails has one, with no name.
 func (s *Sandbox) Rails() []control.Rail {
-	a, now, redactor := s.account.Load(), s.outbox.Now(), redact.New("", nil)
+	a, now := s.account.Load(), s.outbox.Now()
+	shown := func(url string) string { return redact.New(url, nil).Typed(url) }
 	var rails []control.Rail
 	for _, name := range s.rails() {
 		webhook := a.Webhooks[name].At(now)
 		rails = append(rails, control.Rail{
-			Name: name, URL: redactor.Line(webhook.URL), NextURL: redactor.Line(webhook.NextURL), NextAt: webhook.NextAt,
+			Name: name, URL: shown(webhook.URL), NextURL: shown(webhook.NextURL), NextAt: webhook.NextAt,
 			HasKey: a.Secrets[name].Text != "" || s.provider.PublishesKeys(),
 		})
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/database"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/sink"
 )
@@ -152,4 +153,19 @@ func TestAFullDiskAllowsARestartAndAReset(t *testing.T) {
 	r.ok(r.client.Reset(t.Context()))
 	r.to(harness.SinkPath)
 	r.Expect(r.settled(r.emit(settledEvent)).Status).To(Equal(control.Published))
+}
+
+func TestWhatAReceiverEchoesIsNotKept(t *testing.T) {
+	t.Parallel()
+	const secret, key = "whsec_echoed", "k3y-of-the-gate"
+	url := receiver(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Seen", r.Header.Get("X-Gate"))
+		fmt.Fprint(w, secret, " ", r.Header.Get("X-Gate"), " ", r.URL.Query().Get("k"))
+	})
+	r := start(t, "bolivar", harness.Config{URL: url + "?k=" + key, Secret: secret, Sending: sender.Options{Headers: wire.Header{"X-Gate": {"open-sesame"}}}})
+	attempt := r.settled(r.emit(settledEvent)).Attempts[0]
+	r.Expect(attempt.Request.URL).To(HaveSuffix("?k=REDACTED"))
+	r.Expect(attempt.Response.Body).To(BeEquivalentTo("REDACTED REDACTED REDACTED"))
+	r.Expect(attempt.Response.Headers.Get("X-Seen")).To(Equal("REDACTED"))
+	r.Expect(r.sandbox.Rails()[0].URL).To(HaveSuffix("?k=REDACTED"))
 }

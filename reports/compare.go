@@ -67,10 +67,14 @@ func (c *Comparison) lists() []list {
 		r.list(lang.T("Runs"), []string{run(lang.T("Before"), c.before), run(lang.T("After"), r)}),
 		r.list(lang.T("Newly broken"), c.worse), r.list(lang.T("Mended"), c.mended),
 		r.list(lang.T("No longer judged"), c.unjudged), r.list(lang.T("Other changes"), c.other),
+		r.errorList(),
 	)
 }
 
 func (c *Comparison) conclusion() (Status, string) {
+	if c.after.Error != "" {
+		return Warn, c.after.say(lang.T("The later run stopped early."))
+	}
 	if len(c.worse)+len(c.mended)+len(c.unjudged)+len(c.other) == 0 {
 		return Pass, c.after.say(lang.T("No check changed its status."))
 	}
@@ -85,17 +89,17 @@ func (c *Comparison) conclusion() (Status, string) {
 
 // WriteTerminal writes the changes for a person.
 func (c *Comparison) WriteTerminal(w io.Writer, options Terminal) error {
-	s := &screen{Terminal: options}
+	s := newScreen(options)
 	for _, l := range c.lists() {
-		s.line(s.bold(l.Heading))
+		s.Line(s.Bold(l.Heading))
 		for _, item := range l.Items {
-			s.paragraph("  • ", item)
+			s.Paragraph("  • ", item)
 		}
-		s.line()
+		s.Line()
 	}
 	status, words := c.conclusion()
-	s.line(s.paint(status, status.mark()+" "+words))
-	return writeLog(w, s.out.String())
+	s.Line(s.paint(status, status.mark()+" "+words))
+	return s.Print(w)
 }
 
 // WriteMarkdown writes the changes for a pull request.
@@ -104,6 +108,7 @@ func (c *Comparison) WriteMarkdown(w io.Writer) error {
 	status, words := c.conclusion()
 	d.printf("## %s %s\n\n", emoji(status), words)
 	d.lists(c.lists())
+	d.printf("<!-- paydrill report -->\n") // by which paydrill knows that it may replace the file
 	_, err := io.WriteString(w, d.out.String())
 	return err
 }

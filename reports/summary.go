@@ -9,6 +9,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 )
 
 // This file words a report once, for all its forms.
@@ -53,9 +54,7 @@ func (r *Report) word(status Status) string { return r.say(status.wording(0).wor
 func (r *Report) say(text lang.Text) string { return text.In(lang.Language(r.Lang)) }
 
 // oneLine keeps outside text from starting a line of its own, where a CI runner might obey it.
-func oneLine(text string) string {
-	return redact.Printable(strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ").Replace(text))
-}
+func oneLine(text string) string { return terminal.OneLine(text) }
 
 // gather splits checks by a key, in the order in which each key first appears.
 func gather[K comparable](checks []Check, key func(Check) K) [][]Check {

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
 
 	"charm.land/lipgloss/v2"
 
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 )
 
 // Terminal says how to write for a terminal. The zero value suits a log: no colour, and no wrapping.
@@ -28,9 +27,9 @@ func (r *Report) WriteTerminal(w io.Writer, options Terminal) error {
 	if options.OmitError && r.Error != "" && r.Count(Skip) == len(r.Checks) {
 		return nil // the error is all that there is to say
 	}
-	s := &screen{Terminal: options}
-	s.line(s.bold(oneLine("paydrill "+r.Command+" · "+r.subject())), s.faint(oneLine(" · "+r.Target)))
-	s.line()
+	s := newScreen(options)
+	s.Line(s.Bold(oneLine("paydrill "+r.Command+" · "+r.subject())), s.Faint(oneLine(" · "+r.Target)))
+	s.Line()
 	s.areas(r)
 	for _, group := range r.findings() {
 		s.finding(r, group)
@@ -40,31 +39,24 @@ func (r *Report) WriteTerminal(w io.Writer, options Terminal) error {
 		lists = append(lists, r.errorList()...)
 	}
 	for _, l := range lists {
-		s.line()
-		s.line(s.bold(l.Heading))
+		s.Line()
+		s.Line(s.Bold(l.Heading))
 		for _, item := range l.Items {
-			s.paragraph("  • ", item)
+			s.Paragraph("  • ", item)
 		}
 	}
-	s.line()
+	s.Line()
 	s.verdict(r)
-	return writeLog(w, s.out.String())
-}
-
-// runnerCommand matches what a CI runner would obey in a job's log.
-var runnerCommand = regexp.MustCompile(`(?m)^[\s\pZ]*::|##\w*\[`)
-
-// writeLog puts a backslash in anything that reads as a command to a runner.
-func writeLog(w io.Writer, text string) error {
-	_, err := io.WriteString(w, runnerCommand.ReplaceAllStringFunc(text, func(command string) string {
-		return command[:len(command)-1] + `\` + command[len(command)-1:]
-	}))
-	return err
+	return s.Print(w)
 }
 
 type screen struct {
-	Terminal
-	out strings.Builder
+	terminal.Screen
+	Verbose bool
+}
+
+func newScreen(options Terminal) *screen {
+	return &screen{terminal.Screen{Colour: options.Colour, Width: options.Width}, options.Verbose}
 }
 
 // remarks leaves out what would only distract from a run that failed, or judged little.
@@ -81,116 +73,57 @@ func (s *screen) remarks(r *Report) []list {
 func (s *screen) verdict(r *Report) {
 	end := r.outcome()
 	word := s.paint(end.Status, end.Status.mark()+" "+end.Word) + "  "
-	counts := word + r.tally(r.Checks) + s.faint(" · "+r.elapsed())
-	if whole := counts + s.faint(" · ") + end.Meaning; s.Width == 0 || lipgloss.Width(whole) <= s.Width {
-		s.line(whole)
+	counts := word + r.tally(r.Checks) + s.Faint(" · "+r.elapsed())
+	if whole := counts + s.Faint(" · ") + end.Meaning; s.Width == 0 || lipgloss.Width(whole) <= s.Width {
+		s.Line(whole)
 		return
 	}
-	s.line(counts)
-	s.paragraph(pad("", lipgloss.Width(word)), end.Meaning)
+	s.Line(counts)
+	s.Paragraph(terminal.Pad("", lipgloss.Width(word)), end.Meaning)
 }
 
 func (s *screen) areas(r *Report) {
-	nameWidth, idWidth := 0, 0
-	for _, check := range r.Checks {
-		nameWidth, idWidth = max(nameWidth, lipgloss.Width(oneLine(check.Area()))), max(idWidth, lipgloss.Width(oneLine(check.ID)))
-	}
+	nameWidth, idWidth := terminal.Column(r.Checks, Check.Area), terminal.Column(ids(r.Checks), oneLine)
 	for _, area := range r.areas() {
 		if !s.Verbose && count(area, Skip) == len(area) && r.Count(Skip) < len(r.Checks) {
 			continue // the skips are counted below, with their cause
 		}
-		s.line("  ", s.mark(worst(area)), " ", pad(oneLine(area[0].Area()), nameWidth+2), r.tally(area))
+		s.Line("  ", s.mark(worst(area)), " ", terminal.Pad(oneLine(area[0].Area()), nameWidth), r.tally(area))
 		if !s.Verbose {
 			continue
 		}
 		for _, check := range area {
-			s.line("      ", s.mark(check.Status), " ", pad(oneLine(check.ID), idWidth+2), s.faint(oneLine(check.Title)))
+			s.Line("      ", s.mark(check.Status), " ", terminal.Pad(oneLine(check.ID), idWidth), s.Faint(oneLine(check.Title)))
 		}
 	}
 }
 
 func (s *screen) finding(r *Report, group []Check) {
 	first := group[0]
-	s.line()
+	s.Line()
 	if first.Status.broken() {
-		s.line(s.paint(first.Status, first.Status.mark()+" "+r.word(first.Status)), " ", s.bold(oneLine(first.ID)), "  ", oneLine(first.Title))
-		s.paragraph("  ", first.Finding)
+		s.Line(s.paint(first.Status, first.Status.mark()+" "+r.word(first.Status)), " ", s.Bold(oneLine(first.ID)), "  ", oneLine(first.Title))
+		s.Paragraph("  ", first.Finding)
 	} else {
-		s.paragraph(s.paint(first.Status, first.Status.mark()+" "+r.tally(group))+"  ", cmp.Or(first.Finding, first.Title))
+		s.Paragraph(s.paint(first.Status, first.Status.mark()+" "+r.tally(group))+"  ", cmp.Or(first.Finding, first.Title))
 	}
-	facts, width := r.facts(group), 0
+	facts := r.facts(group)
+	width := terminal.Column(facts, func(f fact) string { return f.Label })
 	for _, f := range facts {
-		width = max(width, lipgloss.Width(f.Label)+2)
-	}
-	for _, f := range facts {
-		label := "    " + pad(s.faint(f.Label), width)
-		s.paragraph(label, f.Text)
+		label := "    " + terminal.Pad(s.Faint(f.Label), width)
+		s.Paragraph(label, f.Text)
 		if f.Command != "" {
-			s.line(label, redact.Printable(f.Command))
+			s.Line(label, redact.Printable(f.Command))
 		}
 		for i, step := range f.Steps {
-			s.paragraph(fmt.Sprintf("%s%d. ", label, i+1), step)
-			label = pad("", 4+width)
+			s.Paragraph(fmt.Sprintf("%s%d. ", label, i+1), step)
+			label = terminal.Pad("", 4+width)
 		}
 	}
-}
-
-// paragraph hangs text from a lead. It breaks only at spaces: lipgloss also breaks at hyphens,
-// which would cut flags and ids in two.
-func (s *screen) paragraph(lead, text string) {
-	if text == "" {
-		return
-	}
-	indent := lipgloss.Width(lead)
-	column := indent
-	s.out.WriteString(lead)
-	for i, word := range strings.Split(oneLine(text), " ") {
-		width := lipgloss.Width(word)
-		if i > 0 && s.Width > 0 && column+1+width > s.Width && word != "" {
-			s.out.WriteString("\n" + pad("", indent))
-			column = indent
-		} else if i > 0 {
-			s.out.WriteByte(' ')
-			column++
-		}
-		s.out.WriteString(word)
-		column += width
-	}
-	s.line()
-}
-
-func (s *screen) line(parts ...string) { s.out.WriteString(strings.Join(parts, "") + "\n") }
-
-func pad(text string, width int) string {
-	return text + strings.Repeat(" ", max(0, width-lipgloss.Width(text)))
 }
 
 func (s *screen) mark(status Status) string { return s.paint(status, status.mark()) }
 
 func (s *screen) paint(status Status, text string) string {
-	style := lipgloss.NewStyle().Bold(true)
-	switch status {
-	case Pass:
-		style = style.Foreground(lipgloss.Green)
-	case Fail:
-		style = style.Foreground(lipgloss.Red)
-	case Warn:
-		style = style.Foreground(lipgloss.Yellow)
-	case Waived:
-		style = style.Foreground(lipgloss.Magenta)
-	case Unobserved:
-		style = style.Foreground(lipgloss.Cyan)
-	}
-	return s.styled(style, text)
-}
-
-func (s *screen) bold(text string) string { return s.styled(lipgloss.NewStyle().Bold(true), text) }
-
-func (s *screen) faint(text string) string { return s.styled(lipgloss.NewStyle().Faint(true), text) }
-
-func (s *screen) styled(style lipgloss.Style, text string) string {
-	if !s.Colour {
-		return text
-	}
-	return style.Render(text)
+	return s.Paint(terminal.StatusColour(status), text)
 }

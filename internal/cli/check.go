@@ -121,6 +121,6 @@ func dryRun(cmd *cobra.Command, config judge.Config) error {
 	judged := len(report.Checks) - report.Count(reports.Skip) - report.Count(reports.Unobserved)
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), lang.T(
 		"This run would send %d events about %d payments to %s, for %d checks.\nThat is for a correct receiver: retries and diagnosis add a few. Nothing was sent.",
-		sent, len(report.PaymentIDs), config.Redactor().Line(config.URL), judged).In(language))
+		sent, len(report.PaymentIDs), config.Redactor().Typed(config.URL), judged).In(language))
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
@@ -88,28 +86,28 @@ func listChecks(chosen []*dialect.Provider, glob string, language lang.Language)
 }
 
 func printChecks(out io.Writer, rows []listedCheck, full bool, language lang.Language) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	line := func(format string, args ...any) { fmt.Fprintln(table, redact.Printable(fmt.Sprintf(format, args...))) }
+	var table [][]string
+	line := func(cells ...string) { table = append(table, cells) }
 	for i, row := range rows {
-		if i == 0 {
-			line("%s", row.Provider)
-		} else if row.Provider != rows[i-1].Provider {
-			line("\n%s", row.Provider)
+		if i == 0 || row.Provider != rows[i-1].Provider {
+			line()
+			line(row.Provider)
 		}
 		needs := ""
 		if len(row.Needs) > 0 {
 			needs = "  " + fmt.Sprint(row.Needs)
 		}
 		if !full {
-			line("  %s\t%s\t%s%s", row.ID, row.Level, row.Title, needs)
+			line("  "+row.ID, string(row.Level), row.Title+needs)
 			continue
 		}
-		line("\n  %s (%s): %s%s", row.ID, row.Level, row.Title, needs)
-		line("    %s\t%s", lang.T("Rule").In(language), row.Rule)
-		line("    %s\t%s", lang.T("Sends").In(language), row.Sends)
-		line("    %s\t%s", lang.T("Fix").In(language), row.Fix)
+		line()
+		line(fmt.Sprintf("  %s (%s): %s%s", row.ID, row.Level, row.Title, needs))
+		line("    "+lang.T("Rule").In(language), row.Rule)
+		line("    "+lang.T("Sends").In(language), row.Sends)
+		line("    "+lang.T("Fix").In(language), row.Fix)
 	}
-	return table.Flush()
+	return printTable(out, table[min(1, len(table)):])
 }
 
 func writeJSONFile(cmd *cobra.Command, path string, value any) error {

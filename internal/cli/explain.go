@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -137,11 +136,7 @@ func (f *explainFlags) write(cmd *cobra.Command, explanation *explain.Explanatio
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(explanation.Reply))
 		return err
 	}
-	width := 0
-	if stdout, ok := cmd.OutOrStdout().(*os.File); ok {
-		width, _, _ = term.GetSize(int(stdout.Fd())) // a pipe has none, and gets whole lines
-	}
-	return explanation.WriteText(cmd.OutOrStdout(), min(width, 110))
+	return explanation.WriteText(cmd.OutOrStdout(), min(screenWidth(cmd.OutOrStdout()), widestText))
 }
 
 func (f *explainFlags) writeScenario(cmd *cobra.Command, captured *capture.Capture, options explain.Options) error {

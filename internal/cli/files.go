@@ -9,6 +9,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 )
 
 // readFile reads a file, or stdin for "-", with textfile.Text or textfile.Bytes.
@@ -21,6 +23,9 @@ func readFile(cmd *cobra.Command, path string, limit int64, read func(io.Reader,
 		}
 		defer file.Close()
 		source = file
+	}
+	if file, ok := source.(*os.File); ok {
+		turnOf(cmd).noteInput(file.Stat())
 	}
 	data, err := read(source, limit)
 	if err != nil {
@@ -43,7 +48,10 @@ func writeFile(cmd *cobra.Command, path string, data []byte) error {
 
 func copyToFile(cmd *cobra.Command, path string, source io.Reader) error {
 	if path == "-" {
-		_, err := io.Copy(cmd.OutOrStdout(), source)
+		_, err := io.Copy(terminal.Exact(cmd.OutOrStdout()), source)
+		return err
+	}
+	if err := turnOf(cmd).mayReplace(path); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)

@@ -100,5 +100,5 @@ func (f *initFlags) nextStep(starter settings.Starter) string {
 		words = append(words, "--config", sender.Command(f.out))
 	}
 	return fmt.Sprintf("Wrote %s, for %s at %s. Edit it if yours differs, and then run:\n  %s",
-		f.out, starter.Provider, redact.New("", nil).Line(starter.URL), strings.Join(words, " "))
+		f.out, starter.Provider, redact.New(starter.URL, nil).Typed(starter.URL), strings.Join(words, " "))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -18,8 +19,17 @@ const (
 // layer offers values for a flag, and names where they came from. With no source, it offers nothing.
 type layer func(flag *pflag.Flag) (values []string, source string, err error)
 
+func variableFor(flag *pflag.Flag) string {
+	return "PAYDRILL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+}
+
+func takesCommand(flag *pflag.Flag) bool {
+	placeholder, _ := pflag.UnquoteUsage(flag)
+	return placeholder == "command"
+}
+
 func environment(flag *pflag.Flag) ([]string, string, error) {
-	name := "PAYDRILL_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+	name := variableFor(flag)
 	value := os.Getenv(name)
 	switch {
 	case value == "":
@@ -39,22 +49,28 @@ func fillFrom(flags *pflag.FlagSet, offer layer) error {
 			open = append(open, flag)
 		}
 	})
+	var mistake error
 	for _, flag := range open {
-		values, source, err := offer(flag)
-		if err != nil {
-			return err
-		}
-		for _, value := range values {
-			if err := flags.Set(flag.Name, value); err != nil {
-				return fmt.Errorf("%s: %w", source, err)
-			}
-		}
-		if source != "" {
-			flag.Changed = true                                                    // an empty list, too, outranks the layers below
-			_ = flags.SetAnnotation(flag.Name, sourceAnnotation, []string{source}) // the flag exists
+		mistake = cmp.Or(mistake, fillOne(flags, flag, offer))
+	}
+	return cmp.Or(mistake, checkRivals(flags))
+}
+
+func fillOne(flags *pflag.FlagSet, flag *pflag.Flag, offer layer) error {
+	values, source, err := offer(flag)
+	if err != nil || source == "" {
+		return err
+	}
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		_ = list.Replace(nil) // a list that an earlier target set would add to its default
+	}
+	for _, value := range values {
+		if err := flags.Set(flag.Name, value); err != nil {
+			return fmt.Errorf("%s: %w", source, err)
 		}
 	}
-	return checkRivals(flags)
+	flag.Changed = true // an empty list, too, outranks the layers below
+	return flags.SetAnnotation(flag.Name, sourceAnnotation, []string{source})
 }
 
 // rivals marks flags of which at most one may be given.

@@ -76,7 +76,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
 		{flag: "html", path: f.html, write: func(_ *reports.Report, w io.Writer) error { return report.WriteHTML(w) }},
 		{flag: "junit", path: f.junit, write: (*reports.Report).WriteJUnit},
 	}
-	if err := files.check(claimedPaths{}); err != nil {
+	if err := files.check(cmd, claimedPaths{}); err != nil {
 		return err
 	}
 	run, err := load.Start(cmd.Context(), config, f.options)
@@ -92,6 +92,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
 	}
 
 	report.Name, report.Rerun = turnOf(cmd).target, rerunLine(cmd, config, args)
+	turnOf(cmd).report = report.Report
 	console := files.console(cmd)
 	err = errors.Join(files.write(cmd, report.Report), report.WriteTerminal(console, terminalFor(console)))
 	switch {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,7 @@ func (f *providerFlag) completeVariables(*cobra.Command, []string, string) (choi
 	return choices, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
-func (f *providerFlag) load(_ *cobra.Command) (*dialect.Provider, error) {
+func (f *providerFlag) load(cmd *cobra.Command) (*dialect.Provider, error) {
 	if f.name == "" {
 		return nil, fmt.Errorf("--provider is missing; choose from: %s; or give a profile, such as ./acme.yaml", strings.Join(providers.Names(), ", "))
 	}
@@ -54,6 +55,7 @@ func (f *providerFlag) load(_ *cobra.Command) (*dialect.Provider, error) {
 		variables[name] = value
 	}
 	if profile.IsPath(f.name) {
+		turnOf(cmd).noteInput(os.Stat(f.name))
 		return profile.Read(f.name, profile.Options{Variables: variables, CheckIDs: checkIDsFor})
 	}
 	return providers.Load(f.name, variables)

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,6 @@ import (
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 func providersCommand() *cobra.Command {
@@ -28,19 +25,18 @@ func providersCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			if len(args) == 0 {
+				var rows [][]string
 				for _, provider := range providers.All() {
-					fmt.Fprintf(table, "%s\t%s\t%s\n", provider.Name, provider.Summary.In(language), strings.Trim(fmt.Sprint(provider.Outcomes()), "[]"))
+					rows = append(rows, []string{provider.Name, provider.Summary.In(language), strings.Trim(fmt.Sprint(provider.Outcomes()), "[]")})
 				}
-				return table.Flush()
+				return printTable(cmd.OutOrStdout(), rows)
 			}
 			provider, err := (&providerFlag{name: args[0]}).load(cmd)
 			if err != nil {
 				return err
 			}
-			describeProvider(table, provider, language)
-			return table.Flush()
+			return printTable(cmd.OutOrStdout(), describeProvider(provider, language))
 		},
 	}
 	addLanguageFlag(cmd)
@@ -48,9 +44,15 @@ func providersCommand() *cobra.Command {
 	return cmd
 }
 
-func describeProvider(out io.Writer, provider *dialect.Provider, language lang.Language) {
-	line := func(text lang.Text) { fmt.Fprintln(out, redact.Printable(text.In(language))) }
-	row := func(label, value lang.Text) { line(lang.T("  %s\t%s", label, value)) }
+func describeProvider(provider *dialect.Provider, language lang.Language) (rows [][]string) {
+	line := func(text lang.Text) {
+		for text := range strings.SplitSeq(text.In(language), "\n") {
+			rows = append(rows, []string{text})
+		}
+	}
+	row := func(label, value lang.Text) {
+		rows = append(rows, []string{"  " + label.In(language), value.In(language)})
+	}
 	list := func(heading lang.Text, items []lang.Text) {
 		if len(items) > 0 {
 			line(lang.T("\n%s", heading))
@@ -93,6 +95,7 @@ func describeProvider(out io.Writer, provider *dialect.Provider, language lang.L
 	}
 	list(lang.T("Notes"), provider.Rules.Notes)
 	list(lang.T("Assumed, where the provider is silent"), provider.Assumptions)
+	return rows
 }
 
 func describeWindow(stamp dialect.Timestamp) lang.Text {

@@ -129,8 +129,8 @@ func (f *replayFlags) send(cmd *cobra.Command, client *sender.Sender, items []re
 			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
 		}
 		if f.print {
-			item.Request.URL = redactor.Line(item.Request.URL)
-			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(redactor.Text(sender.Curl(item.Request))))
+			item.Request.URL = redactor.Typed(item.Request.URL)
+			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(redactor.Secrets(sender.Curl(item.Request))))
 			continue
 		}
 		exchange := client.Send(cmd.Context(), item.Request, item.Deadline())

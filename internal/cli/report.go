@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/reports"
 )
@@ -19,7 +20,7 @@ func reportCommand() *cobra.Command {
 		Short: "Show a saved run in any form, or compare two",
 		Long: `Reads what check, run or storm saved with --json, and writes it in any other form. That exits 0, whatever the verdict.
 
-Given two runs, it lists the checks whose status changed, and exits 1 if any is newly broken.`,
+Given two runs, it lists the checks whose status changed, and exits 1 if any is newly broken, or 2 if the later one could not test.`,
 		Example: `  paydrill report run.json --html report.html
   paydrill report main.json branch.json --markdown changes.md`,
 		Args:              needs(1, 2),
@@ -50,13 +51,24 @@ func showSavedRuns(cmd *cobra.Command, paths []string, forms *reportForms) error
 			file.path = ""
 		}
 	}
-	if err := forms.files.check(claimed); err != nil {
+	if err := forms.files.check(cmd, claimed); err != nil {
 		return err
 	}
 	if len(runs) == 1 {
 		return forms.write(cmd, runs[0], false)
 	}
-	return showComparison(cmd, reports.Compare(runs[0], runs[1]), forms)
+	before, after := runs[0], runs[1]
+	switch {
+	case len(before.Checks) > 0 && len(after.Checks) > 0 && before.Provider != after.Provider:
+		return lang.Errorf("the two runs are for different providers, %s and %s, so their checks cannot be compared", before.Provider, after.Provider)
+	case before.Command != after.Command:
+		return lang.Errorf("one run is of %s and the other of %s, so their checks cannot be compared", before.Command, after.Command)
+	}
+	err := showComparison(cmd, reports.Compare(before, after), forms)
+	if after.Error != "" && (err == nil || errors.Is(err, errAtFault)) {
+		return lang.Errorf("%s stopped early, so it cannot show that nothing broke", paths[1])
+	}
+	return err
 }
 
 func showComparison(cmd *cobra.Command, comparison *reports.Comparison, forms *reportForms) error {

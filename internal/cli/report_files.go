@@ -2,40 +2,74 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/version"
 	"github.com/paydrill/paydrill/reports"
 )
 
 // reportFile is a form of the report, and where its flag sends it.
 type reportFile struct {
-	flag, path string
-	write      func(*reports.Report, io.Writer) error
+	flag, name, path string
+	write            func(*reports.Report, io.Writer) error
 }
 
 // reportFiles are the flags --json, --junit, --html and --markdown.
 type reportFiles []*reportFile
 
+func everyForm() reportFiles {
+	return reportFiles{
+		{flag: "json", name: "JSON", write: (*reports.Report).WriteJSON},
+		{flag: "junit", name: "JUnit XML", write: (*reports.Report).WriteJUnit},
+		{flag: "html", name: "one HTML page", write: (*reports.Report).WriteHTML},
+		{flag: "markdown", name: "Markdown", write: (*reports.Report).WriteMarkdown},
+	}
+}
+
 func (f *reportFiles) register(cmd *cobra.Command) {
-	for _, form := range []struct {
-		flag, name string
-		write      func(*reports.Report, io.Writer) error
-	}{
-		{"json", "JSON", (*reports.Report).WriteJSON},
-		{"junit", "JUnit XML", (*reports.Report).WriteJUnit},
-		{"html", "one HTML page", (*reports.Report).WriteHTML},
-		{"markdown", "Markdown", (*reports.Report).WriteMarkdown},
-	} {
-		file := &reportFile{flag: form.flag, write: form.write}
-		cmd.Flags().StringVar(&file.path, form.flag, "", "write the report as "+form.name+" to this `file`, or - for stdout")
-		*f = append(*f, file)
+	*f = everyForm()
+	for _, file := range *f {
+		cmd.Flags().StringVar(&file.path, file.flag, "", "write the report as "+file.name+" to this `file`, or - for stdout")
+	}
+}
+
+// testsAReceiver reports whether a command's reports are of a run that it makes.
+func testsAReceiver(cmd *cobra.Command) bool {
+	return cmd.Flags().Lookup("junit") != nil && cmd.Flags().Lookup("provider") != nil
+}
+
+// supersedeReports replaces an earlier run's reports with one that says why this run made none,
+// so that a pipeline never takes an old pass for today's.
+func (t *turn) supersedeReports(cmd *cobra.Command, why error) {
+	if dry, _ := cmd.Flags().GetBool("dry-run"); dry || t.report != nil || !testsAReceiver(cmd) {
+		return
+	}
+	language, _ := languageOf(cmd) // a bad --lang is told in English
+	report := &reports.Report{
+		Schema: reports.Schema, Command: cmd.Name(), Version: version.String(), Provider: cmd.Flag("provider").Value.String(),
+		Lang: string(cmp.Or(language, lang.English)), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Name: t.target, Error: lang.OfError(why).In(language), Checks: []reports.Check{},
+	}
+	report.Conclude()
+	files := everyForm()
+	for _, file := range files {
+		if path, _ := cmd.Flags().GetString(file.flag); reportAuthor(path) != "" {
+			file.path = path
+		}
+	}
+	if err := files.write(cmd, report); err != nil {
+		printError(cmd.ErrOrStderr(), err)
 	}
 }
 
@@ -66,24 +100,34 @@ func realPath(path string) string {
 	return path
 }
 
-// check finds a path that cannot be written, and changes no file.
-func (f reportFiles) check(claimed claimedPaths) error {
+// check finds a path that cannot be written. It makes the folders, and changes no file.
+func (f reportFiles) check(cmd *cobra.Command, claimed claimedPaths) error {
 	for _, file := range f {
-		if err := file.check(claimed, ""); err != nil {
+		if err := file.check(cmd, claimed, ""); err != nil {
 			return err
+		}
+		if other := reportAuthor(file.path); other != "" && other != cmd.Name() && testsAReceiver(cmd) && !typedFlag(cmd.Flag(file.flag)) {
+			language, _ := languageOf(cmd) // the command reports a bad one
+			fmt.Fprintln(cmd.ErrOrStderr(), redact.Printable(lang.T(
+				"%s holds the report of %s, and %s will replace it. To keep both, put %s under each command's name in the settings.",
+				file.path, other, cmd.Name(), file.flag).In(language)))
 		}
 	}
 	return nil
 }
 
-func (f *reportFile) check(claimed claimedPaths, whose string) error {
+func (f *reportFile) check(cmd *cobra.Command, claimed claimedPaths, whose string) error {
 	if f.path == "" || f.path == os.DevNull {
 		return nil
 	}
 	if err := claimed.claim(f.path, whose+"--"+f.flag); err != nil {
 		return err
 	}
-	if err := tryWriting(f.path); err != nil {
+	err := turnOf(cmd).mayReplace(f.path)
+	if err == nil {
+		err = tryWriting(f.path)
+	}
+	if err != nil {
 		return f.cannotWrite(err)
 	}
 	return nil
@@ -94,6 +138,9 @@ func tryWriting(path string) error {
 	existed := err == nil
 	if path == "-" || existed && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil // opening a pipe would end it for its reader
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	if err != nil {
@@ -106,12 +153,10 @@ func tryWriting(path string) error {
 }
 
 func (f *reportFile) cannotWrite(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no folder %s; create it first", filepath.Dir(f.path))
-	} else if inner := new(fs.PathError); errors.As(err, &inner) {
+	if inner := new(fs.PathError); errors.As(err, &inner) {
 		err = inner.Err
 	}
-	return fmt.Errorf("cannot write --%s %s: %w", f.flag, f.path, err)
+	return lang.Errorf("cannot write --%s %s: %w", f.flag, f.path, err)
 }
 
 // console is where text for people goes: stdout, unless a report has it.

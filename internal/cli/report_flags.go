@@ -8,6 +8,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -30,11 +31,11 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 }
 
 // open checks the flags before anything is sent.
-func (f *reportFlags) open(_ *cobra.Command) (err error) {
+func (f *reportFlags) open(cmd *cobra.Command) (err error) {
 	if f.language, err = lang.Parse(f.code); err != nil {
 		return err
 	}
-	return f.forms.files.check(claimedPaths{})
+	return f.forms.files.check(cmd, claimedPaths{})
 }
 
 // progress returns a function to call as each of total checks starts, and one to call at the end.
@@ -79,7 +80,7 @@ func (f *reportForms) write(cmd *cobra.Command, report *reports.Report, omitErro
 	err := f.files.write(cmd, report)
 	console := f.files.console(cmd)
 	if f.annotations {
-		err = errors.Join(err, report.WriteAnnotations(console))
+		err = errors.Join(err, report.WriteAnnotations(terminal.Exact(console)))
 	}
 	options := terminalFor(console)
 	options.Verbose, options.OmitError = f.verbose, omitError

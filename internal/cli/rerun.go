@@ -22,7 +22,7 @@ func rerunLine(cmd *cobra.Command, config judge.Config, args []string, without .
 		args = args[1:]
 	}
 	for _, arg := range args {
-		words = append(words, sender.Command(redactor.Line(arg)))
+		words = append(words, sender.Command(redactor.Typed(arg)))
 	}
 	if turn.target != "" {
 		words = append(words, "--target", sender.Command(turn.target))
@@ -49,10 +49,14 @@ func rerunFlag(flag *pflag.Flag, value string, redactor *redact.Redactor) string
 	case flag.Value.Type() == "bool":
 		return strings.TrimSuffix(name+"="+value, "=true")
 	case strings.HasSuffix(flag.Name, "secret"):
-		return name + ` "$PAYDRILL_` + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_")) + `"`
+		return name + ` "$` + variableFor(flag) + `"`
+	case takesCommand(flag) && redact.Outline(value) != value:
+		return name + ` "${` + variableFor(flag) + `:?}"`
+	case strings.HasSuffix(flag.Name, "url"):
+		value = redact.New(value, nil).Typed(value)
 	case strings.HasSuffix(flag.Name, "header"):
 		header, _, _ := strings.Cut(value, ":")
 		return name + " " + sender.Command(header+": "+redact.Mask)
 	}
-	return name + " " + sender.Command(redactor.Line(value))
+	return name + " " + sender.Command(redactor.Typed(value))
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	_ "github.com/paydrill/paydrill/internal/cli/gomegaenv" // it acts before main
+	"github.com/paydrill/paydrill/internal/cli/settings"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/internal/shared/version"
 )
 
@@ -29,48 +32,49 @@ const (
 // the capture. Any other error means that the test could not be made.
 var errAtFault = errors.New("at fault")
 
+// errAlreadyTold ends a command that could not test, and has said why.
+var errAlreadyTold = errors.New("could not test")
+
 // Main runs the command line, and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	return run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	line, first := commandLine{args, stdin, stdout, stderr}, &turn{}
-	err := line.execute(ctx, first)
-	if targets, ok := errors.AsType[severalTargets](err); ok {
-		return line.takeTurns(ctx, first.file, targets)
+// stopSignals end a run in order: it mends what it broke, and writes its reports.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
 	}
-	return line.exitCode(err)
+	return signals
 }
 
-type commandLine struct {
-	args           []string
-	stdin          io.Reader
-	stdout, stderr io.Writer
-}
-
-func (c commandLine) execute(ctx context.Context, t *turn) error {
-	root := rootCommand()
-	root.SetArgs(c.args)
-	root.SetIn(c.stdin)
-	root.SetOut(c.stdout)
-	root.SetErr(c.stderr)
-	return translateError(root.ExecuteContextC(context.WithValue(ctx, turnKey{}, t)))
-}
-
-// exitCode also prints an error that the command's output has not told.
-func (c commandLine) exitCode(err error) int {
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root, t := rootCommand(), &turn{file: &settings.File{}}
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(terminal.Guard(stdout))
+	root.SetErr(terminal.Guard(stderr))
+	cmd, err := root.ExecuteContextC(context.WithValue(ctx, turnKey{}, t))
 	switch {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, errAtFault):
 		return exitAtFault
-	default:
-		fmt.Fprintln(c.stderr, "paydrill:", redact.Printable(err.Error()))
+	case errors.Is(err, errAlreadyTold):
 		return exitCannotTest
 	}
+	if len(t.several) == 0 {
+		t.supersedeReports(cmd, err)
+	}
+	printError(root.ErrOrStderr(), translateError(cmd, err))
+	return exitCannotTest
+}
+
+func printError(stderr io.Writer, err error) {
+	fmt.Fprintln(stderr, "paydrill:", redact.Printable(err.Error()))
 }
 
 func rootCommand() *cobra.Command {

@@ -59,15 +59,15 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.all == (len(args) > 0) {
 		return errors.New("name the scenario files to play, or pass --all for the built-in ones; paydrill scenarios lists those")
 	}
-	if err := f.report.open(cmd); err != nil {
-		return err
-	}
 	all, err := readScenarios(cmd, args)
 	if err != nil {
 		return err
 	}
 	bills, err := f.playbills(cmd, all)
 	if err != nil {
+		return err
+	}
+	if err := f.report.open(cmd); err != nil {
 		return err
 	}
 	var whole *reports.Report
@@ -184,7 +184,9 @@ func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (scena
 	if err != nil {
 		return scenariofile.Config{}, err
 	}
-	config.Language = f.report.language
+	if config.Language, err = languageOf(cmd); err != nil {
+		return scenariofile.Config{}, err
+	}
 	return scenariofile.Config{Config: config, NextSecret: f.nextSecret, Checks: scenarios.Catalogue(config.Provider, false)}, nil
 }
 

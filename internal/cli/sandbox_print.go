@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,16 +18,14 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// printSandboxRows lines cells up. Each is shown as text on one line, whatever it holds.
+// printSandboxRows cuts long cells short.
 func printSandboxRows(out io.Writer, rows [][]string) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = redact.Excerpt(cell, 400)
 		}
-		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
 	}
-	_ = table.Flush() // a closed stdout has no reader to tell
+	_ = printTable(out, rows) // a closed stdout has no reader to tell
 }
 
 func scheduleTimeText(at time.Time) string {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -75,12 +74,12 @@ func listScenarios(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	var rows [][]string
 	for _, scenario := range all {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", scenario.Name, cmp.Or(scenario.Provider, lang.T("any").In(language)), lang.Prose(scenario.Title).In(language))
+		rows = append(rows, []string{scenario.Name, cmp.Or(scenario.Provider, lang.T("any").In(language)), lang.Prose(scenario.Title).In(language)})
 	}
-	fmt.Fprintf(table, "\n%s\n", lang.T("Play one with `paydrill run NAME`, and add --to URL for your own receiver.").In(language))
-	return table.Flush()
+	hint := lang.T("Play one with `paydrill run NAME`, and add --to URL for your own receiver.").In(language)
+	return printTable(cmd.OutOrStdout(), append(rows, nil, []string{hint}))
 }
 
 // readScenarios reads files, folders of them, and built-in names. With none, it reads every built-in one.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
@@ -35,41 +38,55 @@ func registerSettings(root *cobra.Command) {
 		if settings.URLIsArgument(cmd) {
 			letURLBeOmitted(cmd)
 		}
+		if settings.Judges(cmd) {
+			letTargetsTakeTurns(cmd)
+		}
 	}
 }
 
 // fillFlags gives the flags that the command line left out their values from the environment,
 // and then from the settings.
-func fillFlags(cmd *cobra.Command, args []string) (err error) {
+func fillFlags(cmd *cobra.Command, args []string) error {
 	if err := fillFrom(cmd.Flags(), environment); err != nil || !settings.Reads(cmd) {
 		return err
 	}
-	turn := turnOf(cmd)
-	if turn.file == nil {
-		if turn.file, err = readSettings(cmd); err != nil {
-			return err
+	t := turnOf(cmd)
+	file, err := readSettings(cmd)
+	if err != nil {
+		return err
+	}
+	t.file = file
+	if err := t.chooseTarget(cmd, args); err != nil || len(t.several) > 0 {
+		return err
+	}
+	defer t.announce(cmd)
+	return t.fill(cmd, args)
+}
+
+// fill gives the flags the present target's settings. It goes on past a mistake, so that the
+// paths of the reports are known even then.
+func (t *turn) fill(cmd *cobra.Command, args []string) (err error) {
+	for _, level := range t.file.Levels(cmd, t.target) {
+		err = cmp.Or(err, fillFromLevel(cmd, level, t))
+	}
+	_, _ = t.withURL(cmd, args) // only to note its variables; the command reports a missing URL
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if t.found.note(flag); !takesCommand(flag) || flag.Value.String() == "" {
+			return
 		}
-		if err := turn.chooseTarget(cmd, args); err != nil {
-			return err
+		for word := range strings.FieldsSeq(flag.Value.String()) {
+			t.noteInput(os.Stat(strings.Trim(word, `'"`)))
 		}
-	}
-	if settings.Judges(cmd) && turn.several {
-		nameOutputs(cmd.Flags(), turn.target, func(flag *pflag.Flag) bool { return flag.Changed })
-	}
-	for _, level := range turn.file.Levels(cmd, turn.target) {
-		if err := fillFromLevel(cmd, level, turn); err != nil {
-			return err
+		if missing := probe.CheckShell(); missing != nil && err == nil {
+			err = lang.Errorf("%s: %w", flagAndSource(flag), missing)
 		}
-	}
-	if turn.claimed != nil {
-		return turn.rehearse(cmd, args)
-	}
-	return nil
+	})
+	return err
 }
 
 // fillFromLevel keeps the targets' reports apart even when they are run one by one.
 func fillFromLevel(cmd *cobra.Command, level settings.Level, turn *turn) error {
-	offer, filled := settingsLayer(level), map[*pflag.Flag]bool{}
+	offer, filled := turn.settingsLayer(level), map[*pflag.Flag]bool{}
 	err := fillFrom(cmd.Flags(), func(flag *pflag.Flag) ([]string, string, error) {
 		filled[flag] = true
 		return offer(flag)
@@ -80,10 +97,16 @@ func fillFromLevel(cmd *cobra.Command, level settings.Level, turn *turn) error {
 	return err
 }
 
-func settingsLayer(level settings.Level) layer {
+func (t *turn) settingsLayer(level settings.Level) layer {
 	home, _ := os.UserHomeDir() // without one, ~ is an ordinary name
+	getenv := func(name string) string {
+		addOnce(&t.found.variables, name)
+		return os.Getenv(name)
+	}
 	return func(flag *pflag.Flag) ([]string, string, error) {
-		return level.Values(flag, settings.Environment{Getenv: os.Getenv, Home: home})
+		values, source, err := level.Values(flag, settings.Environment{Getenv: getenv, Home: home})
+		t.found.used = t.found.used || source != ""
+		return values, source, err
 	}
 }
 
@@ -99,6 +122,7 @@ func readSettings(cmd *cobra.Command) (*settings.File, error) {
 		if len(found) > 1 {
 			return nil, fmt.Errorf("there are both %s; keep one, or choose with --config", strings.Join(found, " and "))
 		}
+		turnOf(cmd).found.path = path
 	}
 	if path == "" || path == "none" {
 		return &settings.File{}, nil
@@ -137,7 +161,7 @@ func (t *turn) withURL(cmd *cobra.Command, args []string) ([]string, error) {
 	}
 	layers := []layer{environment}
 	for _, level := range t.file.Levels(cmd, t.target) {
-		layers = append(layers, settingsLayer(level))
+		layers = append(layers, t.settingsLayer(level))
 	}
 	for _, offer := range layers {
 		if values, _, err := offer(settings.URLFlag()); err != nil || len(values) > 0 {

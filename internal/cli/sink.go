@@ -154,7 +154,7 @@ func sinkNotes(options sink.Options, baseURL string) []string {
 		notes = append(notes, "  it has no key, so it verifies nothing; pass --secret or --secret-file")
 	}
 	if options.Forward != "" {
-		notes = append(notes, "  it forwards to "+redact.New(options.Forward, nil).Line(options.Forward))
+		notes = append(notes, "  it forwards to "+redact.New(options.Forward, nil).Typed(options.Forward))
 	}
 	return append(notes, "See what came:  paydrill sink list"+serverFlagFor(baseURL, defaultSinkAddress), "In a browser:   "+baseURL)
 }

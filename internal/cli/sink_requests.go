@@ -117,7 +117,7 @@ func sinkShowCommand() *cobra.Command {
 		return client.SinkRequest(ctx, id)
 	}, func(cmd *cobra.Command, request sink.Request) {
 		if *raw {
-			_, _ = cmd.OutOrStdout().Write(request.Body) // a closed stdout has no reader to tell
+			_ = writeFile(cmd, "-", request.Body) // a closed stdout has no reader to tell
 			return
 		}
 		printSinkRequest(cmd.OutOrStdout(), request)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/storm"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -33,12 +35,12 @@ func (o *stormOut) open(cmd *cobra.Command) error {
 				return fmt.Errorf("--out and --%s cannot both go to stdout", name)
 			}
 		}
-		o.stdout = cmd.OutOrStdout()
+		o.stdout = terminal.Exact(cmd.OutOrStdout())
 		cmd.SetOut(cmd.ErrOrStderr())
 	default:
 		info, err := os.Stat(o.path)
 		o.folder = err == nil && info.IsDir() || os.IsPathSeparator(o.path[len(o.path)-1])
-		if err := os.MkdirAll(filepath.Dir(o.path), 0o755); err != nil {
+		if err := cmp.Or(turnOf(cmd).mayReplace(o.path), os.MkdirAll(filepath.Dir(o.path), 0o755)); err != nil {
 			return fmt.Errorf("cannot write --out %s: %w", o.path, err)
 		}
 	}
@@ -74,6 +76,9 @@ func (o *stormOut) write(cmd *cobra.Command, run *storm.Storm, report *reports.R
 		path := o.path
 		if o.folder {
 			path = filepath.Join(path, scenario.Name+".yaml")
+		}
+		if !typedFlag(cmd.Flag("out")) {
+			text = append(text, scenarioMark...)
 		}
 		if err := writeFile(cmd, path, text); err != nil {
 			problems = append(problems, fmt.Errorf("cannot write --out: %w", err))

@@ -58,7 +58,7 @@ func TestSupportCommands(t *testing.T) {
 		if err := os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "docs", "ticket"))); err != nil {
 			return err
 		}
-		return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "internal", "capture", "testdata")))
+		return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "internal", "support", "capture", "testdata")))
 	})
 }
 

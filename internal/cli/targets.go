@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,16 +18,17 @@ import (
 	"github.com/paydrill/paydrill/reports"
 )
 
-// turn is one execution of the command line, for at most one target. Flags hold one target's
-// values, so several targets take a turn each.
+// turn is what the command line has read, and the target whose values its flags now hold.
 type turn struct {
-	file   *settings.File
-	target string
-	// several says that other targets take their turns in this process.
-	several    bool
+	file  *settings.File
+	found foundSettings
+	// inputs are the files that no output may replace.
+	inputs []fs.FileInfo
+	// several are the targets that take turns, if there are more than one.
+	several []string
+
+	target     string
 	urlOmitted bool
-	// claimed is set for a rehearsal, which finds every target's mistakes before any is sent an event.
-	claimed claimedPaths
 
 	// report and console are what the turn delivered, and where it showed that.
 	report  *reports.Report
@@ -43,13 +43,6 @@ func turnOf(cmd *cobra.Command) *turn {
 	}
 	return &turn{file: &settings.File{}}
 }
-
-// severalTargets ends the first turn, which only found out that there are these.
-type severalTargets []string
-
-func (s severalTargets) Error() string { return "several targets: " + strings.Join(s, ", ") }
-
-var errRehearsed = errors.New("rehearsed")
 
 func (t *turn) chooseTarget(cmd *cobra.Command, args []string) error {
 	names, err := t.namedTargets(cmd)
@@ -67,7 +60,7 @@ func (t *turn) chooseTarget(cmd *cobra.Command, args []string) error {
 	case len(names) > 1 && (hasURL || !settings.Judges(cmd)):
 		return fmt.Errorf("only check, run and storm take several targets, each at its own url; pass one --target: %s", strings.Join(names, " or "))
 	case len(names) > 1:
-		return severalTargets(names)
+		t.several = names
 	}
 	return nil
 }
@@ -112,59 +105,4 @@ func nameOutputs(flags *pflag.FlagSet, target string, shared func(*pflag.Flag) b
 		}
 		_ = flag.Value.Set(path) // any text is a string
 	}
-}
-
-func (t *turn) rehearse(cmd *cobra.Command, args []string) error {
-	if _, err := t.withURL(cmd, args); err != nil {
-		return err
-	}
-	if to := cmd.Flags().Lookup("to"); to != nil && to.Value.String() == "" {
-		return fmt.Errorf("the target %s has no url; add one to the settings", t.target)
-	}
-	for _, flag := range outputFlags(cmd.Flags()) {
-		file := reportFile{flag: flag.Name, path: flag.Value.String()}
-		switch {
-		case file.path == "-" && (flag.Name == "json" || flag.Name == "markdown"): // these can follow one another
-		case file.path == "-":
-			return fmt.Errorf("stdout takes one target's --%s; name a file, or pass one --target", flag.Name)
-		case flag.Name == "out": // storm makes its folders
-			if err := t.claimed.claim(file.path, t.target+"'s --out"); err != nil {
-				return err
-			}
-		default:
-			if err := file.check(t.claimed, t.target+"'s "); err != nil {
-				return err
-			}
-		}
-	}
-	return errRehearsed
-}
-
-// takeTurns executes the command line for each target, and returns the worst exit code.
-func (c commandLine) takeTurns(ctx context.Context, file *settings.File, targets []string) (code int) {
-	claimed := claimedPaths{}
-	for _, target := range targets {
-		if err := c.execute(ctx, &turn{file: file, target: target, several: true, claimed: claimed}); !errors.Is(err, errRehearsed) {
-			return c.exitCode(err)
-		}
-	}
-	runs, console := make([]*reports.Report, len(targets)), io.Writer(nil)
-	for i, target := range targets {
-		t := &turn{file: file, target: target, several: true}
-		err := ctx.Err()
-		if err == nil {
-			err = c.execute(ctx, t)
-		}
-		if err != nil {
-			code = max(code, c.exitCode(fmt.Errorf("%s: %w", target, err)))
-		}
-		if runs[i] = t.report; t.report != nil {
-			console = t.console
-			fmt.Fprintln(console)
-		}
-	}
-	if console != nil {
-		_ = reports.WriteTargets(console, targets, runs, terminalFor(console)) // each report is already out
-	}
-	return code
 }

@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
 
-	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -21,11 +19,13 @@ const (
 
 // screenWidth returns the columns of a terminal that takes escape codes, and 0 for anything else.
 func screenWidth(w io.Writer) int {
-	file, ok := w.(*os.File)
+	file, ok := w.(terminal.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return 0
 	}
-	lipgloss.EnableLegacyWindowsANSI(file)
+	if console, ok := terminal.Exact(w).(*os.File); ok {
+		lipgloss.EnableLegacyWindowsANSI(console)
+	}
 	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 		return width
 	}
@@ -45,18 +45,9 @@ func terminalFor(w io.Writer) reports.Terminal {
 	return options
 }
 
-// stepProgress keeps one line on a terminal up to date, and writes nothing anywhere else.
-func stepProgress(w io.Writer, total int) (started func(name string), done func()) {
-	const cells, clearLine = 20, "\r\x1b[K"
-	width, step := screenWidth(w), 0
-	if width == 0 {
-		return func(string) {}, func() {}
-	}
-	started = func(name string) {
-		filled := min(cells, cells*step/max(1, total))
-		step++
-		line := fmt.Sprintf("%s%s %d/%d %s", strings.Repeat("█", filled), strings.Repeat("░", cells-filled), step, total, name)
-		fmt.Fprint(w, clearLine, redact.Excerpt(line, max(1, width-2)))
-	}
-	return started, func() { fmt.Fprint(w, clearLine) }
+// printTable lines cells up. Each is shown as text on one line, whatever it holds.
+func printTable(out io.Writer, rows [][]string) error {
+	var screen terminal.Screen
+	screen.Table(rows)
+	return screen.Print(out)
 }

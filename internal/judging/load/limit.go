@@ -1,13 +1,10 @@
 package load
 
 import (
-	"os"
 	"runtime"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/paydrill/paydrill/harness/wire"
 )
@@ -72,15 +69,8 @@ func (t *tally) limit(f Figures) Limit {
 
 // cpuMeter returns a function that says what share of its cores the process has used since.
 func cpuMeter() func() Share {
-	spent := func() float64 {
-		times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
-		if err != nil {
-			return 0 // it then reads as idle, and the other limits still apply
-		}
-		return times.User + times.System
-	}
-	before, started := spent(), time.Now()
+	before, started := cpuTime(), time.Now()
 	return func() Share {
-		return Share(rounded(min(1, (spent()-before)/time.Since(started).Seconds()/float64(runtime.GOMAXPROCS(0))), 2))
+		return Share(rounded(min(1, (cpuTime()-before).Seconds()/time.Since(started).Seconds()/float64(runtime.GOMAXPROCS(0))), 2))
 	}
 }

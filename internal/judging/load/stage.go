@@ -53,6 +53,9 @@ func (r *Run) play(parent context.Context, rate float64) (Figures, error) {
 	workers.Wait()
 
 	elapsed, err := time.Since(s.start), context.Cause(ctx)
+	if err == nil && s.next.Load() == 0 {
+		err = lang.Errorf("the load ended before any event was sent, so nothing was measured; raise --duration")
+	}
 	if err == nil && !s.plan.flat() {
 		s.tally.giveUp(s.plan, s.next.Load(), elapsed)
 		elapsed = max(elapsed, s.plan.duration) // the last event has its share of the time too

@@ -26,17 +26,17 @@ func (o *Outbox) attempt(d delivery) []dialect.Attempt {
 	if target == "" || d.ctx.Err() != nil {
 		return nil
 	}
-	faults, delivery := settings.Faults, o.options.Provider.Delivery
+	faults, delivery, hide := settings.Faults, o.options.Provider.Delivery, o.redactorFor(d.Rail, target)
 	request, err := o.request(d, target, settings.Backdate)
 	switch {
 	case err != nil:
-		attempt.Exchange = o.unsent(request, wire.Forbidden, "the request could not be made: "+err.Error())
+		attempt.Exchange = o.unsent(hide, request, wire.Forbidden, "the request could not be made: "+err.Error())
 	case faults.strikes(faults.Drop, dropDice, d.seq, attempt.Number):
-		attempt.Lost, attempt.Exchange = true, o.unsent(request, wire.Dropped, "lost on the way, by the drop fault")
-	case !o.announce(d, attempt, request):
+		attempt.Lost, attempt.Exchange = true, o.unsent(hide, request, wire.Dropped, "lost on the way, by the drop fault")
+	case !o.announce(d, attempt, hide, request):
 		return nil
 	default:
-		attempt.Exchange = o.send(d.ctx, request)
+		attempt.Exchange = o.send(d.ctx, hide, request)
 	}
 	if attempt.Exchange.Response == nil && d.ctx.Err() != nil {
 		return nil
@@ -46,7 +46,7 @@ func (o *Outbox) attempt(d delivery) []dialect.Attempt {
 		return []dialect.Attempt{attempt}
 	}
 	again := dialect.Attempt{Number: attempt.Number, At: o.Now(), Copy: true}
-	again.Exchange = o.send(d.ctx, request)
+	again.Exchange = o.send(d.ctx, hide, request)
 	again.OK = delivery.Succeeds(again.Exchange.Status())
 	return []dialect.Attempt{attempt, again}
 }
@@ -57,7 +57,7 @@ func (o *Outbox) SendOnce(ctx context.Context, rail, target string, message dial
 	if err != nil {
 		return wire.Exchange{}, err
 	}
-	return o.send(ctx, request), nil
+	return o.send(ctx, o.redactorFor(rail, target), request), nil
 }
 
 func (o *Outbox) request(d delivery, target string, backdate bool) (request wire.Request, err error) {
@@ -79,28 +79,17 @@ func (o *Outbox) request(d delivery, target string, backdate bool) (request wire
 	return provider.Attempt(target, d.Message, turn)
 }
 
-func (o *Outbox) send(ctx context.Context, request wire.Request) wire.Exchange {
+func (o *Outbox) send(ctx context.Context, hide *redact.Redactor, request wire.Request) wire.Exchange {
 	if o.options.HTTPSOnly && !strings.HasPrefix(request.URL, "https://") {
-		return o.unsent(request, wire.Forbidden, "the URL is not https, which strict destinations demand")
+		return o.unsent(hide, request, wire.Forbidden, "the URL is not https, which strict destinations demand")
 	}
 	exchange := o.sender.Send(ctx, request, o.options.Provider.Delivery.Deadline)
 	if advice := o.sender.Undelivered(exchange); advice != nil {
 		exchange.Error = advice.Error()
 	}
-	return o.withoutCredentials(exchange)
+	return o.withoutCredentials(hide, exchange)
 }
 
-func (o *Outbox) unsent(request wire.Request, failure wire.Failure, why string) wire.Exchange {
-	return o.withoutCredentials(wire.Exchange{StartedAt: time.Now(), Request: o.sender.Complete(request), Failure: failure, Error: why})
-}
-
-// withoutCredentials hides what the user added to reach the receiver. What the provider sends stays exact.
-func (o *Outbox) withoutCredentials(exchange wire.Exchange) wire.Exchange {
-	for name := range o.options.Sending.Headers {
-		exchange.Request.Headers.Set(name, redact.Mask)
-	}
-	if strings.ContainsAny(exchange.Request.URL, "@?") {
-		exchange.Request.URL = o.redactor.Line(exchange.Request.URL)
-	}
-	return exchange
+func (o *Outbox) unsent(hide *redact.Redactor, request wire.Request, failure wire.Failure, why string) wire.Exchange {
+	return o.withoutCredentials(hide, wire.Exchange{StartedAt: time.Now(), Request: o.sender.Complete(request), Failure: failure, Error: why})
 }

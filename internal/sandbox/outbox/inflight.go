@@ -6,6 +6,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // inFlight is the kind of Document that holds, by event id, an attempt with no result yet.
@@ -13,11 +14,11 @@ const inFlight Kind = "in-flight"
 
 // announce stores an attempt before it is sent, so that a kill cannot take it out of the history.
 // It reports whether to go on.
-func (o *Outbox) announce(d delivery, attempt dialect.Attempt, request wire.Request) bool {
+func (o *Outbox) announce(d delivery, attempt dialect.Attempt, hide *redact.Redactor, request wire.Request) bool {
 	if o.options.Dir == "" {
 		return true
 	}
-	attempt.Exchange = o.unsent(request, wire.Cancelled, "the sandbox stopped during this attempt, so the receiver may or may not have got it")
+	attempt.Exchange = o.unsent(hide, request, wire.Cancelled, "the sandbox stopped during this attempt, so the receiver may or may not have got it")
 	stored := make(chan struct{})
 	select {
 	case o.jobs <- &job{

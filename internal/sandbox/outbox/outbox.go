@@ -15,7 +15,6 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/database"
-	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -50,14 +49,14 @@ type Settings struct {
 
 // Outbox is safe for concurrent use. It delivers nothing before its first Configure.
 type Outbox struct {
-	options  Options
-	db       *database.DB
-	prepared *statements
-	sender   *sender.Sender
-	redactor *redact.Redactor
-	clock    clock
-	settings atomic.Pointer[Settings]
-	changes  signal
+	options   Options
+	db        *database.DB
+	prepared  *statements
+	sender    *sender.Sender
+	redactors *redactors
+	clock     clock
+	settings  atomic.Pointer[Settings]
+	changes   signal
 	// trouble is why the writer is stuck, if it is.
 	trouble atomic.Pointer[error]
 	// held maps an event's id to a channel that closes when it may be sent.
@@ -80,7 +79,7 @@ type Outbox struct {
 // Open opens the store, with whatever an earlier run left in it.
 func Open(options Options) (*Outbox, error) {
 	o := &Outbox{
-		options: options, redactor: redact.New("", nil), lanes: map[string]*lane{},
+		options: options, redactors: newRedactors(), lanes: map[string]*lane{},
 		jobs: make(chan *job, maxBatch), wake: make(chan struct{}, 1), advancing: make(chan struct{}, 1),
 	}
 	o.settings.Store(&Settings{})

@@ -2,12 +2,8 @@
 package redact
 
 import (
-	"cmp"
-	"encoding/base64"
-	"encoding/json"
-	"net/url"
+	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,73 +17,63 @@ const Mask = "REDACTED"
 // shortest is the length below which a secret cannot be told from ordinary text.
 const shortest = 4
 
+// shortestEcho is the same for a value that only may be secret, so that "true" and "test" stay.
+const shortestEcho = 6
+
 const credentialWords = `auth|token|secret|passw|pwd|cookie|credential|session|bypass|api[-_]?key|access[-_]?key|subscription[-_]?key|functions[-_]key`
 
 var (
 	credentialName = regexp.MustCompile(`(?i)` + credentialWords + `|^(key|code|sig|pass)$`)
-	urlUser        = regexp.MustCompile(`(://)[^/?#\s'"]+@`)
-	assignment     = regexp.MustCompile(`(?i)((?:[\w-]*(?:` + credentialWords + `)[\w-]*|[?&](?:key|code|sig|pass))=)('[^']*'|"[^"]*"|[^\s&'"]+)`)
-	headerInText   = regexp.MustCompile(`(?i)(['"][\w-]*(?:` + credentialWords + `)[\w-]*: ?)([^'"]+)`)
-	mysqlPassword  = regexp.MustCompile(`((?:mysql|mariadb)\b.*?\s-p)(\S+)`)
-	curlPassword   = regexp.MustCompile(`(curl\b.*?\s(?:-u|--user) ?['"]?[^\s:]*:)([^\s'"]+)`)
+	// describingHeader names the headers that say what a request is, and so hold no credential.
+	describingHeader = regexp.MustCompile(`(?i)^(host|user-agent|content-.*|accept.*|x-forwarded-(host|proto|port|for))$`)
+	placeholder      = regexp.MustCompile(`^\{\w+\}$`)
+	urlUser          = regexp.MustCompile(`(://)[^/?#\s'"]+@`)
+	assignment       = regexp.MustCompile(`(?i)((?:[\w-]*(?:` + credentialWords + `)[\w-]*|[?&](?:key|code|sig|pass))=)('[^']*'|"[^"]*"|[^\s&'"]+)`)
+	headerInText     = regexp.MustCompile(`(?i)(['"][\w-]*(?:` + credentialWords + `)[\w-]*: ?)([^'"]+)`)
+	mysqlPassword    = regexp.MustCompile(`((?:mysql|mariadb)\b.*?\s-p)(\S+)`)
+	curlPassword     = regexp.MustCompile(`(curl\b.*?\s(?:-u|--user) ?['"]?[^\s:]*:)([^\s'"]+)`)
 )
 
 // Redactor hides the secrets that it was told of, and whatever looks like a credential.
 type Redactor struct {
-	secrets *strings.Replacer
-	headers wire.Header
+	// known hides what is surely secret, and echoed also what may be.
+	known, echoed *strings.Replacer
+	headers       wire.Header
 }
 
-// New makes a Redactor for a target URL, the extra headers sent to it, and other secrets.
-// All may be empty. Any extra header might be a credential, so each one's value is hidden.
+// New makes a Redactor for a target URL, the extra headers sent to it, and other secrets. All may
+// be empty. Any value in the URL's query or in a header might be a credential, so each is hidden.
 func New(target string, headers wire.Header, secrets ...string) *Redactor {
-	secrets = append(slices.Clone(secrets), urlSecrets(target)...)
+	known, echoed := masks{}, masks{}
+	for _, secret := range secrets {
+		known.add(secret, shortest)
+	}
 	for name, values := range headers {
 		for _, value := range values {
-			if words := strings.Fields(value); len(words) > 0 && credentialName.MatchString(name) {
-				secrets = append(secrets, value, words[len(words)-1])
+			if words := strings.Fields(value); len(words) > 0 && !describingHeader.MatchString(name) {
+				known.addNamed(name, value, echoed)
+				known.addNamed(name, words[len(words)-1], echoed)
 			}
 		}
 	}
-	var spellings []string
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= shortest {
-			quoted, _ := json.Marshal(secret)
-			spellings = append(spellings, secret, url.QueryEscape(secret), string(quoted[1:len(quoted)-1]), strings.ReplaceAll(secret, "/", `\/`))
-		}
-	}
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, spelling := range spellings {
-		pairs = append(pairs, spelling, Mask)
-	}
-	return &Redactor{strings.NewReplacer(pairs...), headers}
+	known.addURL(target, echoed)
+	maps.Copy(echoed, known)
+	return &Redactor{known.replacer(), echoed.replacer(), headers}
 }
 
-func urlSecrets(target string) []string {
-	parsed, err := url.Parse(target)
-	if err != nil {
-		return nil
-	}
-	var secrets []string
-	if password, ok := parsed.User.Password(); ok {
-		secrets = append(secrets, password, base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)))
-	}
-	for name, values := range parsed.Query() {
-		if credentialName.MatchString(name) {
-			secrets = append(secrets, values...)
-		}
-	}
-	return secrets
-}
+// Text hides the secrets, and the values of the query and the headers, in text from outside.
+func (r *Redactor) Text(text string) string { return r.echoed.Replace(text) }
 
-// Text hides the known secrets in text.
-func (r *Redactor) Text(text string) string { return r.secrets.Replace(text) }
+// Secrets hides only what is surely secret, in text that must otherwise stay exact.
+func (r *Redactor) Secrets(text string) string { return r.known.Replace(text) }
 
-// Line hides the credentials in a URL or a shell command, known or not. A $VARIABLE is left as it is.
-func (r *Redactor) Line(line string) string {
+// Line is Typed and Text together, for text from outside that may quote a URL or a command.
+func (r *Redactor) Line(line string) string { return r.Text(r.Typed(line)) }
+
+// Typed hides the credentials in the user's own URL or argument, known or not. A $VARIABLE is left as it is.
+func (r *Redactor) Typed(line string) string {
 	if !strings.ContainsAny(line, "@='\" \t\n\f\r") { // each pattern needs one of these, and is slow to find that out
-		return r.Text(line)
+		return r.Secrets(line)
 	}
 	line = urlUser.ReplaceAllString(line, "${1}"+Mask+"@")
 	for _, pattern := range []*regexp.Regexp{assignment, headerInText, mysqlPassword, curlPassword} {
@@ -99,12 +85,12 @@ func (r *Redactor) Line(line string) string {
 			return parts[1] + Mask
 		})
 	}
-	return r.Text(line)
+	return r.Secrets(line)
 }
 
 // Exchange returns a copy of an exchange that is fit for a report.
 func (r *Redactor) Exchange(exchange wire.Exchange) wire.Exchange {
-	exchange.Request.URL = r.Line(exchange.Request.URL)
+	exchange.Request.URL = r.Typed(exchange.Request.URL)
 	exchange.Request.Headers = r.header(exchange.Request.Headers)
 	for name := range r.headers {
 		exchange.Request.Headers.Set(name, Mask)
@@ -117,6 +103,20 @@ func (r *Redactor) Exchange(exchange wire.Exchange) wire.Exchange {
 		exchange.Response = &response
 	}
 	return exchange
+}
+
+// Answer returns a copy of a response that is exact, but for what the receiver echoed.
+func (r *Redactor) Answer(response wire.Response) *wire.Response {
+	response.Headers = response.Headers.Clone()
+	for _, values := range response.Headers {
+		for i, value := range values {
+			values[i] = r.Text(value)
+		}
+	}
+	if len(response.Body) > 0 {
+		response.Body = []byte(r.Text(string(response.Body)))
+	}
+	return &response
 }
 
 func (r *Redactor) header(header wire.Header) wire.Header {

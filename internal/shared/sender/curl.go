@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +43,9 @@ func Curl(request wire.Request, options ...string) string {
 	return feed + strings.Join(lines, " \\\n  ")
 }
 
+// runnerCommand is what a CI runner obeys anywhere in a line. Empty quotes break it up, and change no byte.
+var runnerCommand = regexp.MustCompile(`(##\w*)\[`)
+
 // Command joins words so that a POSIX shell reads each one back as it is.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
@@ -51,7 +55,7 @@ func Command(words ...string) string {
 		})
 		quoted[i] = word
 		if !plain {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			quoted[i] = "'" + runnerCommand.ReplaceAllString(strings.ReplaceAll(word, "'", `'\''`), "$1''[") + "'"
 		}
 	}
 	return strings.Join(quoted, " ")

@@ -16,7 +16,7 @@ const maxBody = 1000
 
 // Exchange shows the request after ">", and the answer or the failure after "<".
 func Exchange(exchange wire.Exchange) string {
-	exchange = redact.New(exchange.Request.URL, nil).Exchange(exchange)
+	exchange = redact.New("", nil).Exchange(exchange)
 	request := message("> ", exchange.Request.Method+" "+exchange.Request.URL, exchange.Request.Headers, exchange.Request.Body)
 	if exchange.Response == nil {
 		return request + "\n" + message("< ", fmt.Sprintf("no answer (%s: %s)", exchange.Failure, exchange.Error), nil, nil)

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+)
+
+// foundSettings is what came from a settings file that nobody named. It may be a customer's.
+type foundSettings struct {
+	path                       string
+	used                       bool
+	commands, variables, files []string
+}
+
+func addOnce(list *[]string, item string) {
+	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
+	}
+}
+
+// note keeps what the file gave a flag.
+func (f *foundSettings) note(flag *pflag.Flag) {
+	source := flag.Annotations[sourceAnnotation]
+	if f.path == "" || source == nil || !strings.HasPrefix(source[0], f.path+":") {
+		return
+	}
+	switch placeholder, _ := pflag.UnquoteUsage(flag); {
+	case flag.Value.String() == "":
+	case takesCommand(flag):
+		addOnce(&f.commands, fmt.Sprintf("%s (%s, %s)", redact.Outline(flag.Value.String()), flag.Name, source[0]))
+	case placeholder == "file" || placeholder == "folder":
+		addOnce(&f.files, flag.Value.String())
+	}
+}
+
+// announce says, before anything is done, that a file which was only found is in use.
+func (t *turn) announce(cmd *cobra.Command) {
+	found := t.found
+	if found.path == "" || !found.used {
+		return
+	}
+	language, _ := languageOf(cmd) // the command reports a bad one
+	rows := [][]string{{lang.T("Using %s, which is in this folder. To ignore it, pass --config none.", found.path).In(language)}}
+	add := func(label lang.Text, text string) {
+		if text != "" {
+			rows = append(rows, []string{"  " + label.In(language), text})
+		}
+	}
+	for _, command := range found.commands {
+		add(lang.T("It runs"), command)
+	}
+	add(lang.T("It reads the variables"), strings.Join(found.variables, ", "))
+	add(lang.T("It uses the files"), strings.Join(found.files, ", "))
+	_ = printTable(cmd.ErrOrStderr(), rows) // a closed stderr has no reader to tell
+}
