@@ -22,7 +22,7 @@ inputs:
     description: The folder for the JSON, JUnit, HTML and Markdown reports, from the working directory.
     default: paydrill-reports
   binary:
-    description: A paydrill program to use. Without it, the action sets up Go and builds its own source.
+    description: A paydrill program to use. Without it, the action builds its own source, and leaves the job's Go as it is.
 
 outputs:
   exit-code:
@@ -33,7 +33,13 @@ outputs:
 runs:
   using: composite
   steps:
-    - if: inputs.binary == ''
+    # setup-go changes the Go of every later step, so it is only for a runner that has none.
+    - id: go
+      if: inputs.binary == ''
+      shell: bash
+      run: command -v go >/dev/null || echo "missing=true" >>"$GITHUB_OUTPUT"
+
+    - if: steps.go.outputs.missing == 'true'
       uses: actions/setup-go@v6
       with:
         go-version-file: ${{ github.action_path }}/go.mod
@@ -42,6 +48,9 @@ runs:
     - id: build
       if: inputs.binary == ''
       shell: bash
+      env:
+        GOTOOLCHAIN: auto # Go 1.21 or later fetches the version in go.mod, for this step alone
+        GOWORK: 'off'
       run: |
         binary="$RUNNER_TEMP/paydrill$(go env GOEXE)"
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$binary" ./cmd/paydrill

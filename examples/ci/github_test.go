@@ -115,6 +115,20 @@ func TestTheActionsStepsTakeInputsOnlyThroughEnv(t *testing.T) {
 	}
 }
 
+func TestTheActionSetsUpGoOnlyWhereThereIsNone(t *testing.T) {
+	j, steps := newJob(t), decode[action](t, "action.yml").Runs.Steps
+	for _, step := range steps {
+		j.Expect(step.Run).NotTo(MatchRegexp("GITHUB_(PATH|ENV)"))
+		j.Expect(step.Uses == "" || step.If == "steps.go.outputs.missing == 'true'").To(BeTrue(), step.Uses)
+	}
+	for before, want := range map[string]string{"": "", "PATH=/nowhere\n": "missing=true\n"} {
+		j.write("output", "")
+		log, code := j.run(before+steps[0].Run, "GITHUB_OUTPUT="+j.path("output"))
+		j.Expect(code).To(BeZero(), log)
+		j.Expect(j.read("output")).To(Equal(want))
+	}
+}
+
 // TestPipelines has the action build paydrill, and uses that program for every other case.
 func TestPipelines(t *testing.T) {
 	t.Parallel()

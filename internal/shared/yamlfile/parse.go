@@ -42,7 +42,9 @@ func parse(name string, text []byte) (top Value, err error) {
 		}
 	}()
 	for i, line := range r.lines {
-		r.lines[i] = tidy(line)
+		if r.lines[i] = tidy(line); strings.Count(r.lines[i], "\t") > maxTabs {
+			return top, Position{name, i + 1, 1}.Errorf("this line has more tabs than the limit of %d", maxTabs)
+		}
 	}
 	tokens := lexer.Tokenize(strings.Join(r.lines, "\n"))
 	if err := r.checkSize(tokens); err != nil {
@@ -77,47 +79,6 @@ func tidy(line string) string {
 	}
 	quote := strings.IndexAny(line+`"`, `"'`)
 	return strings.ReplaceAll(line[:quote], "\u00a0", " ") + line[quote:]
-}
-
-// checkSize runs before the parser, whose cost grows with the square of the nesting.
-func (r *reader) checkSize(tokens token.Tokens) error {
-	var columns []int
-	brackets := 0
-	for i, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(0, brackets-1)
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			if brackets > 0 {
-				break
-			}
-			column := t.Position.Column
-			if t.Type == token.MappingValueType && t.Prev != nil {
-				column = t.Prev.Position.Column
-			}
-			for len(columns) > 0 && columns[len(columns)-1] >= column {
-				columns = columns[:len(columns)-1]
-			}
-			columns = append(columns, column)
-		}
-		if brackets+len(columns) > MaxDepth {
-			return tooDeep(r.at(t))
-		}
-		if i > 4*MaxValues {
-			return tooMany(r.at(t))
-		}
-	}
-	return nil
-}
-
-func tooDeep(at Position) error {
-	return at.Errorf("nesting goes past the limit of %d levels", MaxDepth)
-}
-
-func tooMany(at Position) error {
-	return at.Errorf("the file goes past the limit of %d values or %d MiB, counting what its aliases stand for", MaxValues, maxExpanded>>20)
 }
 
 func (r *reader) syntaxError(err error) error {

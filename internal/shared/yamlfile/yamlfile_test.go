@@ -121,6 +121,13 @@ func TestErrorsSayWhereAndWhat(t *testing.T) {
 		{bomb, "limit of 100000 values"},
 		{"extra: " + strings.Repeat("[", 50_000), "limit of 64 levels"},
 		{"extra:\n" + strings.Repeat("- ", 50_000), "limit of 64 levels"},
+		{strings.Repeat("k", 40_000) + ":\n" + strings.Repeat("- a\n", 20_000), "limit of 512 bytes"},
+		{"extra: " + strings.Repeat("{"+strings.Repeat("k", 100)+": ", 6), "limit of 512 bytes"},
+		{strings.Repeat("k: v\n", 1001), "keys on one level than the limit of 1000"},
+		{"extra:\n" + strings.Repeat("-\n", 5000), "limit of 2000"},
+		{"extra: {" + strings.Repeat("k,", 5000) + "}", "limit of 2000"},
+		{`name: "a` + strings.Repeat("\t", 200_000) + `b"`, "limit of 200"},
+		{strings.Repeat("---\n", 5000), "limit of 2000"},
 		{strings.Repeat("#", yamlfile.MaxSize+1), "limit of 1 MiB"},
 	} {
 		_, err := format().Decode("a.yaml", []byte(c[0]), &story{})
