@@ -46,7 +46,7 @@ func (s *Sandbox) apiRoutes() []dialect.Route {
 }
 
 func (s *Sandbox) answerLookup(_ dialect.Account, call dialect.Call) (dialect.Reply, error) {
-	payment, err := s.payment(call.Context(), call.PathValue("id"))
+	payment, err := s.describePayment(call.Context(), call.PathValue("id"))
 	if err != nil {
 		return dialect.Reply{}, err
 	}
@@ -99,7 +99,7 @@ func (a *api) serve(w http.ResponseWriter, r *http.Request, route dialect.Route)
 		a.refuse(w, r, dialect.Refuse(http.StatusInternalServerError, "always_fails", "this receiver always fails"))
 		return
 	}
-	call := &apiCall{Sandbox: a.Sandbox, ctx: r.Context()}
+	call := &apiCall{bookkeeper: bookkeeper{Sandbox: a.Sandbox, ctx: r.Context()}}
 	defer call.release()
 	reply, err := a.answer(r, route, call)
 	if err != nil {
@@ -126,6 +126,7 @@ func (a *api) answer(r *http.Request, route dialect.Route, call *apiCall) (diale
 		return dialect.Reply{}, err
 	}
 	run := func(replyName string) (dialect.Reply, error) {
+		defer call.unlock()
 		reply, err := route.Answer(call, dialect.Call{Request: r, Body: body})
 		if err != nil {
 			return reply, err

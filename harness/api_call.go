@@ -7,6 +7,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 	"github.com/paydrill/paydrill/sink"
@@ -14,9 +15,7 @@ import (
 
 // apiCall is the dialect.Account of one call to the provider's API.
 type apiCall struct {
-	*Sandbox
-	ctx      context.Context
-	staged   outbox.Batch
+	bookkeeper
 	releases []func()
 }
 
@@ -32,7 +31,7 @@ func (c *apiCall) commit(replyName string, reply dialect.Reply) error {
 	if replyName != "" {
 		c.staged.Documents = append(c.staged.Documents, outbox.Document{Kind: outbox.Reply, Name: replyName, Value: storedReply(reply)})
 	}
-	if len(c.staged.Events)+len(c.staged.Documents) == 0 {
+	if len(c.staged.Events)+len(c.staged.Payments)+len(c.staged.Documents) == 0 {
 		return nil
 	}
 	for _, event := range c.staged.Events {
@@ -81,10 +80,13 @@ func (c *apiCall) DeliverTest() (wire.Exchange, error) {
 
 func (c *apiCall) QueueTest() (dialect.Message, error) {
 	message, err := c.testMessage()
-	if err == nil {
-		c.staged.Events = append(c.staged.Events, outbox.Draft{Message: message, Rail: c.rails()[0]})
+	if err != nil {
+		return message, err
 	}
-	return message, err
+	l := c.add(message.Payment)
+	l.Rail = c.rails()[0]
+	telling, err := c.tell(l, dialect.Happening{Event: *c.provider.TestEvent, Alone: true}, 0)
+	return telling.Lead, err
 }
 
 func (c *apiCall) Events(query dialect.EventQuery) ([]dialect.StoredEvent, string, error) {
@@ -96,15 +98,12 @@ func (c *apiCall) Event(id string) (dialect.StoredEvent, error) { return c.outbo
 func (c *apiCall) Retry(id string) error                        { return c.outbox.Retry(c.ctx, id) }
 func (c *apiCall) RetryDead() (int, error)                      { return c.outbox.RetryDead(c.ctx) }
 
-func (c *apiCall) CreatePayment(payment dialect.Payment) error {
-	steps, magic := c.provider.API.MagicAmounts[payment.Amount]
+func (c *apiCall) CreatePayment(payment books.Payment) error {
+	steps, magic := c.provider.API.MagicAmounts[c.provider.Money.AmountOf(payment.Order)]
 	if !magic {
 		steps = dialectSteps(c.account.Load().plan())
 	}
-	events, err := c.live(payment, steps)
-	c.staged.Events = append(c.staged.Events, events...)
-	c.staged.Documents = append(c.staged.Documents, outbox.Document{Kind: outbox.Payment, Name: payment.ID, Value: payment})
-	return err
+	return c.live(c.add(payment), steps)
 }
 
 func (c *apiCall) SinkRequests() any {

@@ -28,6 +28,10 @@ type Config struct {
 	NoKey   bool
 	Options control.Options
 
+	// Events are globs, such as "checkout.session.*", for the events that the endpoint subscribes to.
+	// With any, an outcome sends each of its events that match. With none, the endpoint takes them all.
+	Events []string
+
 	// DataDir keeps events, keys, destinations and the clock. Without it nothing is written.
 	DataDir string
 	// KeyDir keeps the starting key pairs between runs. Without it each sandbox makes its own.
@@ -102,7 +106,7 @@ func (c Config) provider() (*dialect.Provider, error) {
 	if c.Schedule != nil {
 		provider.Delivery.Waits = slices.Clone(c.Schedule)
 	}
-	return &provider, nil
+	return provider.Subscribed(c.Events)
 }
 
 // sinkDir is apart from the data folder itself, so that paydrill sink can use that at the same time.

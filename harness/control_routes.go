@@ -50,7 +50,7 @@ func (s *Sandbox) eventRoutes() []controlapi.Route {
 			requeued, err := s.RetryDead(r.Context())
 			return control.Requeued{Requeued: requeued}, err
 		}),
-		reply("GET /_control/payments/{id...}", "Show a payment, with its events and its lookups", func(r *http.Request) (control.Payment, error) {
+		reply("GET /_control/payments/{id...}", "Show a payment, by any of its ids, with its books, events and lookups", func(r *http.Request) (control.Payment, error) {
 			return s.Payment(r.Context(), r.PathValue("id"))
 		}),
 		accept("POST /_control/clock/advance", "Skip schedule time, making every attempt that falls due", func(ctx context.Context, advance control.Advance) (control.Clock, error) {

@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/ledger"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 )
 
@@ -23,76 +22,128 @@ import (
 const (
 	maxCount     = 10_000
 	maxEdits     = 100
+	maxMetadata  = 50
 	maxID        = 1024
 	maxBody      = 1 << 20
 	maxEmitBytes = 64 << 20
 )
 
-var (
-	amountPattern = regexp.MustCompile(`^-?\d{1,30}(\.\d{1,18})?$`)
-	// An event's id goes into headers.
-	eventIDPattern = regexp.MustCompile(`^[!-~]{1,200}$`)
-)
+// An event's id goes into headers.
+var eventIDPattern = regexp.MustCompile(`^[!-~]{1,200}$`)
 
 // Emit returns once the events are stored. They are delivered in the background.
 func (s *Sandbox) Emit(ctx context.Context, emit control.Emit) ([]control.EventRef, error) {
-	drafts, err := s.draft(ctx, emit)
+	refs := []control.EventRef{}
+	err := s.keepBooks(ctx, func(k *bookkeeper) error {
+		_, err := k.emit(emit)
+		for _, draft := range k.staged.Events {
+			refs = append(refs, control.EventRef{ID: draft.EventID, PaymentID: draft.PaymentID})
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
-	}
-	if err := s.outbox.Store(ctx, outbox.Batch{Events: drafts}); err != nil {
-		return nil, err
-	}
-	refs := make([]control.EventRef, len(drafts))
-	for i, draft := range drafts {
-		refs[i] = control.EventRef{ID: draft.EventID, PaymentID: draft.PaymentID}
 	}
 	return refs, nil
 }
 
 func (s *Sandbox) preview(ctx context.Context, emit control.Emit) (control.Preview, error) {
+	k := &bookkeeper{Sandbox: s, ctx: ctx}
+	defer k.unlock()
 	emit.Count = 1
-	drafts, err := s.draft(ctx, emit)
+	telling, err := k.emit(emit)
 	if err != nil {
 		return control.Preview{}, err
 	}
-	return control.Preview{Type: drafts[0].Event, Variant: drafts[0].Variant, Rail: drafts[0].Rail, Body: string(drafts[0].Body)}, nil
+	if len(telling.Messages) == 0 {
+		return control.Preview{}, dialect.Invalid("the endpoint is subscribed to no event that tells of %s", emit.Event)
+	}
+	main := k.staged.Events[telling.Main]
+	return control.Preview{Type: main.Event, Variant: main.Variant, Rail: main.Rail, Body: string(main.Body)}, nil
 }
 
-func (s *Sandbox) draft(ctx context.Context, emit control.Emit) ([]outbox.Draft, error) {
-	if err := s.checkEmit(emit); err != nil {
-		return nil, err
+// emit stages an Emit, and returns the last of its facts.
+func (k *bookkeeper) emit(emit control.Emit) (telling dialect.Telling, err error) {
+	if err := k.checkEmit(emit); err != nil {
+		return telling, err
 	}
-	var past history
-	var err error
+	event, err := k.provider.Event(emit.Event)
+	if err != nil {
+		return telling, invalid(err)
+	}
+	if emit.PaymentID == "" {
+		variant, _ := event.Variant(emit.Variant) // emitOne reports one that is unknown
+		emit.PaymentID = k.provider.PaymentNamedBy(dialect.Happening{Event: event, Variant: variant, Rewrite: rewriter(emit)})
+	}
+	count := max(1, emit.Count)
+	for range count {
+		first := len(k.staged.Events)
+		if telling, err = k.emitOne(emit, event); err != nil {
+			return telling, err
+		}
+		drafts := k.staged.Events[first:]
+		for i := range drafts {
+			drafts[i].Unsigned = drafts[i].Unsigned || emit.Unsigned
+			if err := k.checkDraft(drafts[i], count*len(drafts)); err != nil {
+				return telling, err
+			}
+		}
+	}
+	return telling, nil
+}
+
+func (k *bookkeeper) emitOne(emit control.Emit, event dialect.Event) (dialect.Telling, error) {
+	l, err := k.paymentOf(emit, event)
+	if err != nil {
+		return dialect.Telling{}, err
+	}
+	// A known payment keeps to its kind: a payout is not reversed as a pay-in.
+	if alike, ok := k.provider.EventFor(event.Outcome, l.Payment.Kind); ok && !strings.EqualFold(strings.TrimSpace(emit.Event), event.Name) {
+		event = alike
+	}
+	l.Payment.Kind = event.Kind
+	if err := k.chooseRail(l, event, emit.Rail); err != nil {
+		return dialect.Telling{}, err
+	}
+	h, err := k.happening(emit, event, l)
+	if err != nil {
+		return dialect.Telling{}, invalid(err)
+	}
+	return k.tell(l, h, time.Duration(emit.After))
+}
+
+// paymentOf finds or adds the payment that an Emit is about.
+func (k *bookkeeper) paymentOf(emit control.Emit, event dialect.Event) (l *ledger.Ledger, err error) {
+	given := dialect.Particulars{
+		Amount: emit.Amount, Currency: emit.Currency, Reference: emit.Reference, Customer: emit.Customer, Metadata: emit.Metadata, Checkout: emit.Checkout,
+	}
 	if emit.PaymentID != "" {
-		if past, err = s.history(ctx, emit.PaymentID); err != nil {
+		if l, err = k.find(emit.PaymentID); err != nil {
 			return nil, err
 		}
 	}
-	event, rail, err := s.choose(emit, past)
+	if l != nil {
+		l.Payment, err = k.provider.Amended(l.Payment, given)
+		return l, invalid(err)
+	}
+	payment, err := k.provider.PaymentFor(event, emit.PaymentID, given)
+	l = k.add(payment)
+	l.Presume(event, k.moment(time.Duration(emit.After)))
+	return l, invalid(err)
+}
+
+func (k *bookkeeper) happening(emit control.Emit, event dialect.Event, l *ledger.Ledger) (dialect.Happening, error) {
+	h, err := k.provider.Asked(emit.Event, event, l.Payment, emit.AllEvents)
 	if err != nil {
-		return nil, invalid(err)
+		return h, err
 	}
-	variant, err := event.Variant(emit.Variant)
-	if err != nil {
-		return nil, invalid(err)
+	h.Rewrite = rewriter(emit)
+	if h.Variant, err = event.Variant(emit.Variant); err != nil || emit.Refund == "" {
+		return h, err
 	}
-	details := dialect.Details{PaymentID: emit.PaymentID, Amount: cmp.Or(emit.Amount, past.amount(s.provider))}
-	drafts := make([]outbox.Draft, max(1, emit.Count))
-	for i := range drafts {
-		message := s.compose(event, variant, details, past.created)
-		message.Unsigned = message.Unsigned || emit.Unsigned
-		if err := s.edit(&message, emit); err != nil {
-			return nil, invalid(err)
-		}
-		if len(message.Body) > maxBody || len(message.Body)*len(drafts) > maxEmitBytes {
-			return nil, dialect.Refuse(http.StatusRequestEntityTooLarge, "too_large",
-				"that is %d events of %d bytes; the limits are 1 MiB for a body and 64 MiB at once", len(drafts), len(message.Body))
-		}
-		drafts[i] = outbox.Draft{Message: message, Rail: rail, After: time.Duration(emit.After)}
-	}
-	return drafts, nil
+	at := k.moment(time.Duration(emit.After))
+	h.Sum, err = k.provider.Refund(event, l.At(at), emit.Refund)
+	return h, cmp.Or(l.CheckLatest(at), err)
 }
 
 func (s *Sandbox) checkEmit(emit control.Emit) error {
@@ -103,106 +154,70 @@ func (s *Sandbox) checkEmit(emit control.Emit) error {
 		return dialect.Invalid("count is %d; it must be from 1 to %d", emit.Count, maxCount)
 	case len(emit.Set)+len(emit.Edits) > maxEdits:
 		return dialect.Invalid("that is %d changes to the body; the limit is %d, so send a whole body instead", len(emit.Set)+len(emit.Edits), maxEdits)
-	case len(emit.PaymentID) > maxID:
-		return dialect.Invalid("paymentId has %d bytes; the limit is %d", len(emit.PaymentID), maxID)
-	case emit.Amount != "" && !amountPattern.MatchString(emit.Amount):
-		return dialect.Invalid("the amount is %.50q; write digits with no separator but a decimal point, such as 1275000", emit.Amount)
+	case len(emit.Metadata) > maxMetadata:
+		return dialect.Invalid("metadata has %d keys; the limit is %d", len(emit.Metadata), maxMetadata)
+	}
+	texts := map[string]string{"paymentId": emit.PaymentID, "reference": emit.Reference, "customer": emit.Customer}
+	orderBytes := len(emit.Reference) + len(emit.Customer)
+	for key, value := range emit.Metadata {
+		if orderBytes += len(key) + len(value); len(key)+len(value) > maxID {
+			texts["a key of metadata with its value"] = key + value
+		}
+	}
+	for name, text := range texts {
+		if len(text) > maxID {
+			return dialect.Invalid("%s has %d bytes; the limit is %d", name, len(text), maxID)
+		}
+	}
+	if orderBytes*emit.Count > maxEmitBytes {
+		return tooLarge(emit.Count, orderBytes)
 	}
 	return checkSpan("after", emit.After, maxSpan)
 }
 
-// choose keeps a known payment on its rail, and to its kind: a payout is not reversed as a pay-in.
-func (s *Sandbox) choose(emit control.Emit, past history) (dialect.Event, string, error) {
-	event, err := s.provider.Event(emit.Event)
-	if err != nil {
-		return event, "", err
-	}
-	if len(past.events) > 0 {
-		latest := past.events[len(past.events)-1]
-		emit.Rail = cmp.Or(emit.Rail, latest.Rail)
-		before, _ := s.provider.Event(latest.Event) // one that is unknown has no kind
-		if alike, ok := s.provider.EventFor(event.Outcome, before.Kind); ok && !strings.EqualFold(strings.TrimSpace(emit.Event), event.Name) {
-			event = alike
-		}
-	}
-	if emit.Rail == "" && len(event.Rails) > 0 {
-		emit.Rail = event.Rails[0]
-	}
-	rail, err := s.provider.Rail(emit.Rail)
-	if err == nil && len(event.Rails) > 0 && !slices.Contains(event.Rails, rail) {
-		err = dialect.Invalid("the %s rail has no %s; it is sent only on: %s", rail, event.Name, strings.Join(event.Rails, ", "))
-	}
-	return event, rail, err
-}
-
-// compose makes a message that agrees with what its payment was created with.
-func (s *Sandbox) compose(event dialect.Event, variant dialect.Variant, details dialect.Details, created dialect.Payment) dialect.Message {
-	message := s.provider.Compose(event, variant, details)
-	for path, value := range created.Fields {
-		if gjson.GetBytes(message.Body, path).Type == gjson.Null {
-			continue
-		}
-		if body, err := dialect.SetJSON(message.Body, path, value); err == nil {
-			message.Body = body
-		}
-	}
-	return message
-}
-
-func (s *Sandbox) edit(message *dialect.Message, emit control.Emit) (err error) {
-	if emit.Body == "" && len(emit.Set)+len(emit.Edits) == 0 {
-		return nil
-	}
-	if emit.Body != "" {
-		message.Body = []byte(emit.Body)
-	}
-	for _, path := range slices.Sorted(maps.Keys(emit.Set)) {
-		var value bytes.Buffer
-		encoder := json.NewEncoder(&value)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(emit.Set[path]); err != nil {
-			return err
-		}
-		if message.Body, err = dialect.SetJSON(message.Body, path, bytes.TrimSpace(value.Bytes())); err != nil {
-			return err
-		}
-	}
-	for _, edit := range emit.Edits {
-		path, typed, ok := strings.Cut(edit, "=")
-		if !ok {
-			return dialect.Invalid("the edit %.100q has no =; write it as path=value, such as payload.amount=100", edit)
-		}
-		if message.Body, err = (dialect.Edit{Path: path, Typed: typed}).Apply(message.Body); err != nil {
-			return err
-		}
-	}
-	return s.adoptIDs(message, emit.PaymentID != "")
-}
-
-// adoptIDs files an edited event under the ids that the receiver will read in it.
-func (s *Sandbox) adoptIDs(message *dialect.Message, paymentGiven bool) error {
-	fields := s.provider.Envelope.Fields
-	if id := field(message.Body, fields.EventID); id != "" {
-		if !eventIDPattern.MatchString(id) {
-			return dialect.Invalid("%s in the body is %.50q; an event's id is at most 200 ASCII characters, with no space", fields.EventID, id)
-		}
-		message.EventID = id
-	}
-	if id := field(message.Body, s.provider.PaymentFieldOf(message.Body)); id != "" && id != message.SentID {
-		if len(id) > maxID {
-			return dialect.Invalid("the payment's id in the body has %d bytes; the limit is %d", len(id), maxID)
-		}
-		if message.SentID = id; !paymentGiven {
-			message.PaymentID = id
-		}
+// checkDraft looks at what a user's changes may have spoiled, in one of so many events.
+func (s *Sandbox) checkDraft(draft outbox.Draft, events int) error {
+	switch {
+	case len(draft.Body) > maxBody || len(draft.Body)*events > maxEmitBytes:
+		return tooLarge(events, len(draft.Body))
+	case !eventIDPattern.MatchString(draft.EventID):
+		return dialect.Invalid("%s in the body is %.50q; an event's id is at most 200 ASCII characters, with no space", s.provider.Envelope.Fields.EventID, draft.EventID)
+	case len(draft.SentID) > maxID:
+		return dialect.Invalid("the payment's id in the body has %d bytes; the limit is %d", len(draft.SentID), maxID)
 	}
 	return nil
 }
 
-// field reads a path that a provider may not have.
-func field(body []byte, path string) string {
-	if path == "" {
-		return ""
+func tooLarge(events, size int) error {
+	return dialect.Refuse(http.StatusRequestEntityTooLarge, "too_large", "that is %d events of %d bytes; the limits are 1 MiB for a body and 64 MiB at once", events, size)
+}
+
+// rewriter returns what makes an Emit's changes to a body, or nil if it has none.
+func rewriter(emit control.Emit) func([]byte) ([]byte, error) {
+	if emit.Body == "" && len(emit.Set)+len(emit.Edits) == 0 {
+		return nil
 	}
-	return gjson.GetBytes(body, path).String()
+	return func(body []byte) (_ []byte, err error) {
+		if emit.Body != "" {
+			body = []byte(emit.Body)
+		}
+		for _, path := range slices.Sorted(maps.Keys(emit.Set)) {
+			var value bytes.Buffer
+			encoder := json.NewEncoder(&value)
+			encoder.SetEscapeHTML(false)
+			if err := encoder.Encode(emit.Set[path]); err != nil {
+				return nil, err
+			}
+			if body, err = dialect.SetJSON(body, path, bytes.TrimSpace(value.Bytes())); err != nil {
+				return nil, err
+			}
+		}
+		edits, err := dialect.ParseEdits(emit.Edits)
+		for _, edit := range edits {
+			if body, err = edit.Apply(body); err != nil {
+				return nil, err
+			}
+		}
+		return body, err
+	}
 }

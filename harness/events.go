@@ -65,12 +65,20 @@ func (s *Sandbox) list(ctx context.Context, query outbox.Query) (outbox.Page, er
 		}
 		query.Type = event.Name
 	}
+	for _, id := range []*string{&query.PaymentID, &query.Search} {
+		if *id != "" {
+			var err error
+			if *id, err = s.outbox.PaymentID(ctx, *id); err != nil {
+				return outbox.Page{}, err
+			}
+		}
+	}
 	return s.outbox.List(ctx, query)
 }
 
 func (s *Sandbox) namesOf(outcome books.Outcome) (names []string) {
 	for _, event := range s.provider.Events {
-		if event.Outcome == outcome {
+		if event.Outcome == outcome && event.With == "" {
 			names = append(names, event.Name)
 		}
 	}

@@ -37,6 +37,7 @@ type Sandbox struct {
 	failing  *failingreceiver.Receiver
 	handler  http.Handler
 	lookups  lookupLog
+	locks    paymentLocks
 	apiCalls atomic.Uint64
 
 	// account is replaced whole, under changing.

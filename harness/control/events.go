@@ -3,7 +3,6 @@
 package control
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -14,11 +13,22 @@ type Emit struct {
 	// Event is an outcome, such as settled, or the provider's own name for the event.
 	Event   string `json:"event"`
 	Variant string `json:"variant,omitempty"`
-	// PaymentID may be any text. Without it, each event is about a new payment.
+	// PaymentID may be any text, or any id of a known payment. Without it, each event is about a new payment.
 	PaymentID string `json:"paymentId,omitempty"`
 	Rail      string `json:"rail,omitempty"`
 	// Amount also mends the fields that follow from it. A known payment keeps its own by default.
 	Amount string `json:"amount,omitempty"`
+	// Currency, Reference, Customer and Metadata are the order's. Two payments with one Reference are for one order.
+	Currency  string            `json:"currency,omitempty"`
+	Reference string            `json:"reference,omitempty"`
+	Customer  string            `json:"customer,omitempty"`
+	Metadata  map[string]string `json:"metadata,omitempty"`
+	// Checkout says that the payment was made on the provider's own page, so that each outcome sends all its events.
+	Checkout bool `json:"checkout,omitempty"`
+	// AllEvents sends every event that tells of the same fact as Event.
+	AllEvents bool `json:"allEvents,omitempty"`
+	// Refund is what a reversal gives back, spelled like Amount or as "30.00 MXN". It is all that is left by default.
+	Refund string `json:"refund,omitempty"`
 	// Body replaces the variant's body, byte for byte. The ids in it become the event's.
 	Body string `json:"body,omitempty"`
 	// Set gives JSON values by their paths in the body, such as payload.amount.
@@ -120,24 +130,4 @@ type Page struct {
 // Requeued counts the dead events that were made pending again.
 type Requeued struct {
 	Requeued int `json:"requeued"`
-}
-
-// Payment is a payment with what was said and asked about it.
-type Payment struct {
-	ID string `json:"id"`
-	// Outcome is that of the latest event that has happened, or pending.
-	Outcome string `json:"outcome"`
-	// Record is what the provider's lookup holds, if it has one.
-	Record json.RawMessage `json:"record,omitempty"`
-	// Events holds the latest 100 in brief, and Lookups the latest 100, both oldest first.
-	Events  []Event  `json:"events"`
-	Lookups []Lookup `json:"lookups"`
-}
-
-// Lookup is one reading of a payment through the provider's API.
-type Lookup struct {
-	At time.Time `json:"at"`
-	// Status is what the sandbox answered, and Outcome where the payment stood if that was 200.
-	Status  int    `json:"status"`
-	Outcome string `json:"outcome,omitempty"`
 }

@@ -24,22 +24,25 @@ func sandboxEventCommands() []*cobra.Command {
 
 func sandboxEmitCommand() *cobra.Command {
 	var emit control.Emit
+	var order orderFlags
 	var bodyFile string
 	cmd := &cobra.Command{
 		Use:   "emit EVENT",
 		Short: "Make an event, to be delivered and retried",
 		Long: `Makes an event, and prints its id and its payment's. It is delivered in the background.
 
-EVENT is an outcome (settled, failed, reversed, expired, unknown) or the provider's own name for it.`,
+EVENT is an outcome (settled, failed, reversed, expired, pending, disputed and so on) or the provider's own name for it.`,
 		Example: `  paydrill sandbox emit settled --payment-id order-17 --variant reaper
-  paydrill sandbox emit payout.expired --rail breb --count 100`,
+  paydrill sandbox emit payout.expired --rail breb --count 100
+  paydrill sandbox emit reversed --payment-id order-17 --refund '30.00 MXN'`,
 		Args:              needs(1, 1),
 		ValidArgsFunction: completeFromSandbox(sandboxEventNames),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&emit.Variant, "variant", "", "the payload's `variant` (default: the first)")
 	flags.StringVar(&emit.PaymentID, "payment-id", "", "the payment's `id` (default: a new one)")
-	flags.StringVar(&emit.Amount, "amount", "", "the payment's `amount`")
+	order.register(cmd)
+	flags.StringVar(&emit.Refund, "refund", "", refundUsage)
 	flags.StringArrayVar(&emit.Edits, "set", nil, "change a field, written `path=value`; may be repeated")
 	flags.StringVar(&bodyFile, "body", "", "send the exact text of this `file`")
 	flags.BoolVar(&emit.Unsigned, "unsigned", false, "send it with no signature and no timestamp")
@@ -51,6 +54,12 @@ EVENT is an outcome (settled, failed, reversed, expired, unknown) or the provide
 		if emit.Event = args[0]; emit.Count < 1 {
 			return emitted, fmt.Errorf("--count is %d; it must be 1 or more", emit.Count)
 		}
+		given, err := order.particulars()
+		if err != nil {
+			return emitted, err
+		}
+		emit.Amount, emit.Currency, emit.Reference, emit.Customer = given.Amount, given.Currency, given.Reference, given.Customer
+		emit.Metadata, emit.Checkout, emit.AllEvents = given.Metadata, given.Checkout, order.allEvents
 		if bodyFile != "" {
 			body, err := readFile(cmd, bodyFile, controlapi.MaxBody, textfile.Bytes)
 			if err != nil {
@@ -63,6 +72,9 @@ EVENT is an outcome (settled, failed, reversed, expired, unknown) or the provide
 		emitted.Events, err = client.Emit(ctx, emit)
 		return emitted, err
 	}, func(cmd *cobra.Command, emitted control.Emitted) {
+		if len(emitted.Events) == 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "note: it is in the books, but the sandbox's --events names no event that tells of it")
+		}
 		for _, event := range emitted.Events {
 			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(event.ID+" "+event.PaymentID))
 		}
@@ -116,7 +128,7 @@ func sandboxShowCommand() *cobra.Command {
 func sandboxPaymentCommand() *cobra.Command {
 	return showOverControl(&cobra.Command{
 		Use:     "payment ID",
-		Short:   "Show a payment, its events, and the receiver's lookups of it",
+		Short:   "Show a payment's order and facts, its events, and the receiver's lookups of it",
 		Example: "  paydrill sandbox payment order-17",
 		Args:    needs(1, 1),
 	}, func(ctx context.Context, client *control.Client, args []string) (control.Payment, error) {

@@ -151,6 +151,21 @@ func printAttemptMessage(out io.Writer, firstLine string, headers wire.Header, b
 
 func printSandboxPayment(cmd *cobra.Command, payment control.Payment) {
 	rows := [][]string{{"payment", payment.ID}, {"outcome", payment.Outcome}}
+	order := payment.Order
+	rows = append(rows, []string{"order", order.Reference + ", for " + order.Amount.Text})
+	if len(order.Payments) > 1 {
+		rows = append(rows, []string{"attempts", strings.Join(order.Payments, ", ")})
+	}
+	for _, key := range slices.Sorted(maps.Keys(order.Metadata)) {
+		rows = append(rows, []string{"metadata", key + "=" + order.Metadata[key]})
+	}
+	for _, object := range slices.Sorted(maps.Keys(payment.IDs)) {
+		rows = append(rows, []string{object, payment.IDs[object]})
+	}
+	for _, fact := range payment.Facts {
+		rows = append(rows, []string{"fact", strings.TrimSpace(scheduleTimeText(fact.At) + ": " + fact.Outcome + " " + fact.Refund.Text)})
+	}
+	rows = append(rows, []string{"moved", payment.Moved.Text})
 	if payment.Record != nil {
 		rows = append(rows, []string{"record", string(payment.Record)})
 	}

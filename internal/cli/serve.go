@@ -55,6 +55,7 @@ what is stored, and one that is left out keeps it.`,
 	flags.StringVar(&f.config.URL, "url", "", "the receiver's `URL`; without one, events stay pending")
 	f.secret.registerWithNoKey(cmd)
 	flags.StringVar(&f.config.DataDir, "data", "", "keep everything in this `folder` (default: in memory)")
+	flags.StringSliceVar(&f.config.Events, "events", nil, subscriptionUsage)
 	f.options.register(cmd)
 	flags.DurationVar(&f.config.Deadline, "deadline", 0, "how long an attempt waits for an answer (default: the provider's own)")
 	flags.StringVar(&f.schedule, "schedule", "", "the `waits` before each retry, such as 5s,1m,1h, or none (default: the provider's own)")

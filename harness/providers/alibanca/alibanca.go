@@ -28,7 +28,7 @@ func Provider() *dialect.Provider {
 		Envelope: dialect.Envelope{
 			Fields:       dialect.Fields{Type: "type", EventID: "traceId", PaymentID: "payload.id", Amount: "payload.amountMinor"},
 			NewEventID:   newTraceID,
-			NewPaymentID: dialect.RandomIDs("pay_", dialect.Alphanumeric, 8),
+			NewPaymentID: newPaymentID,
 		},
 		Money: money(),
 		Scheme: dialect.Scheme{
@@ -63,6 +63,8 @@ func Provider() *dialect.Provider {
 
 // newTraceID is longer than the provider's sample, so that a million events do not collide.
 func newTraceID() string { return dialect.RandomIDs("trc_", dialect.HexDigits, 16)() }
+
+func newPaymentID() string { return dialect.RandomIDs("pay_", dialect.Alphanumeric, 8)() }
 
 func money() dialect.Money {
 	return dialect.Money{Currency: "VES", Usual: "925", Most: builtin.Most(), Payouts: []string{""}}

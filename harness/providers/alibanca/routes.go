@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/providers/internal/builtin"
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -83,7 +82,6 @@ func createPayment(account dialect.Account, call dialect.Call) (dialect.Reply, e
 	if order.Currency != "" && order.Currency != "VES" {
 		return dialect.Reply{}, dialect.Invalid("currency is %.20q; the only one is VES", order.Currency)
 	}
-	id := dialect.RandomIDs("pay_", dialect.Alphanumeric, 8)()
-	record := pendingPayment(books.Payment{ID: id, Order: books.Order{Typed: amount}})
-	return dialect.Reply{Status: http.StatusCreated, Body: success(record)}, account.CreatePayment(dialect.Payment{ID: id, Amount: amount, Record: record})
+	payment := builtin.NewPayment(newPaymentID(), money(), amount)
+	return dialect.Reply{Status: http.StatusCreated, Body: success(pendingPayment(payment))}, account.CreatePayment(payment)
 }

@@ -1,6 +1,7 @@
 package bolivar
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
@@ -39,7 +40,11 @@ type payment struct {
 }
 
 func pendingPayment(of books.Payment) []byte {
-	pending := payment{ID: of.ID, Status: "pending", Asset: "BS", Amount: money().AmountOf(of.Order), Method: "pago_movil"}
+	pending := payment{ID: of.ID, Status: "pending", Asset: "BS", Amount: money().AmountOf(of.Order)}
+	pending.Method = cmp.Or(gjson.ParseBytes(of.Given[methodPath]).Str, usualMethod)
+	if given := gjson.ParseBytes(of.Given[referencePath]); given.Type == gjson.String {
+		pending.Reference = &given.Str
+	}
 	if of.Reference != of.ID {
 		pending.Reference = &of.Reference
 	}

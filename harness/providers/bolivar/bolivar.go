@@ -15,6 +15,11 @@ import (
 
 const name = "bolivar"
 
+// Where a body has what the app gave for its payout. Data folders keep it under these paths.
+const methodPath, referencePath = "payload.method", "payload.reference"
+
+const usualMethod = "pago_movil"
+
 // Provider returns the provider.
 func Provider() *dialect.Provider {
 	test := builtin.WithBodies(name, dialect.Event{Name: "webhook.test", Variants: []dialect.Variant{
@@ -29,12 +34,12 @@ func Provider() *dialect.Provider {
 			Headers: map[string]dialect.Template{"x-event-type": "{event}", "x-event-id": "{eventId}", "x-delivery-attempt": "{attempt}"},
 			Fields: dialect.Fields{
 				Type: "eventType", EventID: "id", Attempt: "attempt",
-				PaymentID: "payload.paymentId", Amount: "payload.amount", Text: "payload.reference", TextIsReference: true,
+				PaymentID: "payload.paymentId", Amount: "payload.amount", Text: referencePath, TextIsReference: true,
 				Personal: []string{"payload.bankReference"},
 			},
 			NewEventID:   dialect.NumericIDs(),
 			NewPaymentID: uuid.NewString,
-			Finish:       carryReference,
+			Finish:       carryOrder,
 		},
 		Money: money(),
 		Scheme: dialect.Scheme{
@@ -91,12 +96,19 @@ func event(eventName string, outcome books.Outcome, variants ...dialect.Variant)
 	return builtin.WithBodies(name, event)
 }
 
-// carryReference puts an order's own reference in the variants that have a text for it.
-func carryReference(body []byte, payment books.Payment) []byte {
-	if payment.Reference == payment.ID || gjson.GetBytes(body, "payload.reference").Type != gjson.String {
-		return body
+// carryOrder puts a payout's method and its order's own reference in the variants that have a text for them.
+func carryOrder(body []byte, payment books.Payment) []byte {
+	for _, path := range []string{methodPath, referencePath} {
+		given := payment.Given[path]
+		switch {
+		case gjson.GetBytes(body, path).Type != gjson.String:
+		case path == referencePath && payment.Reference != payment.ID:
+			body = dialect.Fill(body, path, payment.Reference)
+		case given != nil:
+			body, _ = dialect.SetJSON(body, path, given) // the path is there
+		}
 	}
-	return dialect.Fill(body, "payload.reference", payment.Reference)
+	return body
 }
 
 func money() dialect.Money {

@@ -82,15 +82,15 @@ func createPayout(account dialect.Account, call dialect.Call) (dialect.Reply, er
 	if err != nil {
 		return dialect.Reply{}, err
 	}
-	payout := payment{ID: uuid.NewString(), Status: "pending", Asset: "BS", Amount: amount, Method: cmp.Or(order.Method, "pago_movil"), Reference: order.Reference}
+	payout := builtin.NewPayment(uuid.NewString(), money(), amount)
+	if order.Reference != nil {
+		payout.Reference = cmp.Or(*order.Reference, payout.ID)
+	}
 	// Strings cannot fail.
-	record, _ := json.Marshal(payout)
-	method, _ := json.Marshal(payout.Method)
-	reference, _ := json.Marshal(payout.Reference)
-	return dialect.Reply{Status: http.StatusCreated, Body: record}, account.CreatePayment(dialect.Payment{
-		ID: payout.ID, Amount: amount, Record: record,
-		Fields: map[string]json.RawMessage{"payload.method": method, "payload.reference": reference},
-	})
+	method, _ := json.Marshal(cmp.Or(order.Method, usualMethod))
+	reference, _ := json.Marshal(order.Reference)
+	payout.Given = map[string]json.RawMessage{methodPath: method, referencePath: reference}
+	return dialect.Reply{Status: http.StatusCreated, Body: pendingPayment(payout)}, account.CreatePayment(payout)
 }
 
 // listReceived's reply is assumed.

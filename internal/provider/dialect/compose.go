@@ -120,7 +120,18 @@ type Happening struct {
 	Alone bool
 	// Edits change Event's body, and EveryEdit the body of each event. Both are sent as written.
 	Edits, EveryEdit []Edit
-	At               time.Time
+	// Rewrite changes Event's body in any other way, before the edits.
+	Rewrite func(body []byte) ([]byte, error)
+	// EventID is Event's; it is a new one by default.
+	EventID string
+	At      time.Time
+}
+
+func (h Happening) variant() Variant {
+	if h.Variant.Body == nil {
+		return h.Event.Variants[0]
+	}
+	return h.Variant
 }
 
 // Telling is a fact that has happened, and the events that tell of it.
@@ -135,20 +146,20 @@ type Telling struct {
 // Tell records a fact in a payment's books, and composes its events. Where a variant or an edit
 // says another sum than the books, the books follow it, so that nothing contradicts what is sent.
 func (p *Provider) Tell(payment books.Payment, h Happening) (Telling, error) {
-	if h.Variant.Body == nil {
-		h.Variant = h.Event.Variants[0]
-	}
-	details := Details{Payment: payment.With(books.Fact{Outcome: h.Event.Outcome, Sum: h.Sum}), At: h.At}
-	main, err := p.Edited(p.Compose(h.Event, h.Variant, details), slices.Concat(h.EveryEdit, h.Edits))
+	details := Details{Payment: payment.With(books.Fact{Outcome: h.Event.Outcome, Sum: h.Sum}), EventID: h.EventID, At: h.At}
+	main, err := p.changed(p.Compose(h.Event, h.variant(), details), h)
 	if err != nil {
 		return Telling{}, err
 	}
 	main.Payment = p.agreeing(details.Payment, main)
-	details.Payment = main.Payment
+	details.Payment, details.EventID = main.Payment, ""
 
 	telling := Telling{Lead: main}
 	for _, event := range p.EventsOfFact(h.Event, payment) {
 		message := main
+		if event.Name != h.Event.Name && event.With != "" && (h.Alone || event.Muted) {
+			continue // it is neither sent nor followed
+		}
 		if event.Name == h.Event.Name {
 			telling.Main = len(telling.Messages)
 		} else if message, err = p.Edited(p.Compose(event, event.Variants[0], details), h.EveryEdit); err != nil {
@@ -190,7 +201,22 @@ func (p *Provider) Edited(message Message, edits []Edit) (_ Message, err error) 
 			return message, err
 		}
 	}
+	return p.underItsIDs(message), nil
+}
+
+// changed makes a user's changes to the event that they asked for.
+func (p *Provider) changed(message Message, h Happening) (_ Message, err error) {
+	if h.Rewrite != nil {
+		if message.Body, err = h.Rewrite(message.Body); err != nil {
+			return message, err
+		}
+		message = p.underItsIDs(message)
+	}
+	return p.Edited(message, slices.Concat(h.EveryEdit, h.Edits))
+}
+
+func (p *Provider) underItsIDs(message Message) Message {
 	message.EventID = cmp.Or(field(message.Body, p.Envelope.Fields.EventID), message.EventID)
 	message.SentID = cmp.Or(p.PaymentIDIn(message.Body), message.SentID)
-	return message, nil
+	return message
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +67,27 @@ func (p *Provider) ObjectID(name string, payment books.Payment) string {
 		count, _ := json.Marshal(payment.Count(books.Reversed))
 		return string(count)
 	})
+}
+
+// GivenIDs lists the ids of a payment's objects that do not follow from its own.
+func (p *Provider) GivenIDs(payment books.Payment) (ids []string) {
+	for _, object := range p.Objects {
+		if _, given := payment.Given[object.Name+".id"]; given {
+			ids = append(ids, p.ObjectID(object.Name, payment))
+		}
+	}
+	return ids
+}
+
+// PaymentIDsIn lists the payments from whose ids an object's id would follow.
+func (p *Provider) PaymentIDsIn(objectID string) (ids []string) {
+	for _, object := range p.Objects {
+		form := strings.NewReplacer(`\{paymentId\}`, `(.+)`, `\{refunds\}`, `\d+`).Replace(regexp.QuoteMeta(string(object.ID)))
+		if found := regexp.MustCompile(`(?s)^` + form + `$`).FindStringSubmatch(objectID); len(found) > 1 && found[1] != objectID {
+			ids = append(ids, found[1])
+		}
+	}
+	return ids
 }
 
 // withGiven lays what the app gave for an object over the part of a body that is that object.

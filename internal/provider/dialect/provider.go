@@ -22,6 +22,8 @@ type Provider struct {
 	// UnsignedBeforeKey says that events go out unsigned until a key is registered.
 	UnsignedBeforeKey bool
 	Events            []Event
+	// Subscription holds the globs of the events that the endpoint asked for, if it did.
+	Subscription []string
 	// TestEvent is what the provider's "send a test" route delivers, if it has one.
 	TestEvent *Event
 	Envelope  Envelope

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/books"
 )
 
 // Route is one route of a provider's API. It has either an Answer or a Tool.
@@ -107,8 +108,13 @@ type Account interface {
 	Retry(id string) error
 	RetryDead() (int, error)
 
-	// CreatePayment starts a payment on its life.
-	CreatePayment(Payment) error
+	// CreatePayment stores a new payment, and starts it on the life that its amount or the plan gives it.
+	CreatePayment(books.Payment) error
+	// AddPayment stores a new payment, to which nothing happens by itself.
+	AddPayment(books.Payment)
+	// Happen makes a fact happen to a payment, by any of its ids, if the provider allows it. It queues
+	// all the fact's events, and returns the payment as it then stands.
+	Happen(id string, fact books.Fact) (books.Payment, error)
 	// SinkRequests returns what the sink received, newest first, as a value for JSON.
 	SinkRequests() any
 }
@@ -126,16 +132,6 @@ func (w Webhook) At(now time.Time) Webhook {
 		return Webhook{URL: w.NextURL}
 	}
 	return w
-}
-
-// Payment is a payment that was made through the API.
-type Payment struct {
-	ID     string `json:"id"`
-	Amount string `json:"amount"`
-	// Record is what the Lookup answers before any event.
-	Record json.RawMessage `json:"record"`
-	// Fields holds, by path, the JSON that its events carry wherever their variant has a value.
-	Fields map[string]json.RawMessage `json:"fields,omitempty"`
 }
 
 // Step is one event in a payment's life. After counts from the step before.

@@ -73,7 +73,7 @@ func (p *Provider) Subscribed(globs []string) (*Provider, error) {
 		})
 	}
 	narrowed := *p
-	narrowed.Events = slices.Clone(p.Events)
+	narrowed.Events, narrowed.Subscription = slices.Clone(p.Events), globs
 	var names []string
 	for i, event := range narrowed.Events {
 		names = append(names, event.Name)
@@ -92,6 +92,16 @@ func (p *Provider) Books(kind string) books.Rules {
 	rules := p.Life
 	rules.Outcomes = slices.DeleteFunc(books.Outcomes(), func(outcome books.Outcome) bool {
 		return !p.Hears(kind, append(outcome.Prelude(), outcome)...)
+	})
+	return rules
+}
+
+// Possible returns the rules for payments of a kind, whatever the endpoint is told of.
+func (p *Provider) Possible(kind string) books.Rules {
+	rules := p.Life
+	rules.Outcomes = slices.DeleteFunc(books.Outcomes(), func(outcome books.Outcome) bool {
+		_, has := p.EventFor(outcome, kind)
+		return !has
 	})
 	return rules
 }

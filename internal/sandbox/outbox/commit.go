@@ -161,7 +161,7 @@ func (o *Outbox) transact(batch []*job) error {
 }
 
 // statements are the ones that run for every event.
-type statements struct{ insert, finish, attempt, due, count, put, remove, cut *sql.Stmt }
+type statements struct{ insert, finish, attempt, due, count, payment, put, remove, cut *sql.Stmt }
 
 func prepare(writer *sql.DB) (*statements, error) {
 	var failure error
@@ -178,10 +178,11 @@ func prepare(writer *sql.DB) (*statements, error) {
 		attempt: one(`INSERT OR FAIL INTO attempts (event, number, at, ok, copy, lost, exchange) VALUES (?, ?, ?, ?, ?, ?, ?)`),
 		due: one(`SELECT ` + eventColumns + ` FROM events INDEXED BY events_due WHERE status = 'pending' AND rail = ?
 			AND seq NOT IN (SELECT value FROM json_each(?)) ORDER BY at, seq`),
-		count:  one(`INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events`),
-		put:    one(`INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json`),
-		remove: one(`DELETE FROM documents WHERE kind = ? AND name = ?`),
-		cut:    one(cutAnswers),
+		payment: one(putPayment),
+		count:   one(`INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET events = events + excluded.events`),
+		put:     one(`INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET json = excluded.json`),
+		remove:  one(`DELETE FROM documents WHERE kind = ? AND name = ?`),
+		cut:     one(cutAnswers),
 	}
 	return prepared, failure
 }

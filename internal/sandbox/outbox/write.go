@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/sandbox/ledger"
 )
 
 // Kind is a kind of Document.
@@ -18,8 +19,9 @@ type Kind string
 // The kinds. Only a Setting outlasts Reset.
 const (
 	Setting Kind = "setting"
-	Payment Kind = "payment"
 	Reply   Kind = "reply"
+
+	paymentOfVersion1 Kind = "payment"
 )
 
 // Document is a value that is kept as JSON beside the events.
@@ -40,16 +42,22 @@ type Draft struct {
 // Batch is stored whole or not at all.
 type Batch struct {
 	Events    []Draft
+	Payments  []*ledger.Ledger
 	Documents []Document
 }
 
 // Store returns once a batch would survive a crash.
 func (o *Outbox) Store(ctx context.Context, batch Batch) error {
 	faults := o.settings.Load().Faults
-	onlySettings := len(batch.Events) == 0 && !slices.ContainsFunc(batch.Documents, func(d Document) bool { return d.Kind != Setting })
+	onlySettings := len(batch.Events)+len(batch.Payments) == 0 && !slices.ContainsFunc(batch.Documents, func(d Document) bool { return d.Kind != Setting })
 	return o.submit(ctx, job{vital: onlySettings, apply: func(t *tx) error {
 		for _, draft := range batch.Events {
 			if err := t.insert(draft, faults); err != nil {
+				return err
+			}
+		}
+		for _, payment := range batch.Payments {
+			if err := t.putPayment(o.options.Provider, payment); err != nil {
 				return err
 			}
 		}
@@ -147,7 +155,8 @@ func (o *Outbox) RetryDead(ctx context.Context) (int, error) {
 func (o *Outbox) Reset(ctx context.Context) error {
 	return o.submit(ctx, job{vital: true, apply: func(t *tx) error {
 		clear(t.counts)
-		_, err := t.Exec(`DELETE FROM events; DELETE FROM attempts; DELETE FROM counts; DELETE FROM documents WHERE kind != 'setting'`)
+		_, err := t.Exec(`DELETE FROM events; DELETE FROM attempts; DELETE FROM counts; DELETE FROM payments; DELETE FROM given_ids;
+			DELETE FROM documents WHERE kind != 'setting'`)
 		return err
 	}}, func() {
 		o.db.Shrink()

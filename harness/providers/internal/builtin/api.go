@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -32,6 +33,11 @@ func Amount(name string, raw json.RawMessage) (string, error) {
 		return "", dialect.Invalid(`%s is %.50s; it must be a whole number above 0, such as "1275000"`, name, string(raw))
 	}
 	return amount, nil
+}
+
+// NewPayment returns a payment of an amount that is spelled as the provider does.
+func NewPayment(id string, money dialect.Money, amount string) books.Payment {
+	return books.Payment{ID: id, Order: money.Priced(books.Order{Reference: id, Currency: money.Currency}, amount)}
 }
 
 // SetWebhook registers the url in a call's body. Only null clears it, so a misspelt field cannot.

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+)
+
+const (
+	subscriptionUsage = "the events that the endpoint subscribes to, as a `glob` such as 'checkout.session.*'; may be repeated"
+	refundUsage       = "the `sum` that reversed gives back, spelled like --amount or as '30.00 MXN' (default: all that is left)"
+)
+
+// orderFlags describe the payment that one event is about.
+type orderFlags struct {
+	given     dialect.Particulars
+	metadata  []string
+	allEvents bool
+}
+
+func (f *orderFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.given.Amount, "amount", "", "the payment's `amount`, as the provider spells it")
+	flags.StringVar(&f.given.Currency, "currency", "", "the payment's `currency`, such as USD (default: the provider's usual one)")
+	flags.StringVar(&f.given.Reference, "reference", "", "the order's `reference` (default: the payment's id)")
+	flags.StringVar(&f.given.Customer, "customer", "", "the `id` of the order's customer")
+	flags.StringArrayVar(&f.metadata, "metadata", nil, "add to the order's metadata, written `key=value`; may be repeated")
+	flags.BoolVar(&f.given.Checkout, "checkout", false, "the payment is made on the provider's own page, so an outcome sends all its events")
+	flags.BoolVar(&f.allEvents, "all-events", false, "send every event that tells of the same fact")
+}
+
+func (f *orderFlags) particulars() (dialect.Particulars, error) {
+	given := f.given
+	given.Metadata = map[string]string{}
+	for _, pair := range f.metadata {
+		key, value, ok := strings.Cut(pair, "=")
+		if key = strings.TrimSpace(key); !ok || key == "" {
+			return given, fmt.Errorf("--metadata %.100q is not key=value, such as order_id=1042", pair)
+		}
+		given.Metadata[key] = value
+	}
+	return given, nil
+}
