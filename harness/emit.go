@@ -132,12 +132,11 @@ func (k *bookkeeper) paymentOf(emit control.Emit, event dialect.Event) (l *ledge
 	return l, invalid(err)
 }
 
-func (k *bookkeeper) happening(emit control.Emit, event dialect.Event, l *ledger.Ledger) (dialect.Happening, error) {
-	h, err := k.provider.Asked(emit.Event, event, l.Payment, emit.AllEvents)
-	if err != nil {
+func (k *bookkeeper) happening(emit control.Emit, event dialect.Event, l *ledger.Ledger) (h dialect.Happening, err error) {
+	h.Event, h.Rewrite = event, rewriter(emit)
+	if h.Alone, err = k.provider.GoesAlone(emit.Event, event, l.Payment, emit.AllEvents); err != nil {
 		return h, err
 	}
-	h.Rewrite = rewriter(emit)
 	if h.Variant, err = event.Variant(emit.Variant); err != nil || emit.Refund == "" {
 		return h, err
 	}

@@ -61,7 +61,7 @@ func (s *Sandbox) describeProvider() control.Provider {
 	}
 	for _, event := range p.Events {
 		described.Events = append(described.Events, control.EventType{
-			Name: event.Name, Outcome: string(event.Outcome), Rails: event.Rails, Variants: event.VariantNames(),
+			Name: event.Name, Outcome: string(event.Outcome), With: event.With, Rails: event.Rails, Variants: event.VariantNames(),
 		})
 	}
 	for _, route := range s.apiRoutes() {

@@ -71,6 +71,8 @@ type Provider struct {
 type EventType struct {
 	Name    string `json:"name"`
 	Outcome string `json:"outcome"`
+	// With names the event whose fact this one tells of too.
+	With string `json:"with,omitempty"`
 	// Rails lists the only rails that carry it, if not all do.
 	Rails []string `json:"rails,omitempty"`
 	// Variants starts with the default.

@@ -200,6 +200,16 @@ func TestTheSandboxManualsExamples(t *testing.T) {
 	g.Expect(served.command(t, "curl -s -X POST -H 'x-api-key: sk_test_1' "+served.BaseURL+"/v1/tenant/webhook-secret/rotate")).To(HavePrefix(`{"data":{"webhookSecret":"whsec_`))
 }
 
+func TestTheBooksPageRuns(t *testing.T) {
+	t.Parallel()
+	page := testenv.Page(t, "docs/sandbox-books.md")
+	down := httptest.NewServer(http.NotFoundHandler())
+	defer down.Close()
+	serve := strings.Replace(strings.TrimSpace(manualBlocks(t, page, "sh")), "http://localhost:3000", down.URL, 1)
+	served := startServeWith(t, exec.Command(testenv.Program(t, "sh"), "-c", "SECRET=whsec_1; exec "+serve+" --listen 0"))
+	served.playConsole(t, manualBlocks(t, page, "console"))
+}
+
 // BenchmarkServeReady runs from the start of the process to a healthy answer.
 func BenchmarkServeReady(b *testing.B) {
 	binary := testenv.Binary(b)

@@ -183,8 +183,9 @@ func (s *Session) Happen(payment probe.Payment, event dialect.Event, variant dia
 // Announce makes the lookup agree with a message that was composed elsewhere.
 func (s *Session) Announce(message dialect.Message) {
 	if s.servesLookup() {
-		s.API.open(message.PaymentID, "")
-		s.API.apply(message)
+		s.API.mutex.Lock()
+		defer s.API.mutex.Unlock()
+		s.API.payments[message.PaymentID] = &lookupEntry{record: s.Provider.RecordAfter(message)}
 	}
 }
 

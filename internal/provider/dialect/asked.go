@@ -65,15 +65,15 @@ func (p *Provider) Amended(payment books.Payment, given Particulars) (books.Paym
 	return payment, nil
 }
 
-// Asked says how to tell of an event that a user named. An outcome stands for the whole fact where
-// the payment was made through Checkout or there is a subscription; any other event goes alone, unless all are asked for.
-func (p *Provider) Asked(name string, event Event, payment books.Payment, all bool) (Happening, error) {
+// GoesAlone reports whether an event that a user named is sent without the others of its fact. An outcome stands
+// for the whole fact where the payment was made through Checkout or there is a subscription.
+func (p *Provider) GoesAlone(name string, event Event, payment books.Payment, all bool) (bool, error) {
 	byOutcome := strings.EqualFold(strings.TrimSpace(name), string(event.Outcome))
 	alone := !all && (!byOutcome || !payment.Checkout && p.Subscription == nil)
 	if alone && event.Muted {
-		return Happening{}, fmt.Errorf("the endpoint is not subscribed to %s; --events names only %s", event.Name, strings.Join(p.Subscription, ", "))
+		return false, fmt.Errorf("the endpoint is not subscribed to %s; --events names only %s", event.Name, strings.Join(p.Subscription, ", "))
 	}
-	return Happening{Event: event, Alone: alone}, nil
+	return alone, nil
 }
 
 // Refund reads the sum of a refund, and refuses one that the payment cannot have. It is spelled as the

@@ -27,7 +27,7 @@ func TestAWrongProfileSaysWhereAndWhatWouldDo(t *testing.T) {
 		{"version: 1", "version: 2", "1:10: this profile is of version 2"},
 		{"hmac-sha256", "hmac-sha265", `4:14: unknown algorithm "hmac-sha265" (did you mean hmac-sha256?); choose from: hmac-sha256, hmac-sha512`},
 		{"  header: X-S", "  heder: X-S", `7:3: unknown key "heder" (did you mean header?)`},
-		{"outcome: settled", "outcome: paid", "12:14: unknown outcome \"paid\"; choose from: settled, failed"},
+		{"outcome: settled", "outcome: paid", "12:14: unknown outcome \"paid\"; choose from: pending, unknown"},
 		{"outcome: settled", "outcome: failed", `one event must have "outcome: settled"`},
 		{signed, "{timestmp}.{body}", `5:11: unknown hole "{timestmp}" (did you mean {timestamp}?)`},
 		{signed, "{timestamp}.{body", "has a brace"},

@@ -1,7 +1,7 @@
 // The control API's JSON, as far as the page reads it. /_control/openapi.json has the rest.
 
 /**
- * @typedef {{name: string, outcome: string, variants: string[], rails?: string[]}} EventType
+ * @typedef {{name: string, outcome: string, with?: string, variants: string[], rails?: string[]}} EventType
  * @typedef {{name: string, events: EventType[], routes: string[], signed: string, publishesKeys: boolean,
  *   unsignedBeforeKey: boolean, resign: boolean, deadlineMs: number, waitsMs: number[]}} Provider
  * @typedef {{name: string, url: string, nextUrl?: string, nextAt?: string, hasKey: boolean}} Rail
@@ -21,7 +21,12 @@
  *   status: Status, fault?: string, createdAt: string, nextAttemptAt?: string, attemptCount: number,
  *   lastStatus?: number, lastError?: string, body?: string, attempts?: Attempt[]}} StoredEvent
  * @typedef {{at: string, status: number, outcome?: string}} Lookup
- * @typedef {{id: string, outcome: string, record?: object, events: StoredEvent[], lookups: Lookup[]}} Payment
+ * @typedef {{minor: number, text: string}} Sum
+ * @typedef {{outcome: string, at: string, refund?: Sum, moved: Sum}} Fact
+ * @typedef {{reference: string, kind?: string, amount: Sum, currency: string, customer?: string, metadata?: Record<string, string>,
+ *   payments: string[]}} Order
+ * @typedef {{id: string, outcome: string, order: Order, checkout?: boolean, ids?: Record<string, string>, facts: Fact[], moved: Sum,
+ *   record?: object, events: StoredEvent[], lookups: Lookup[]}} Payment
  *
  * @typedef {{name: string, startBase64: string | null, bytes: number}} Part
  * @typedef {{provider: string, algorithm: string, encoding: string, place: string, signatures: string[], parts: Part[]}} Signed

@@ -21,12 +21,20 @@ export function emitPage({ server, query }) {
   const rail = h('select', { name: 'rail' });
   const paymentId = h('input', { name: 'paymentId', value: query.get('paymentId') ?? '', placeholder: t('A new one') });
   const amount = h('input', { name: 'amount', inputmode: 'decimal', placeholder: t('As in the payload') });
-  const details = () => ({ event: event.value, variant: variant.value, rail: rail.value, paymentId: paymentId.value, amount: amount.value.trim() });
+  const reference = h('input', { name: 'reference', placeholder: t("The payment's id") });
+  const currency = h('input', { name: 'currency', placeholder: t('The usual one') });
+  const checkout = checkbox(t("It is paid on the provider's own page"), { name: 'checkout' });
+  const hasSiblings = provider.events.some((type) => type.with);
+  const details = () => ({
+    event: event.value, variant: variant.value, rail: rail.value, paymentId: paymentId.value, amount: amount.value.trim(),
+    reference: reference.value, currency: currency.value.trim(), checkout: checkout.querySelector('input')?.checked,
+  });
 
   // These make the payload, so they are locked while it has edits that they would undo.
   const source = h('fieldset', { onchange: () => editor.preview() },
     h('div', { class: 'row' }, field(t('Type'), event), field(t('Variant'), variant), rails.length > 1 && field(t('Rail'), rail)),
-    h('div', { class: 'row' }, field(t('Payment'), paymentId), field(t('Amount'), amount)));
+    h('div', { class: 'row' }, field(t('Payment'), paymentId), field(t('Amount'), amount)),
+    h('div', { class: 'row' }, field(t('Reference'), reference), field(t('Currency'), currency)), hasSiblings && checkout);
   const editor = payloadEditor(details, (edited) => { source.disabled = edited; });
 
   function offerChoices() {
@@ -37,11 +45,13 @@ export function emitPage({ server, query }) {
   event.addEventListener('change', offerChoices);
   offerChoices();
 
-  const emit = async (/** @type {Record<string, string>} */ { count, after, unsigned }) => {
+  const emit = async (/** @type {Record<string, string>} */ { count, after, unsigned, allEvents }) => {
     const body = editor.body();
     // An edited payload names its own payment and amount.
     const what = body === undefined ? details() : { ...details(), paymentId: '', amount: '', body };
-    const { events } = await call('POST', 'events', { ...what, count: Number(count), after: after.trim() || undefined, unsigned: Boolean(unsigned) });
+    const { events } = await call('POST', 'events', {
+      ...what, count: Number(count), after: after.trim() || undefined, unsigned: Boolean(unsigned), allEvents: Boolean(allEvents) || what.checkout,
+    });
     location.hash = events.length === 1 ? link('events', events[0].id) : link('events');
     return events.length === 1 ? undefined : t('Events emitted: {0}.', events.length);
   };
@@ -52,7 +62,8 @@ export function emitPage({ server, query }) {
   return {
     title: t('Emit an event'),
     content: [heading(t('Emit an event')), form(emit, h('div', { class: 'columns' },
-      card(t('Event'), '', source, delivery, checkbox(t('Send it unsigned'), { name: 'unsigned' })), editor.element), submitButton(t('Emit')))],
+      card(t('Event'), '', source, delivery, hasSiblings && checkbox(t('Send every event of the same fact'), { name: 'allEvents' }),
+        checkbox(t('Send it unsigned'), { name: 'unsigned' })), editor.element), submitButton(t('Emit')))],
     async refresh() {
       if (!previewed) await editor.preview();
       previewed = true;

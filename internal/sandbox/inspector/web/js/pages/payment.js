@@ -1,4 +1,4 @@
-// One payment: its events beside the receiver's lookups, in the order that they happened.
+// One payment: its books, and its events beside the receiver's lookups, in the order that they happened.
 
 import { get } from '../api.js';
 import { h, region } from '../dom.js';
@@ -6,6 +6,7 @@ import { t } from '../i18n.js';
 import { link } from '../links.js';
 import { badge, httpStatus, statusBadge } from '../parts/badges.js';
 import { textView } from '../parts/body.js';
+import { books, refundForm } from '../parts/books.js';
 import { card, code, heading, note } from '../parts/fields.js';
 import { rowLink } from '../parts/list.js';
 import { time } from '../parts/time.js';
@@ -19,16 +20,27 @@ const mostListed = 100;
  * @param {Visit} visit
  * @returns {Page}
  */
-export function paymentPage({ id }) {
-  const view = region((/** @type {Payment} */ payment) => [
-    heading([t('Payment'), code(id), badge('plain', payment.outcome)],
+export function paymentPage({ id, server }) {
+  const refund = refundForm(id, server.sandbox.provider);
+  const top = region((/** @type {Payment} */ payment) => [
+    heading([t('Payment'), code(payment.id), badge('plain', payment.outcome)],
       h('a', { class: 'button primary', href: link('emit', '', { paymentId: id }), 'data-key': 'emit' }, t('Emit for this payment'))),
+    books(payment),
+  ]);
+  const rest = region((/** @type {Payment} */ payment) => [
     card(t('History'), '', history(payment),
       payment.lookups.length === 0 && note(t('The receiver has not looked this payment up.')),
       Math.max(payment.events.length, payment.lookups.length) >= mostListed && note(t('Only the latest {0} of each are shown.', mostListed))),
     payment.record && card(t('What a lookup answers now'), '', textView(JSON.stringify(payment.record), true)),
   ]);
-  return { title: t('Payment {0}', id), content: view.element, refresh: async () => view.show(await get(`payments/${encodeURIComponent(id)}`)) };
+  return {
+    title: t('Payment {0}', id),
+    content: [top.element, refund.element, rest.element],
+    async refresh() {
+      const payment = await get(`payments/${encodeURIComponent(id)}`);
+      for (const part of [top, refund, rest]) part.show(payment);
+    },
+  };
 }
 
 /** @param {Payment} payment */

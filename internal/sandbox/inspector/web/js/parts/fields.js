@@ -5,7 +5,7 @@ import { h } from '../dom.js';
 /** @import { Child } from '../dom.js' */
 
 /**
- * @param {string} label
+ * @param {Child} label
  * @param {HTMLElement} control
  * @param {string} [hint]
  */
