@@ -17,6 +17,8 @@ import (
 	"github.com/paydrill/paydrill/reports"
 )
 
+const anyFreePort = "127.0.0.1:0"
+
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "demo",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,15 +17,17 @@ const (
 
 // orderFlags describe the payment that one event is about.
 type orderFlags struct {
-	given     dialect.Particulars
-	metadata  []string
-	allEvents bool
+	given    dialect.Particulars
+	metadata []string
+	// currencies is a list, so that the settings can give a run and send the same value.
+	currencies []string
+	allEvents  bool
 }
 
 func (f *orderFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.given.Amount, "amount", "", "the payment's `amount`, as the provider spells it")
-	flags.StringVar(&f.given.Currency, "currency", "", "the payment's `currency`, such as USD (default: the provider's usual one)")
+	flags.StringSliceVar(&f.currencies, "currency", nil, "the payment's `currency`, such as USD (default: the provider's usual one)")
 	flags.StringVar(&f.given.Reference, "reference", "", "the order's `reference` (default: the payment's id)")
 	flags.StringVar(&f.given.Customer, "customer", "", "the `id` of the order's customer")
 	flags.StringArrayVar(&f.metadata, "metadata", nil, "add to the order's metadata, written `key=value`; may be repeated")
@@ -32,8 +35,12 @@ func (f *orderFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.allEvents, "all-events", false, "send every event that tells of the same fact")
 }
 
-func (f *orderFlags) particulars() (dialect.Particulars, error) {
+func (f *orderFlags) particulars(cmd *cobra.Command) (dialect.Particulars, error) {
 	given := f.given
+	if len(f.currencies) > 1 && typedFlag(cmd.Flag("currency")) {
+		return given, fmt.Errorf("a payment has one currency, and --currency names %d", len(f.currencies))
+	}
+	given.Currency = cmp.Or(f.currencies...)
 	given.Metadata = map[string]string{}
 	for _, pair := range f.metadata {
 		key, value, ok := strings.Cut(pair, "=")

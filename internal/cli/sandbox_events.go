@@ -54,7 +54,7 @@ EVENT is an outcome (settled, failed, reversed, expired, pending, disputed and s
 		if emit.Event = args[0]; emit.Count < 1 {
 			return emitted, fmt.Errorf("--count is %d; it must be 1 or more", emit.Count)
 		}
-		given, err := order.particulars()
+		given, err := order.particulars(cmd)
 		if err != nil {
 			return emitted, err
 		}

@@ -107,7 +107,7 @@ func (f *sendFlags) read(cmd *cobra.Command, target, event string) (options send
 	}
 	choice := &options.Choice
 	choice.Event, choice.AllEvents = event, f.order.allEvents
-	if choice.Order, err = f.order.particulars(); err != nil || choice.BodyName == "" {
+	if choice.Order, err = f.order.particulars(cmd); err != nil || choice.BodyName == "" {
 		return options, err
 	}
 	choice.Body, err = readFile(cmd, choice.BodyName, maxSendBody, textfile.Bytes)

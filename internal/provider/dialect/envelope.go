@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -59,7 +60,8 @@ func (p *Provider) Request(target string, message Message, attempt int) wire.Req
 	value := func(name, _ string) string {
 		switch name {
 		case "event":
-			return message.Event
+			event, _ := p.Event(message.Event) // one that is unknown goes under its own name
+			return cmp.Or(event.Type, message.Event)
 		case "eventId":
 			return message.EventID
 		case "paymentId":

@@ -12,7 +12,9 @@ import (
 // Event is one thing that a provider can announce.
 type Event struct {
 	// Name is the provider's own name for it, unique within the provider.
-	Name    string
+	Name string
+	// Type is what {event} stands for, if that is not Name.
+	Type    string
 	Outcome books.Outcome
 	// Kind tells apart payments whose events never mix, such as pay-ins and payouts.
 	Kind string

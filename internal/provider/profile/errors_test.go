@@ -68,6 +68,38 @@ func TestAWrongProfileSaysWhereAndWhatWouldDo(t *testing.T) {
 	})
 }
 
+func TestWrongMoneySaysWhereAndWhatWouldDo(t *testing.T) {
+	const money, charge = "money: {currency: USD, unit: minor}\n", `objects: [{name: charge, id: "ch_{paymentId}", body: {id: "{id:charge}"}}]`
+	const refunded = "  - {name: refunded, outcome: reversed, body: {data: {id: p1}}"
+	requireRefused(t, [][]string{
+		{"", "money: {currency: USD}", "unit"},
+		{"", "money: {currency: USD, unit: cents}", "choose from: minor, major"},
+		{"", "money: {currency: US$, unit: minor}", "a currency, such as USD"},
+		{"", "money: {currency: USD, unit: minor, usual: '1,250'}", "such as 19.99"},
+		{"", "money: {currency: USD, unit: minor, least: {any: 9}, most: {usd: 5}}", "9.00 USD, is above the largest, 5.00 USD"},
+		{"", "money: {currency: USD, unit: minor, fee_percent: 100}", "a percentage below 100"},
+		{"", "money: {currency: USD, unit: minor, decimals: {USD: 9}}", "from 0 to 4 decimals"},
+		{"", "money: {currency: USD, unit: minor, payouts: [out]}", `unknown kind "out"`},
+		{"", "money: {currency: USD, unit: minor, currencies: [MXN]}", "put {currency} in a body"},
+		{"", "life: {mismatches: true}", "life needs a money section"},
+		{"", money + "life: {partial_refunds: true}", "put {refunded} or {refund}"},
+		{"", money + "life: {second_payments: by-app}", "put {reference} or {metadata}"},
+		{"amount: 100", `amount: "{amount}"`, "{amount} needs a money section"},
+		{"amount: 100", `amount: "{amont}"`, "did you mean {amount}?"},
+		{"id: p1", `id: p1, at: "{now:unix}"`, `unknown time format "unix"`},
+		{"id: p1", `id: p1, mode: "{ifLive:yes}"`, "{ifLive:YES/NO}"},
+		{"id: p1", `id: p1, of: "{id:chrage}"`, "", charge, "did you mean charge?"},
+		{"id: p1", `id: "{id:charge}"`, "", charge, "holds another object's id"},
+		{"", strings.Replace(charge, "ch_{paymentId}", "ch_1", 1), "put {paymentId} in it"},
+		{"", strings.Replace(charge, "}}]", "}, after: {paid: {a: b}}}]", 1), `unknown key "paid"; choose from: pending`},
+		{"", "    object: charge\n" + charge, "fields.object"},
+		{"", refunded + ", with: paid}", "of the same outcome and kind"},
+		{"", refunded + ", only: checkout}", "so it needs with"},
+		{"", money + `lookup: {path: "/v1/{id}", copy: data, pending: {id: 1, sum: "{amont}"}}`, `15:62: unknown hole "{amont}"`},
+		{"", "    record: {by: \"{eventId}\"}\n" + money + `lookup: {path: "/v1/{id}", pending: {id: 1}}`, "only be used in an event's body"},
+	})
+}
+
 func TestAProfileIsOnlyData(t *testing.T) {
 	requireRefused(t, [][]string{
 		{"", "url: http://example.com", `unknown key "url"`},

@@ -86,7 +86,7 @@ func (b *builder) checkSettles() error {
 
 func (b *builder) event(written event, shared []byte, at yamlfile.Value) (dialect.Event, error) {
 	event := dialect.Event{
-		Name: string(written.Name), Outcome: books.Outcome(written.Outcome), Kind: string(written.Kind),
+		Name: string(written.Name), Type: string(written.Type), Outcome: books.Outcome(written.Outcome), Kind: string(written.Kind),
 		With: string(written.With), Only: as[dialect.Condition](written.Only), Optional: written.Optional, Object: string(written.Object),
 		Rails: as[string](written.Rails), PaymentField: string(written.PaymentID),
 	}
@@ -123,6 +123,8 @@ func (b *builder) event(written event, shared []byte, at yamlfile.Value) (dialec
 			return event, at.Errorf("%s has no body; give it one, or put one for all events at the top of the file", event.Name)
 		case !has(body, paymentField):
 			return event, at.Errorf("the body of %s lacks the payment's id: %w", event.Name, unknownPath(paymentField, body))
+		case b.isAnotherID(gjson.GetBytes(body, paymentField).Str):
+			return event, at.Errorf("%s of %s holds another object's id; say where it has the payment's with the event's own payment_id", paymentField, event.Name)
 		case slices.Contains(event.VariantNames(), string(shape.Name)):
 			return event, at.Errorf("%s already has a variant named %s", event.Name, shape.Name)
 		case shape.Unsigned && (i == 0 || !b.file.UnsignedBeforeKey):

@@ -46,9 +46,16 @@ func (b *builder) lookup() error {
 	case l.Amount != "" && !has(l.pending, string(l.Amount)):
 		return at.At("amount").Errorf("pending lacks the amount: %w", unknownPath(string(l.Amount), l.pending))
 	}
+	if err := b.checkRecordHoles(l.Pending); err != nil {
+		return err
+	}
 	for i, event := range b.file.Events {
-		if _, err := set(l.pending, event.Record); err != nil {
+		_, err := set(l.pending, event.Record)
+		switch err = cmp.Or(err, b.checkRecordHoles(event.Record)); {
+		case err != nil:
 			return err
+		case !event.Record.IsZero() && event.With != "":
+			return event.Record.Errorf("the lookup follows %s, so the record goes there", event.With)
 		}
 		if event.Record.IsZero() && event.With == "" && !gjson.GetBytes(b.provider.Events[i].Variants[0].Body, string(l.Copy)).IsObject() {
 			return b.top.At("events", i).Errorf("the lookup would not change after %s; give it a record, or name an object of its body in lookup.copy", event.Name)

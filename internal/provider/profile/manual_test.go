@@ -62,7 +62,7 @@ func TestTheWorkedExampleRunsAsThePageShowsIt(t *testing.T) {
 func TestTheManualNamesEveryKey(t *testing.T) {
 	page := testenv.Page(t, "docs/profiles.md")
 	for _, key := range regexp.MustCompile(`"(\w+)": \{`).FindAllStringSubmatch(string(profile.Schema()), -1) {
-		if name := key[1]; name != "properties" && name != "additionalProperties" && name != "items" {
+		if name := key[1]; name != "properties" && name != "additionalProperties" && name != "items" && name != "propertyNames" {
 			NewWithT(t).Expect(regexp.MustCompile("[`.{ ]"+name+"[`.:]").MatchString(page)).To(BeTrue(), name)
 		}
 	}

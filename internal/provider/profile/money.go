@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
 type money struct {
@@ -108,6 +109,11 @@ func (b *builder) declaredMoney(m money) error {
 			declared.AnyCurrency = true
 		} else {
 			declared.Others = append(declared.Others, other.currency())
+		}
+	}
+	for i, kind := range declared.Payouts {
+		if known := append([]string{"all"}, b.provider.Kinds()...); !slices.Contains(known, kind) {
+			return at.At("payouts", i).Errorf("%w", suggest.Unknown("kind", kind, slices.DeleteFunc(known, func(kind string) bool { return kind == "" })))
 		}
 	}
 	if slices.Contains(declared.Payouts, "all") {

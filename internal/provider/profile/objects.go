@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,7 +22,10 @@ type objectID string
 
 func (o *objectID) UnmarshalText(text []byte) error {
 	*o = objectID(text)
-	return checkTemplate(string(text), "{paymentId}", "{refunds}")
+	if err := checkTemplate(string(text), "{paymentId}", "{refunds}"); err != nil || strings.Contains(string(text), "{paymentId}") {
+		return err
+	}
+	return fmt.Errorf("every payment would have the id %.60q; put {paymentId} in it, as in ch_{paymentId}", text)
 }
 
 type outcome books.Outcome
@@ -82,18 +85,9 @@ func (b *builder) withObject(body []byte, event dialect.Event, at yamlfile.Value
 	}
 }
 
-// checkHole refuses a hole of a sample that could not be filled.
-func (b *builder) checkHole(found []byte) error {
-	if err := checkTemplate(string(found), dialect.BodyHoles()...); err != nil {
-		return err
-	}
-	switch h := holesOf(string(found))[0]; {
-	case h.name == "id" && !slices.Contains(b.objectNames(), h.argument):
-		return suggest.Unknown("object", h.argument, b.objectNames())
-	case (h.name == "created" || h.name == "now") && !slices.Contains(dialect.TimeFormats(), dialect.TimeFormat(h.argument)):
-		return suggest.Unknown("time format", h.argument, as[string](dialect.TimeFormats()))
-	case strings.HasPrefix(h.name, "if") && !bytes.Contains(found, []byte("/")):
-		return suggest.Unknown("hole", string(found), []string{"{" + h.name + ":YES/NO}"})
-	}
-	return nil
+// isAnotherID reports whether a sample's text stands for the id of an object other than the payment itself.
+func (b *builder) isAnotherID(text string) bool {
+	return slices.ContainsFunc(b.provider.Objects, func(object dialect.Object) bool {
+		return text == "{id:"+object.Name+"}" && object.ID != "{paymentId}"
+	})
 }
