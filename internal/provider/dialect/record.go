@@ -26,7 +26,7 @@ func (p *Provider) RecordAfter(lead Message) []byte {
 	record := lookup.Pending(earlier)
 	for _, fact := range lead.Payment.Facts[:max(0, len(lead.Payment.Facts)-1)] {
 		earlier = earlier.With(fact)
-		if message, has := p.LeadOf(earlier, "", time.Now()); has {
+		if message, has := p.LeadOf(earlier, "", earlier.CreatedAt); has {
 			record = lookup.After(record, message)
 		}
 	}

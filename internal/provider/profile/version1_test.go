@@ -28,7 +28,8 @@ func TestAProfileOfTheFirstReleaseSendsAndAnswersWhatItDid(t *testing.T) {
 				for _, amount := range []string{"", "990"} {
 					payment, err := provider.PaymentFor(event, "42", dialect.Particulars{Amount: amount})
 					g.Expect(err).NotTo(HaveOccurred())
-					told, err := provider.Tell(payment.After(event.Prelude()...), dialect.Happening{Event: event, Variant: variant, EventID: "7", At: time.Unix(1790000000, 0)})
+					payment.CreatedAt = time.Unix(1790000000, 0)
+					told, err := provider.Tell(payment.After(event.Prelude()...), dialect.Happening{Event: event, Variant: variant, EventID: "7", At: payment.CreatedAt})
 					g.Expect(told.Messages, err).To(HaveLen(1))
 					lines = append(lines, fmt.Sprintf("%s/%s %q %s", event.Name, variant.Name, amount, told.Lead.Body))
 					if lookup := provider.API.Lookup; lookup != nil {
