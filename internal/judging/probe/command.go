@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -29,7 +31,14 @@ func Command(command string, paths Paths) Func {
 		if err != nil {
 			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
 		}
-		return Parse(output, paths)
+		reading, err := Parse(output, paths)
+		if hidden := redact.ForCommand(command).Text(output); err != nil {
+			_, again := Parse(hidden, paths) // for an error that quotes no password
+			err = cmp.Or(again, err)
+		} else if hidden != output {
+			reading.Output = hidden
+		}
+		return reading, err
 	}
 }
 
@@ -70,7 +79,7 @@ func run(parent context.Context, command string, limit time.Duration, variables 
 		err = cause
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(decode(stderr.data)+" "+decode(stdout.data)))
+		return "", lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(redact.ForCommand(command).Text(decode(stderr.data)+" "+decode(stdout.data))))
 	}
 	return decode(stdout.data), nil
 }
