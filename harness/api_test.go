@@ -109,6 +109,7 @@ func TestMagicAmounts(t *testing.T) {
 		{"bolivar", "POST /v1/payouts", `{"amount":%d}`, map[int]string{
 			4000: "settled/rail", 4001: "failed/rail", 4002: "", 4003: "settled/rail", 4004: "settled/rail reversed/rail", 4005: "settled/reaper", 4006: "settled/bare",
 		}},
+		{"bolivar", "POST /payouts", `{"amount":%d}`, map[int]string{4000: "settled/rail"}},
 		{"alibanca", "POST /v2/payments", `{"amountMinor":"%d"}`, map[int]string{
 			4000: "settled/default", 4001: "failed/default", 4002: "", 4007: "unknown/default settled/default", 4008: "unknown/default failed/default",
 		}},

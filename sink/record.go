@@ -161,7 +161,7 @@ func verdict(scheme dialect.Scheme, keys []dialect.Key, request *Request) Signat
 
 func freshness(timestamp dialect.Timestamp, request *Request) string {
 	text := timestamp.Place.First(request.Request)
-	signed, err := timestamp.Format.Parse(text)
+	signed, err := timestamp.Parse(text)
 	switch {
 	case text == "":
 		return "absent"

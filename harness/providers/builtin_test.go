@@ -16,6 +16,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
+	"github.com/paydrill/paydrill/scenarios"
 )
 
 func builtIn(t *testing.T, name string) (*providers.Provider, gjson.Result) {
@@ -115,4 +116,17 @@ func TestEachProvidersPageListsItsAssumptions(t *testing.T) {
 			NewWithT(t).Expect(strings.Contains(page, assumption.String())).To(BeTrue(), "%s lacks: %s", name, assumption)
 		}
 	}
+}
+
+func TestBolivarsBareFailureAndReversalOnlyWarn(t *testing.T) {
+	provider, _ := builtIn(t, "bolivar")
+	levels := map[string]dialect.Level{}
+	for _, check := range scenarios.Catalogue(provider, false) {
+		if name, bare := strings.CutSuffix(check.ID, "-bare"); bare {
+			levels[name] = check.Level
+		}
+	}
+	NewWithT(t).Expect(levels).To(Equal(map[string]dialect.Level{
+		"accept/payment.settled": dialect.Must, "accept/payment.failed": dialect.Should, "accept/payment.reversed": dialect.Should,
+	}))
 }

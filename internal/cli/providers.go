@@ -65,7 +65,7 @@ func describeProvider(provider *dialect.Provider, language lang.Language) (rows 
 	line(lang.T("%s: %s\n", provider.Name, provider.Summary))
 	row(lang.T("Signature"), lang.T("%s of %s, as %s<%s> in %s", scheme.Algorithm, scheme.Signed.Visible(), scheme.Signature[0].Prefix, scheme.Encoding, scheme.Signature[0].Name()))
 	if scheme.Stamped() {
-		row(lang.T("Timestamp"), lang.Join(", ", lang.T("%s in %s", scheme.Timestamp.Format, scheme.Timestamp.Place.Name()), describeWindow(scheme.Timestamp)))
+		row(lang.T("Timestamp"), lang.Join(", ", lang.T("%s in %s", scheme.Timestamp.Formats(), scheme.Timestamp.Place.Name()), describeWindow(scheme.Timestamp)))
 	}
 	if provider.API.JWKSPath != "" {
 		row(lang.T("Keys"), lang.T("GET %s, chosen by %s", provider.API.JWKSPath, scheme.KeyID.Name()))

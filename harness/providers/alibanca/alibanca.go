@@ -55,6 +55,7 @@ func Provider() *dialect.Provider {
 			builtin.MostAssumed(),
 			lang.T("The values of subStatus, other than settled."),
 			lang.T("The payment routes answer with the same payload as the webhook."),
+			lang.T("A payment that has had no event is in a fourth state, pending."),
 			lang.T("A change of URL applies at once, unless a delay is set."),
 			lang.T("The x-signature on API requests is accepted unverified, because its recipe is not published."),
 		},

@@ -51,7 +51,7 @@ func Provider() *dialect.Provider {
 			Timestamp: dialect.Timestamp{Place: dialect.Place{Header: "x-timestamp"}, Format: dialect.UnixMillis, Window: 5 * time.Minute},
 		},
 		Delivery: dialect.Delivery{Deadline: 5 * time.Second, Waits: builtin.Waits(), Resign: true},
-		Rules:    dialect.Rules{DedupeKey: "{field:id}", DedupeAdvice: lang.T("the id in the body")},
+		Rules:    rules(),
 		API:      api(),
 		Assumptions: []lang.Text{
 			lang.T("The key is the secret's text, whsec_ prefix included."),
@@ -61,9 +61,21 @@ func Provider() *dialect.Provider {
 			lang.T("Amounts are in céntimos."),
 			builtin.MostAssumed(),
 			lang.T("The values of reason, and the shape of the test event."),
+			lang.T("A failure or a reversal can come with no reason. Refusing one only warns."),
 			lang.T("The replies of the payment, payout, event list and secret routes."),
 			lang.T("With no URL registered, events stay pending."),
 			lang.T("A redelivered event keeps its id, counts its attempts on, and is allowed 12 more."),
+		},
+	}
+}
+
+func rules() dialect.Rules {
+	assumed := lang.T("bolivar guarantees only paymentId, but also says that failures and reversals carry a reason, so this is a warning.")
+	return dialect.Rules{
+		DedupeKey: "{field:id}", DedupeAdvice: lang.T("the id in the body"),
+		Levels: []dialect.LevelOverride{
+			{Checks: "accept/payment.failed-bare", Level: dialect.Should, Why: assumed},
+			{Checks: "accept/payment.reversed-bare", Level: dialect.Should, Why: assumed},
 		},
 	}
 }
@@ -92,7 +104,11 @@ func event(eventName string, outcome books.Outcome, variants ...dialect.Variant)
 		absent.Name, absent.About = variant.Name+"-no-reference", lang.T("%s; reference is absent", variant.About)
 		event.Variants = append(event.Variants, variant, null, absent)
 	}
-	event.Variants = append(event.Variants, dialect.Variant{Name: "bare", About: lang.T("only paymentId, the one field that is guaranteed")})
+	bare := dialect.Variant{Name: "bare", About: lang.T("only paymentId, the one field that is guaranteed")}
+	if outcome != books.Settled {
+		bare.Assumed = lang.T("that reason can be absent")
+	}
+	event.Variants = append(event.Variants, bare)
 	return builtin.WithBodies(name, event)
 }
 

@@ -25,6 +25,7 @@ func routes() []dialect.Route {
 		{Pattern: "POST /v1/events/{id}/retry", Answer: retryEvent},
 		{Pattern: "POST /v1/events/retry-dead", Answer: retryDead},
 		{Pattern: "POST /v1/payouts", Answer: createPayout},
+		{Pattern: "POST /payouts", Answer: createPayout}, // as the provider's page writes it
 		{Pattern: "POST /sandbox/webhooks/failing", Access: dialect.NoKey, Tool: dialect.FailingTool},
 		{Pattern: "POST /sandbox/webhooks", Access: dialect.NoKey, Tool: dialect.SinkTool},
 		{Pattern: "GET /sandbox/webhooks", Answer: listReceived},

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -138,9 +136,7 @@ func (s *Session) Close() {
 func (s *Session) NewPayment(ctx context.Context, kind string) (probe.Payment, error) {
 	settled, _ := s.Provider.EventFor(books.Settled, kind)
 	payment := probe.Payment{ID: s.Provider.Envelope.NewPaymentID(), Kind: settled.Kind}
-	if path := s.Provider.Envelope.Fields.Amount; path != "" {
-		payment.Amount = gjson.GetBytes(settled.Variants[0].Body, path).String()
-	}
+	payment.Amount = s.Provider.Money.AmountOf(s.Provider.NewPayment(payment.ID, kind, "").Order)
 	if s.Prepare != nil {
 		var err error
 		if payment, err = s.Prepare(ctx, payment); err != nil {

@@ -101,7 +101,7 @@ func (r *Receiver) objection(request wire.Request) string {
 		return "the signature is missing or wrong"
 	}
 	if stamp := scheme.Timestamp; stamp.Window > 0 {
-		if signed, err := stamp.Format.Parse(stamp.Place.First(request)); err != nil || !stamp.Fresh(signed, time.Now()) {
+		if signed, err := stamp.Parse(stamp.Place.First(request)); err != nil || !stamp.Fresh(signed, time.Now()) {
 			return "the timestamp is stale"
 		}
 	}

@@ -65,7 +65,7 @@ func (p *Provider) Attempt(target string, message Message, turn Turn) (wire.Requ
 
 func (p *Provider) signedAgo(request wire.Request, now time.Time) time.Duration {
 	stamp := p.Scheme.Timestamp
-	signed, err := stamp.Format.Parse(stamp.Place.First(request))
+	signed, err := stamp.Parse(stamp.Place.First(request))
 	if err != nil {
 		return 0
 	}

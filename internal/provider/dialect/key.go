@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/rand"
 	"crypto/sha256"
@@ -119,18 +120,26 @@ func (s Scheme) JWKS(keys ...Key) ([]byte, error) {
 	return json.Marshal(set)
 }
 
-// ParseJWKS reads published keys.
-func ParseJWKS(text []byte) ([]Key, error) {
-	var set jose.JSONWebKeySet
+// ParseJWKS reads published keys. As RFC 7517 asks, it ignores any that it cannot use.
+func ParseJWKS(text []byte) (keys []Key, err error) {
+	var set struct{ Keys []json.RawMessage }
 	if err := json.Unmarshal(text, &set); err != nil {
 		return nil, fmt.Errorf("not a JWKS: %w", err)
 	}
 	if len(set.Keys) == 0 {
 		return nil, errors.New(`not a JWKS: it has no "keys"`)
 	}
-	keys := make([]Key, len(set.Keys))
-	for i, key := range set.Keys {
-		keys[i] = Key{ID: key.KeyID, Public: key.Public().Key}
+	var why error
+	for _, written := range set.Keys {
+		var key jose.JSONWebKey
+		if err := key.UnmarshalJSON(written); err != nil || key.Public().Key == nil {
+			why = cmp.Or(why, err)
+			continue
+		}
+		keys = append(keys, Key{ID: key.KeyID, Public: key.Public().Key})
+	}
+	if keys == nil {
+		return nil, fmt.Errorf("no key of the JWKS can be used: %w", cmp.Or(why, errors.New("none is a public key")))
 	}
 	return keys, nil
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
+// OtherUnit is the id of the one Mistake that is none: the provider sends that unit too.
+const OtherUnit = "timestamp-other-unit"
+
 // Mistake is a known way to get a provider's signature wrong: the scheme and key as the
 // mistaken receiver has them.
 type Mistake struct {
@@ -114,12 +117,17 @@ func (s Scheme) recipeMistakes(key Key) []Mistake {
 			}
 		}
 	}
-	switch s.Timestamp.Format {
-	case UnixMillis:
+	switch stamp := s.Timestamp; {
+	case stamp.EitherUnit:
+		other := choose(stamp.Format == UnixSeconds, UnixMillis, UnixSeconds)
+		add(OtherUnit, lang.T("The receiver takes the timestamp only as %s, and this one is in %s. The provider's own sources use both.", other, stamp.Format),
+			lang.T("Accept both units, since 13 digits are milliseconds, and sign the timestamp exactly as it came."),
+			func(s *Scheme) { s.Timestamp.Format = other })
+	case stamp.Format == UnixMillis:
 		add("timestamp-seconds", lang.T("The receiver reads the timestamp as seconds, but it is in milliseconds."),
 			lang.T("Compare %s with the current time in milliseconds, and sign it exactly as it came.", s.Timestamp.Place.Name()),
 			func(s *Scheme) { s.Timestamp.Format = UnixSeconds })
-	case UnixSeconds:
+	case stamp.Format == UnixSeconds:
 		add("timestamp-milliseconds", lang.T("The receiver reads the timestamp as milliseconds, but it is in seconds."),
 			lang.T("Compare %s with the current time in seconds, and sign it exactly as it came.", s.Timestamp.Place.Name()),
 			func(s *Scheme) { s.Timestamp.Format = UnixMillis })
@@ -128,6 +136,11 @@ func (s Scheme) recipeMistakes(key Key) []Mistake {
 		add("signature-prefix-forgotten", lang.T("The receiver expects the signature without its %s prefix.", place.Prefix),
 			lang.T("Remove %s from the header's value before you compare.", place.Prefix),
 			func(s *Scheme) { s.Signature[0].Prefix = "" })
+	}
+	if s.Decoy.Prefix != "" {
+		add("signature-last-item", lang.T("The receiver is misled by the %s item that follows the signature in the provider's test events.", s.Decoy.Prefix),
+			lang.T("Verify only the items that start with %s, wherever they stand, and ignore the others.", s.Signature[0].Prefix),
+			func(s *Scheme) { s.Decoy = Decoy{} })
 	}
 	other := map[Encoding]Encoding{Hex: Base64, Base64: Hex}[s.Encoding]
 	add("signature-"+string(other), lang.T("The receiver expects the signature in %s, but it is in %s.", other, s.Encoding),

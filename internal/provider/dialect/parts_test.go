@@ -65,3 +65,11 @@ func FuzzFillKeepsJSONValid(f *testing.F) {
 		}
 	})
 }
+
+func TestAJWKSKeepsItsKnownKeysBesideUnknownOnes(t *testing.T) {
+	g := NewWithT(t)
+	const known = `{"kty":"OKP","crv":"Ed25519","kid":"ours","x":"11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"}`
+	const unusable = `{"kty":"AKP","alg":"ML-DSA-44","pub":"AA"},{"kty":"EC","crv":"secp256k1","x":"AA","y":"AA"},{"kty":"RSA"},{"kty":"oct","k":"AA"},7,null`
+	g.Expect(dialect.ParseJWKS([]byte(`{"keys":[` + unusable + `,` + known + `]}`))).To(HaveExactElements(HaveField("ID", "ours")))
+	g.Expect(dialect.ParseJWKS([]byte(`{"keys":[` + unusable + `]}`))).Error().To(MatchError(ContainSubstring("no key of the JWKS can be used")))
+}

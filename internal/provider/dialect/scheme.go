@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
@@ -15,8 +16,10 @@ type Scheme struct {
 	Algorithm Algorithm
 	Secret    SecretFormat
 	// Signed gives the signed bytes: what Template.From knows, {timestamp} and {secret}.
-	Signed   Template
-	Encoding Encoding
+	Signed Template
+	// OmitAfter ends each part of Signed. A part is left out if it is of a header or a parameter that the request lacks.
+	OmitAfter string
+	Encoding  Encoding
 	// UpperCase writes a hex signature in capitals. Either case verifies.
 	UpperCase bool
 	// Signature lists each place that the signature goes. The first is the one that is read.
@@ -26,6 +29,14 @@ type Scheme struct {
 	// Overlap is how long after a rotation the old key signs too, so that a request carries
 	// several signatures. Zero means that it never does.
 	Overlap time.Duration
+	Decoy   Decoy
+}
+
+// Decoy is an item that follows the signatures of a test event, and looks like one.
+type Decoy struct {
+	Prefix string
+	// LiveField is where a body says that it is no test.
+	LiveField string
 }
 
 // Stamped reports whether the scheme sends a timestamp.
@@ -69,6 +80,15 @@ func (s Scheme) WriteSignature(request *wire.Request, signatures ...string) {
 	for _, place := range s.Signature {
 		place.Write(request, signatures...)
 	}
+	if s.Decoy.Prefix == "" {
+		return
+	}
+	place := s.Signature[0]
+	place.Prefix = s.Decoy.Prefix
+	if place.Write(request); len(signatures) > 0 && field(request.Body, s.Decoy.LiveField) != "true" {
+		fake := sha256.Sum256([]byte(signatures[0]))
+		place.Write(request, s.Encoding.Encode(fake[:]))
+	}
 }
 
 // Signatures returns the encoded signatures that request carries.
@@ -77,7 +97,7 @@ func (s Scheme) Signatures(request wire.Request) []string { return s.Signature[0
 // SignedBytes returns what is signed. For a plain hash that includes secret, so pass a
 // placeholder to show them.
 func (s Scheme) SignedBytes(request wire.Request, secret string) []byte {
-	return []byte(s.Signed.Expand(func(name, argument string) string {
+	return []byte(s.signedOf(request).Expand(func(name, argument string) string {
 		switch name {
 		case "timestamp":
 			return s.Timestamp.Place.First(request)
@@ -86,6 +106,20 @@ func (s Scheme) SignedBytes(request wire.Request, secret string) []byte {
 		}
 		return requestPart(request, name, argument)
 	}))
+}
+
+func (s Scheme) signedOf(request wire.Request) Template {
+	if s.OmitAfter == "" {
+		return s.Signed
+	}
+	parts := slices.DeleteFunc(strings.SplitAfter(string(s.Signed), s.OmitAfter), func(part string) (missing bool) {
+		Template(part).Expand(func(name, argument string) string {
+			missing = missing || (name == "header" || name == "query") && requestPart(request, name, argument) == ""
+			return ""
+		})
+		return missing
+	})
+	return Template(strings.Join(parts, ""))
 }
 
 // Compute returns the signature of request, not yet encoded.

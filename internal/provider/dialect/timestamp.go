@@ -4,16 +4,37 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Timestamp is the signed time of an attempt.
 type Timestamp struct {
 	Place  Place
 	Format TimeFormat
+	// EitherUnit says that the provider sends Unix time both in seconds and in milliseconds.
+	EitherUnit bool
 	// Window is how far from now a receiver may let it be. Zero means no rule.
 	Window time.Duration
 	// AllowsFuture makes the window one-sided: only old timestamps must be refused.
 	AllowsFuture bool
+}
+
+// Parse reads a timestamp as it was sent.
+func (t Timestamp) Parse(text string) (time.Time, error) {
+	const mostDigitsOfSeconds = 11
+	if t.EitherUnit {
+		return choose(len(text) > mostDigitsOfSeconds, UnixMillis, UnixSeconds).Parse(text)
+	}
+	return t.Format.Parse(text)
+}
+
+// Formats names the formats that it comes in.
+func (t Timestamp) Formats() lang.Text {
+	if t.EitherUnit {
+		return lang.T("%s or %s", UnixSeconds, UnixMillis)
+	}
+	return lang.Raw(string(t.Format))
 }
 
 // Fresh reports whether a receiver should take a timestamp at the given moment.

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -64,6 +65,9 @@ func checkLengths(value yamlfile.Value) error {
 	return nil
 }
 
+// notJSON matches the media types that a receiver would parse in another way. Some providers send JSON as text/plain.
+var notJSON = regexp.MustCompile(`(?i)^\s*(application/x-www-form-urlencoded|multipart/|[^;]*[/+]xml)`)
+
 func (b *builder) envelope() error {
 	f := b.file.Fields
 	envelope := dialect.Envelope{
@@ -91,6 +95,9 @@ func (b *builder) envelope() error {
 			return yamlfile.Twice(header, first)
 		}
 		seen[strings.ToLower(header.Key)] = header.KeyAt
+		if strings.EqualFold(header.Key, "Content-Type") && notJSON.MatchString(header.Text()) {
+			return header.Errorf("a profile's bodies are JSON, so they cannot be sent as %.60s; a provider that posts a form or XML cannot be described", header.Text())
+		}
 	}
 	b.provider.Envelope = envelope
 	return nil

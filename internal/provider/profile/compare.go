@@ -111,7 +111,7 @@ func (c *comparison) timestamp() {
 	text := stamp.Place.First(c.request)
 	// In the wrong unit, a time of this century falls in 1970 or tens of thousands of years on.
 	read := func(format dialect.TimeFormat) (time.Time, bool) {
-		moment, err := format.Parse(text)
+		moment, err := dialect.Timestamp{Format: format, EitherUnit: stamp.EitherUnit && format == stamp.Format}.Parse(text)
 		return moment, err == nil && moment.Year() >= 2000 && moment.Year() < 2200
 	}
 	if moment, ok := read(stamp.Format); ok {

@@ -57,6 +57,8 @@ type secret struct {
 type signature struct {
 	Algorithm algorithm        `yaml:"algorithm,required" doc:"such as hmac-sha256"`
 	Signed    signedText       `yaml:"signed,required" doc:"the signed string, such as \"{timestamp}.{body}\""`
+	OmitAfter affix            `yaml:"omit_missing" doc:"what ends each part of the signed string, where a part is left out if the request lacks its header or parameter"`
+	Decoy     affix            `yaml:"decoy" doc:"the prefix of a fake signature that follows the real ones in test events, such as v0="`
 	Encoding  dialect.Encoding `yaml:"encoding,required" enum:"hex,base64" doc:"hex or base64"`
 	UpperCase bool             `yaml:"upper_case" doc:"hex is sent in capitals"`
 	Place     place            `yaml:",inline"`
@@ -74,6 +76,7 @@ type place struct {
 type timestamp struct {
 	Place       place         `yaml:",inline"`
 	Format      timeFormat    `yaml:"format,required" doc:"such as unix-seconds"`
+	EitherUnit  bool          `yaml:"either_unit" doc:"the provider sends both seconds and milliseconds, so neither is wrong"`
 	Window      time.Duration `yaml:"window" doc:"how far from now a receiver may let it be; with none, its age is not judged"`
 	AllowFuture bool          `yaml:"allow_future" doc:"only old timestamps must be refused"`
 }

@@ -179,7 +179,7 @@ func TestAVariableCannotChangeTheFilesShape(t *testing.T) {
 	const typed = `x", "headers": {"Host": "example.com"}, y: ${api_version}`
 	request := firstRequest(t, shipped(t, "stripe", map[string]string{"API-Version": typed}), dialect.Key{})
 	g.Expect(gjson.GetBytes(request.Body, "api_version").String()).To(Equal(typed))
-	g.Expect(request.Headers).To(HaveLen(2))
+	g.Expect(request.Headers).To(HaveLen(3))
 }
 
 func TestTheQueryIsOnlyAddedToTheUsersURL(t *testing.T) {

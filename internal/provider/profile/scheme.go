@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -29,7 +30,7 @@ func (b *builder) scheme() error {
 	f, s := &b.file, &b.provider.Scheme
 	*s = dialect.Scheme{
 		Algorithm: dialect.Algorithm(f.Signature.Algorithm), Signed: dialect.Template(f.Signature.Signed),
-		Encoding: f.Signature.Encoding, UpperCase: f.Signature.UpperCase, Overlap: f.Signature.Overlap,
+		Encoding: f.Signature.Encoding, UpperCase: f.Signature.UpperCase, Overlap: f.Signature.Overlap, OmitAfter: string(f.Signature.OmitAfter),
 		Secret:    dialect.SecretFormat{Prefix: string(f.Secret.Prefix), StripPrefix: f.Secret.StripPrefix, Encoding: f.Secret.Encoding},
 		Signature: []dialect.Place{f.Signature.Place.place()},
 	}
@@ -40,11 +41,19 @@ func (b *builder) scheme() error {
 	}
 	if t := f.Timestamp; t != nil {
 		s.Timestamp = dialect.Timestamp{Place: t.Place.place(), Format: dialect.TimeFormat(t.Format), Window: t.Window, AllowsFuture: t.AllowFuture}
+		s.Timestamp.EitherUnit = t.EitherUnit
 		places = append(places, placed{s.Timestamp.Place, b.top.At("timestamp")})
 	}
 	if f.KeyID != nil {
 		s.KeyID = f.KeyID.place()
 		places = append(places, placed{s.KeyID, b.top.At("key_id")})
+	}
+	if f.Signature.Decoy != "" {
+		settled, _ := b.provider.EventFor(books.Settled, "")
+		s.Decoy = dialect.Decoy{Prefix: string(f.Signature.Decoy), LiveField: settled.Paths["live"]}
+		beside := s.Signature[0]
+		beside.Prefix = s.Decoy.Prefix
+		places = append(places, placed{beside, b.top.At("signature", "decoy")})
 	}
 	b.provider.API.JWKSPath = string(f.JWKS)
 	for i, place := range places {
@@ -123,6 +132,8 @@ func (b *builder) checkSigned() error {
 		return at.Errorf("%s signs with a key pair, so there is no {secret}", s.Algorithm)
 	case s.Signed.Uses("timestamp") && !s.Stamped():
 		return at.Errorf("{timestamp} needs a timestamp section that says where it is sent")
+	case !strings.Contains(string(s.Signed), s.OmitAfter):
+		return b.top.At("signature", "omit_missing").Errorf("the signed string has no %q to end its parts", s.OmitAfter)
 	case !slices.ContainsFunc(holes, func(h hole) bool { return h.name != "secret" }):
 		return at.Errorf("this signs nothing of the request; use holes such as \"{timestamp}.{body}\"")
 	}
@@ -164,6 +175,8 @@ func (b *builder) checkTimes() error {
 	switch {
 	case s.Stamped() && !signed:
 		return b.top.At("timestamp").Errorf("the timestamp is not signed, so it proves nothing; put {timestamp} in signature.signed, or remove this section")
+	case stamp.EitherUnit && stamp.Format != dialect.UnixSeconds && stamp.Format != dialect.UnixMillis:
+		return b.top.At("timestamp", "either_unit").Errorf("either_unit is for %s and %s, not %s", dialect.UnixSeconds, dialect.UnixMillis, stamp.Format)
 	case stamp.Window != 0 && (stamp.Window < leastWindow || stamp.Window > maxWait):
 		return b.top.At("timestamp", "window").Errorf("the window is %s; it should be from %.0fm to %.0fh, as the checks stay a minute clear of its edge",
 			stamp.Window, leastWindow.Minutes(), maxWait.Hours())

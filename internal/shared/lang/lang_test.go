@@ -33,11 +33,11 @@ func TestNestedTextsAreTranslatedButAUsersWordsAreNot(t *testing.T) {
 
 func TestProseIsTranslatedOnlyIfPaydrillShipsIt(t *testing.T) {
 	for words, want := range map[string]string{
-		"the event's id":          "el id del evento",
-		"ts is in unix-seconds.":  "ts va en unix-seconds.",
-		"the event's id, 100%s":   "the event's id, 100%s",
-		"no answer":               "no answer",
-		"ts is in another place!": "ts is in another place!",
+		"the webhook-id header":        "el encabezado webhook-id",
+		"ts is in unix-seconds.":       "ts va en unix-seconds.",
+		"the webhook-id header, 100%s": "the webhook-id header, 100%s",
+		"no answer":                    "no answer",
+		"ts is in another place!":      "ts is in another place!",
 	} {
 		if text := Prose(words); text.In(Spanish) != want || text.String() != words {
 			t.Errorf("%q reads %q in Spanish and %q in English; want %q", words, text.In(Spanish), text, want)

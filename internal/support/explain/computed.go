@@ -148,7 +148,7 @@ func guesses(scheme dialect.Scheme, key dialect.Key, request wire.Request) []gue
 // restamped returns request with its timestamp written another way.
 func restamped(request wire.Request, scheme dialect.Scheme, write func(time.Time) string) wire.Request {
 	stamp := scheme.Timestamp
-	at, err := stamp.Format.Parse(stamp.Place.First(request))
+	at, err := stamp.Parse(stamp.Place.First(request))
 	if err != nil || write(at) == stamp.Format.Format(at) {
 		return request
 	}

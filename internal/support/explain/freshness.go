@@ -29,12 +29,12 @@ func (e *explainer) judgeFreshness(webhook Webhook) timing {
 		found.why = lang.T("It has no timestamp in %s.", stamp.Place.Name())
 		return found
 	}
-	signed, _ := stamp.Format.Parse(text) // it is zero if it cannot be read
+	signed, _ := stamp.Parse(text) // it is zero if it cannot be read
 	found.freshness, found.signed = Undated, printable(signed)
 	age := received.Sub(signed)
 	switch zone := age.Round(time.Hour); {
 	case found.signed.IsZero():
-		found.why = lang.T("The timestamp %q is not in %s.", e.outside(text), stamp.Format)
+		found.why = lang.T("The timestamp %q is not in %s.", e.outside(text), stamp.Formats())
 	case received.Unreadable != "":
 		found.why = lang.T("The capture's time of arrival, %q, is not written with the year first. Pass --received-at.", e.outside(received.Unreadable))
 	case received.IsZero():

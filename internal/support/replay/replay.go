@@ -150,6 +150,6 @@ func (i Item) Stale(now time.Time) bool {
 		return false
 	}
 	stamp := i.Provider.Scheme.Timestamp
-	signed, err := stamp.Format.Parse(stamp.Place.First(i.Request))
+	signed, err := stamp.Parse(stamp.Place.First(i.Request))
 	return err == nil && !stamp.Fresh(signed, now)
 }

@@ -14,6 +14,7 @@ variables:
 signature:
   algorithm: hmac-sha256
   signed: "id:{query:data.id};request-id:{header:x-request-id};ts:{timestamp};"
+  omit_missing: ";"
   encoding: hex
   header: x-signature
   prefix: v1=
@@ -24,10 +25,12 @@ timestamp:
   prefix: ts=
   separator: ","
   format: ${ts}
+  either_unit: true
   window: ${window}
   allow_future: true
 
 headers:
+  User-Agent: MercadoPago WebHook v1.0 payment
   x-request-id: "{requestId}"
   x-retry: "{retries}"
 
@@ -37,7 +40,7 @@ query:
 
 delivery:
   deadline: 22s
-  waits: [15m, 30m, 6h, 48h, 96h, 96h, 96h]
+  waits: [15m, 15m, 6h, 48h, 96h, 96h, 96h]
   resign: true
   success: [200, 201]
 
@@ -146,8 +149,7 @@ lookup:
     live_mode: "{live}"
 
 dedupe:
-  key: "{field:id}"
-  advice: the payment's id together with the status that you read back, since the notification's id is not signed
+  advice: the payment's id together with the status and the refunded sum that you read back
 
 notes:
   - >-
@@ -160,7 +162,8 @@ notes:
 assumed:
   - ts is in ${ts}.
   - A retry has a new x-request-id, ts and signature.
-  - The documented delays between retries are waits, not times since the first attempt, and each attempt has 22 seconds.
+  - The first three attempts are 15 minutes apart, the later documented delays are waits, and each attempt has 22 seconds.
   - The lookup holds only the commonly read fields.
+  - A dispute is of the whole amount. It goes from in_mediation back to approved when it is won, or to charged_back when it is lost.
   - The fee is 4.1%, and a payment is from 5 (1000 in CLP and COP) to 30,000,000.
   - The status_detail of refunded and cancelled payments, and the shape of the lookup's errors.

@@ -18,6 +18,7 @@ signature:
   prefix: v1=
   separator: ","
   overlap: 24h
+  decoy: v0=
 
 timestamp:
   header: Stripe-Signature
@@ -26,6 +27,9 @@ timestamp:
   format: unix-seconds
   window: 5m
   allow_future: true
+
+headers:
+  User-Agent: Stripe/1.0 (+https://stripe.com/docs/webhooks)
 
 delivery:
   deadline: 10s
@@ -307,7 +311,7 @@ lookup:
 
 dedupe:
   key: "{field:id}"
-  advice: the event's id
+  advice: the event's id, and also on its type with its object's id (and with amount_refunded, for charge.refunded)
 
 levels:
   - checks: timing/deadline

@@ -4,13 +4,14 @@
 # mercadopago
 "Mercado Pago's payment notifications, whose outcome is read from its API": "notificaciones de pago de Mercado Pago, cuyo resultado se consulta en su API"
 "as payment.created, for a payment that is approved at once": "como payment.created, para un pago que se aprueba de inmediato"
-"the payment's id together with the status that you read back, since the notification's id is not signed": "el id del pago junto con el status consultado (el id de la notificación no va firmado)"
+"the payment's id together with the status and the refunded sum that you read back": "el id del pago junto con el status y el monto reembolsado que devuelve la consulta"
 "A notification has no outcome. Take the payment's id from data.id in the query, which is signed, and read GET /v1/payments/{id}. To test that, pass --listen and point your receiver's API base at it.": "Una notificación no trae el resultado. Tome el id del pago del parámetro data.id de la URL, que va firmado, y consulte GET /v1/payments/{id}. Para probarlo, use --listen y apunte allí la URL base de la API en su receptor."
 "Mercado Pago's documentation and SDKs disagree on whether ts is in seconds or milliseconds. This run sent %s; if your receiver limits its age, accept both, and try the other with --var ts=….": "La documentación y los SDK de Mercado Pago no coinciden en si ts va en segundos o en milisegundos. Esta ejecución envió %s; si su receptor limita la antigüedad, acepte ambas unidades y pruebe la otra con --var ts=…."
 "ts is in %s.": "ts va en %s."
 "A retry has a new x-request-id, ts and signature.": "Cada reintento lleva un x-request-id, un ts y una firma nuevos."
-"The documented delays between retries are waits, not times since the first attempt, and each attempt has 22 seconds.": "Las demoras documentadas son esperas entre reintentos, no tiempos desde el primer intento, y cada intento tiene un plazo de 22 segundos."
+"The first three attempts are 15 minutes apart, the later documented delays are waits, and each attempt has 22 seconds.": "Los tres primeros intentos van cada 15 minutos, las demás demoras documentadas son esperas entre reintentos, y cada intento tiene un plazo de 22 segundos."
 "The status_detail of refunded and cancelled payments, and the shape of the lookup's errors.": "El status_detail de los pagos reembolsados y cancelados, y la estructura de los errores de la consulta."
+"A dispute is of the whole amount. It goes from in_mediation back to approved when it is won, or to charged_back when it is lost.": "Una disputa es por el monto completo. De in_mediation vuelve a approved si se gana, o pasa a charged_back si se pierde."
 
 # standard-webhooks
 "Any sender that follows the Standard Webhooks specification, with a shared secret": "cualquier emisor que siga la especificación Standard Webhooks, con un secreto compartido"
@@ -24,7 +25,7 @@
 
 # stripe
 "with a null description": "con description en null"
-"the event's id": "el id del evento"
+"the event's id, and also on its type with its object's id (and with amount_refunded, for charge.refunded)": "el id del evento, y también su tipo junto con el id de su objeto (y con amount_refunded, en charge.refunded)"
 "Stripe publishes no deadline; this one is assumed.": "Stripe no publica un plazo de respuesta; este es un supuesto."
 "Events carry api_version %s. If your Stripe library expects another release and refuses them, pass --var api_version=ITS_VERSION.": "Los eventos llevan api_version %s. Si su librería de Stripe espera otra versión y los rechaza, use --var api_version=ESA_VERSION."
 "The waits between retries. Stripe says only that they back off for up to three days.": "Las esperas entre reintentos. Stripe solo dice que van aumentando, durante un máximo de tres días."

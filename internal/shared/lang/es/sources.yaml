@@ -1,0 +1,10 @@
+# Where providers' own sources differ from one another, or are silent.
+"The receiver takes the timestamp only as %s, and this one is in %s. The provider's own sources use both.": "El receptor solo acepta el timestamp como %s, y este va en %s. Las fuentes del propio proveedor usan las dos unidades."
+"Accept both units, since 13 digits are milliseconds, and sign the timestamp exactly as it came.": "Acepte las dos unidades (13 dígitos son milisegundos) y firme el timestamp tal como llegó."
+"The receiver is misled by the %s item that follows the signature in the provider's test events.": "Al receptor lo confunde el elemento %s que va después de la firma en los eventos de prueba del proveedor."
+"Verify only the items that start with %s, wherever they stand, and ignore the others.": "Verifique solo los elementos que empiezan con %s, estén donde estén, e ignore los demás."
+"that reason can be absent": "que reason puede faltar"
+"bolivar guarantees only paymentId, but also says that failures and reversals carry a reason, so this is a warning.": "bolivar solo garantiza paymentId, pero también dice que los fallos y los reversos traen un motivo; por eso es una advertencia."
+"A failure or a reversal can come with no reason. Refusing one only warns.": "Un fallo o un reverso puede llegar sin reason. Rechazarlo solo da una advertencia."
+"A payment that has had no event is in a fourth state, pending.": "Un pago que aún no tuvo ningún evento está en un cuarto estado, pending."
+"%s or %s": "%s o %s"
