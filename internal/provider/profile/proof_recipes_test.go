@@ -28,7 +28,7 @@ func TestReceiversThatMishandleSeveralSignaturesAreCaught(t *testing.T) {
 	library := stripeReader(webhook.ConstructEventOptions{})
 	keeping := func(index int) reader {
 		return func(request *http.Request, body []byte) (news, error) {
-			if items := strings.Split(request.Header.Get("Stripe-Signature"), ","); len(items) > 2 {
+			if items := strings.Split(request.Header.Get("Stripe-Signature"), ","); len(items) > 3 {
 				request.Header.Set("Stripe-Signature", items[0]+","+items[1+index])
 			}
 			return library(request, body)
