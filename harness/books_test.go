@@ -64,6 +64,7 @@ func TestWhichEventsAFactSends(t *testing.T) {
 	r.Expect(r.answer(200, "GET /v1/payment_intents/pi_2", "").Get("[status,amount_received]").Raw).To(Equal(`["succeeded",125000]`))
 	r.Expect(r.told(control.Emit{Event: "reversed", PaymentID: "pi_2", Refund: "25000"}, "type")).To(BeEmpty())
 	r.Expect(r.payment("pi_2").Moved.Text).To(Equal("1000.00 MXN"))
+	r.refused(control.Emit{Event: "settled", Edits: []string{"livemode=true"}}, "which is not sent")
 	r.refused(control.Emit{Event: charge}, "not subscribed to charge.succeeded")
 	r.Expect(harness.New(harness.Config{Provider: named(t, "stripe"), Events: []string{"invoice.*"}})).Error().To(MatchError(ContainSubstring("matches no event")))
 }
@@ -85,6 +86,7 @@ func TestRefundsRunToATotalAndTheSinkFilesThemUnderThePayment(t *testing.T) {
 	r.refused(control.Emit{Event: "settled", Refund: "5"}, "goes with reversed")
 	r.refused(control.Emit{Event: "settled", PaymentID: "pi_ABC", Currency: "jpy"}, "is in USD")
 	r.Expect(r.told(refund(""), sums)).To(Equal([]string{`[10000,10000,true,"usd","17"]`, `[5000,"usd"]`}))
+	r.refused(refund("1"), "nothing is left to refund of 100.00 USD")
 	r.Expect(story(r.payment("pi_ABC"))).To(Equal([]string{"settled 10000", "reversed 7000", "reversed 5000", "reversed 0"}))
 	r.advance(0)
 	r.Expect(r.sandbox.Sink().List(sink.Query{}).Requests).To(And(HaveLen(8), HaveEach(HaveField("PaymentID", "pi_ABC"))))

@@ -134,7 +134,7 @@ func (k *bookkeeper) paymentOf(emit control.Emit, event dialect.Event) (l *ledge
 
 func (k *bookkeeper) happening(emit control.Emit, event dialect.Event, l *ledger.Ledger) (h dialect.Happening, err error) {
 	h.Event, h.Rewrite = event, rewriter(emit)
-	if h.Alone, err = k.provider.GoesAlone(emit.Event, event, l.Payment, emit.AllEvents); err != nil {
+	if h.Alone, err = k.provider.GoesAlone(emit.Event, h, l.Payment, emit.AllEvents); err != nil {
 		return h, err
 	}
 	if h.Variant, err = event.Variant(emit.Variant); err != nil || emit.Refund == "" {

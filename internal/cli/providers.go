@@ -83,6 +83,9 @@ func describeProvider(provider *dialect.Provider, language lang.Language) (rows 
 	line(lang.T("\n%s", lang.T("Events and their variants (the first is the default)")))
 	for _, event := range provider.Events {
 		about := lang.Raw(string(event.Outcome))
+		if event.With != "" {
+			about = lang.T("%s, sent with %s", about, event.With)
+		}
 		if len(event.Rails) > 0 {
 			about = lang.T("%s, only on %s", about, strings.Join(event.Rails, ", "))
 		}

@@ -67,11 +67,14 @@ func (p *Provider) Amended(payment books.Payment, given Particulars) (books.Paym
 
 // GoesAlone reports whether an event that a user named is sent without the others of its fact. An outcome stands
 // for the whole fact where the payment was made through Checkout or there is a subscription.
-func (p *Provider) GoesAlone(name string, event Event, payment books.Payment, all bool) (bool, error) {
-	byOutcome := strings.EqualFold(strings.TrimSpace(name), string(event.Outcome))
+func (p *Provider) GoesAlone(name string, h Happening, payment books.Payment, all bool) (bool, error) {
+	byOutcome := strings.EqualFold(strings.TrimSpace(name), string(h.Event.Outcome))
 	alone := !all && (!byOutcome || !payment.Checkout && p.Subscription == nil)
-	if alone && event.Muted {
-		return false, fmt.Errorf("the endpoint is not subscribed to %s; --events names only %s", event.Name, strings.Join(p.Subscription, ", "))
+	switch subscription := strings.Join(p.Subscription, ", "); {
+	case h.Event.Muted && alone:
+		return false, fmt.Errorf("the endpoint is not subscribed to %s; --events names only %s", h.Event.Name, subscription)
+	case h.Event.Muted && (h.Rewrite != nil || len(h.Edits) > 0):
+		return false, fmt.Errorf("the changes are to %s, which is not sent; name an event that matches %s", h.Event.Name, subscription)
 	}
 	return alone, nil
 }
@@ -95,7 +98,10 @@ func (p *Provider) Refund(event Event, payment books.Payment, typed string) (int
 		if currency != "" {
 			example = fmt.Sprintf("%s or %q", example, currency.Text(payment.Amount))
 		}
-		return 0, fmt.Errorf("the refund is %.50q; write a sum above 0 that %s can move, in the way that the whole is %s", typed, p.Name, example)
+		return 0, fmt.Errorf("the refund is %.50q; write a sum above 0 that %s can move; the whole amount would be %s", typed, p.Name, example)
+	}
+	if payment.Had(books.Reversed) && payment.Moved() == 0 {
+		return 0, fmt.Errorf("nothing is left to refund of %s", currency.Text(payment.Amount))
 	}
 	return sum, p.Possible(payment.Kind).Allows(payment, books.Fact{Outcome: books.Reversed, Sum: sum})
 }

@@ -93,7 +93,7 @@ func (c Choice) story(provider *dialect.Provider, event dialect.Event, variant d
 	if err != nil {
 		return nil, err
 	}
-	if h.Alone, err = provider.GoesAlone(c.Event, event, payment, c.AllEvents); err != nil {
+	if h.Alone, err = provider.GoesAlone(c.Event, h, payment, c.AllEvents); err != nil {
 		return nil, err
 	}
 	payment = payment.After(event.Prelude()...)

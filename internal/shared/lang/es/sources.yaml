@@ -8,3 +8,4 @@
 "A failure or a reversal can come with no reason. Refusing one only warns.": "Un fallo o un reverso puede llegar sin reason. Rechazarlo solo da una advertencia."
 "A payment that has had no event is in a fourth state, pending.": "Un pago que aún no tuvo ningún evento está en un cuarto estado, pending."
 "%s or %s": "%s o %s"
+"%s, sent with %s": "%s, se envía junto con %s"
