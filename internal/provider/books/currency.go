@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -13,13 +12,12 @@ type Currency string
 
 // Decimals is how many digits the minor unit has, by ISO 4217.
 func (c Currency) Decimals() int {
-	among := func(codes string) bool { return slices.Contains(strings.Fields(codes), string(c)) }
-	switch {
-	case among("BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF"):
+	switch c {
+	case "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "UYI", "VND", "VUV", "XAF", "XOF", "XPF":
 		return 0
-	case among("BHD IQD JOD KWD LYD OMR TND"):
+	case "BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND":
 		return 3
-	case among("CLF UYW"):
+	case "CLF", "UYW":
 		return 4
 	}
 	return 2
