@@ -1,13 +1,9 @@
 package harness
 
 import (
-	"cmp"
 	"crypto/subtle"
-	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,8 +22,6 @@ const (
 // api serves a provider's own routes.
 type api struct {
 	*Sandbox
-	mux    *http.ServeMux
-	routes []dialect.Route
 	// repeats joins the calls in flight that share an idempotency key.
 	repeats singleflight.Group
 }
@@ -35,23 +29,11 @@ type api struct {
 // apiRoutes adds the routes that follow from the rest of the provider's description.
 func (s *Sandbox) apiRoutes() []dialect.Route {
 	described := s.provider.API
-	routes := slices.Clone(described.Routes)
-	if described.Lookup != nil {
-		routes = append(routes, dialect.Route{Pattern: "GET " + described.Lookup.Path, Answer: s.answerLookup})
-	}
+	routes := described.Served()
 	if described.JWKSPath != "" {
 		routes = append(routes, dialect.Route{Pattern: "GET " + described.JWKSPath, Access: dialect.NoKey, Answer: s.answerJWKS})
 	}
 	return routes
-}
-
-func (s *Sandbox) answerLookup(_ dialect.Account, call dialect.Call) (dialect.Reply, error) {
-	payment, err := s.describePayment(call.Context(), call.PathValue("id"))
-	if err != nil {
-		return dialect.Reply{}, err
-	}
-	s.noteLookup(call.Request, control.Lookup{Status: http.StatusOK, Outcome: payment.Outcome})
-	return dialect.Reply{Status: http.StatusOK, Body: s.provider.API.Lookup.Reply(payment.Record)}, nil
 }
 
 func (s *Sandbox) noteLookup(r *http.Request, lookup control.Lookup) {
@@ -68,12 +50,13 @@ func (s *Sandbox) answerJWKS(dialect.Account, dialect.Call) (dialect.Reply, erro
 }
 
 func (s *Sandbox) providerAPI() (http.Handler, error) {
-	a := &api{Sandbox: s, mux: http.NewServeMux(), routes: s.apiRoutes()}
-	for _, route := range a.routes {
-		a.mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) { a.serve(w, r, route) })
-	}
-	a.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { a.refuse(w, r, a.noRoute(w, r)) })
-	return a.mux, checkReplies(s.config.Replies, a.routes)
+	a, routes := &api{Sandbox: s}, s.apiRoutes()
+	return s.provider.Router(routes, a.serve, func(w http.ResponseWriter, r *http.Request, refusal *dialect.Refusal) {
+		if refusal.Status == http.StatusNotFound {
+			refusal.Message += ". The control API is under /_control"
+		}
+		a.refuse(w, r, refusal)
+	}), checkReplies(s.config.Replies, routes)
 }
 
 // besideReceivers takes any method and any path below theirs, uncleaned, as a real receiver would.
@@ -106,53 +89,57 @@ func (a *api) serve(w http.ResponseWriter, r *http.Request, route dialect.Route)
 		a.refuse(w, r, err)
 		return
 	}
-	w.Header().Set("Content-Length", strconv.Itoa(len(reply.Body)))
-	dialect.WriteJSON(w, reply.Status, reply.Body)
-	_ = http.NewResponseController(w).Flush() // the reply leaves before the call's events do
+	a.noteLookup(r, control.Lookup{Status: reply.Status, Outcome: string(call.found)})
+	reply.Send(w) // it leaves before the call's events do
 }
 
 func (a *api) answer(r *http.Request, route dialect.Route, call *apiCall) (dialect.Reply, error) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
-	switch {
-	case err != nil:
-		return dialect.Reply{}, dialect.Invalid("the body cannot be read: %v", err)
-	case len(body) > maxBody:
-		return dialect.Reply{}, dialect.Refuse(http.StatusRequestEntityTooLarge, "too_large", "the body is over the limit of %d bytes (1 MiB)", maxBody)
-	}
-	if err := a.authorize(r, route.Access); err != nil {
-		return dialect.Reply{}, err
-	}
-	if err := a.misbehave(r); err != nil {
-		return dialect.Reply{}, err
-	}
-	run := func(replyName string) (dialect.Reply, error) {
-		defer call.unlock()
-		reply, err := route.Answer(call, dialect.Call{Request: r, Body: body})
-		if err != nil {
-			return reply, err
+	request, err := a.provider.ReadCall(r)
+	if err == nil && route.Access != dialect.Payer {
+		if err = a.authorize(r, route.Access); err == nil {
+			err = a.misbehave(r)
 		}
-		reply.Body = reshape(a.config.Replies[route.Pattern], reply.Body)
-		return reply, call.commit(replyName, reply)
 	}
-	header := a.provider.API.IdempotencyHeader
-	key := r.Header.Get(header)
-	switch {
-	case key == "" || r.Method == http.MethodGet:
-		return run("")
-	case len(key) > maxID:
-		return dialect.Reply{}, dialect.Invalid("%s has %d bytes; the limit is %d", header, len(key), maxID)
+	if err != nil {
+		return dialect.Reply{}, err
 	}
-	name := r.Method + " " + r.URL.EscapedPath() + " " + key
+	name := request.RepeatName()
+	if name == "" {
+		return a.run(route, request, call)
+	}
+	var own *dialect.Reply
 	first, err, _ := a.repeats.Do(name, func() (any, error) {
 		// Others may be waiting for this answer, so it goes on though its own caller leaves.
 		call.ctx = a.open
-		var stored storedReply
+		var stored dialect.FirstReply
 		if found, err := a.outbox.Load(call.ctx, outbox.Reply, name, &stored); err != nil || found {
-			return dialect.Reply(stored), err
+			return stored, err
 		}
-		return run(name)
+		reply, err := a.run(route, request, call)
+		own = &reply
+		return request.First(reply), err
 	})
-	return first.(dialect.Reply), err
+	switch {
+	case err != nil:
+		return dialect.Reply{}, err
+	case own != nil:
+		return *own, nil
+	}
+	return request.Repeat(first.(dialect.FirstReply))
+}
+
+func (a *api) run(route dialect.Route, request dialect.Call, call *apiCall) (reply dialect.Reply, err error) {
+	defer call.unlock()
+	if call.writes = request.Writes(); route.Books != nil {
+		reply, err = route.Books(call, request)
+	} else {
+		reply, err = route.Answer(call, request)
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.Body = reshape(a.config.Replies[route.Pattern], reply.Body)
+	return reply, call.commit(request.RepeatName(), request.First(reply))
 }
 
 func (a *api) authorize(r *http.Request, access dialect.Access) error {
@@ -190,30 +177,11 @@ func (a *api) misbehave(r *http.Request) error {
 	return nil
 }
 
-func (a *api) noRoute(w http.ResponseWriter, r *http.Request) error {
-	var patterns, allowed []string
-	for _, route := range a.routes {
-		patterns = append(patterns, route.Pattern)
-		method, _, _ := strings.Cut(route.Pattern, " ")
-		if _, matched := a.mux.Handler(&http.Request{Method: method, Host: r.Host, URL: r.URL}); matched == route.Pattern {
-			allowed = append(allowed, method)
-		}
-	}
-	if len(allowed) > 0 {
-		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		return dialect.Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
-	}
-	return dialect.Refuse(http.StatusNotFound, "not_found", "there is no route %s %.200q; the routes of %s are: %s. The control API is under /_control",
-		r.Method, r.URL.Path, a.provider.Name, cmp.Or(strings.Join(patterns, ", "), "none"))
-}
-
 // refuse answers in the provider's own style, where it has one.
 func (a *api) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	refusal := asRefusal(err)
 	a.noteLookup(r, control.Lookup{Status: refusal.Status})
-	body, _ := json.Marshal(map[string]string{"error": refusal.Code, "message": refusal.Message}) // strings cannot fail
-	if lookup := a.provider.API.Lookup; lookup != nil && lookup.Problem != nil {
-		body = lookup.Problem(refusal.Code, refusal.Message)
-	}
-	dialect.WriteJSON(w, refusal.Status, reshape(a.config.Replies[errorReply], body))
+	reply := a.provider.API.Refused(refusal)
+	reply.Body = reshape(a.config.Replies[errorReply], reply.Body)
+	reply.Send(w)
 }

@@ -13,23 +13,20 @@ import (
 	"github.com/paydrill/paydrill/sink"
 )
 
-// apiCall is the dialect.Account of one call to the provider's API.
+// apiCall is the dialect.Account and the dialect.Store of one call to the provider's API.
 type apiCall struct {
 	bookkeeper
 	releases []func()
-}
-
-// storedReply is the answer that a repeated idempotency key gets.
-type storedReply struct {
-	Status int    `json:"status"`
-	Body   []byte `json:"body"`
+	writes   bool
+	// found is the outcome of the first payment that it read.
+	found books.Outcome
 }
 
 // commit stores what the call made together with its reply, so that no crash can leave a payment
 // whose idempotency key would make another.
-func (c *apiCall) commit(replyName string, reply dialect.Reply) error {
+func (c *apiCall) commit(replyName string, reply dialect.FirstReply) error {
 	if replyName != "" {
-		c.staged.Documents = append(c.staged.Documents, outbox.Document{Kind: outbox.Reply, Name: replyName, Value: storedReply(reply)})
+		c.staged.Documents = append(c.staged.Documents, outbox.Document{Kind: outbox.Reply, Name: replyName, Value: reply})
 	}
 	if len(c.staged.Events)+len(c.staged.Payments)+len(c.staged.Documents) == 0 {
 		return nil
@@ -97,14 +94,6 @@ func (c *apiCall) Events(query dialect.EventQuery) ([]dialect.StoredEvent, strin
 func (c *apiCall) Event(id string) (dialect.StoredEvent, error) { return c.outbox.Event(c.ctx, id) }
 func (c *apiCall) Retry(id string) error                        { return c.outbox.Retry(c.ctx, id) }
 func (c *apiCall) RetryDead() (int, error)                      { return c.outbox.RetryDead(c.ctx) }
-
-func (c *apiCall) CreatePayment(payment books.Payment) error {
-	steps, magic := c.provider.API.MagicAmounts[c.provider.Money.AmountOf(payment.Order)]
-	if !magic {
-		steps = dialectSteps(c.account.Load().plan())
-	}
-	return c.live(c.add(payment), steps)
-}
 
 func (c *apiCall) SinkRequests() any {
 	return c.sink.List(sink.Query{NewestFirst: true, Limit: maxLimit})

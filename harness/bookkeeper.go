@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -38,29 +37,8 @@ func (s *Sandbox) keepBooks(ctx context.Context, change func(*bookkeeper) error)
 	return s.outbox.Store(ctx, k.staged)
 }
 
-// AddPayment stores a new payment, to which nothing has happened.
-func (k *bookkeeper) AddPayment(payment books.Payment) { k.add(payment) }
-
-// Happen makes a fact happen to a payment, by any of its ids, and queues the events that tell of it.
-func (k *bookkeeper) Happen(id string, fact books.Fact) (books.Payment, error) {
-	l, err := k.find(id)
-	if err != nil || l == nil {
-		return books.Payment{}, cmp.Or(err, noPayment(id))
-	}
-	now := k.moment(0)
-	if err := cmp.Or(l.CheckLatest(now), k.provider.Possible(l.Payment.Kind).Allows(l.At(now), fact)); err != nil {
-		return books.Payment{}, invalid(err)
-	}
-	event, _ := k.provider.EventFor(fact.Outcome, l.Payment.Kind) // Allows has found it
-	if err := k.chooseRail(l, event, ""); err != nil {
-		return books.Payment{}, err
-	}
-	telling, err := k.tell(l, dialect.Happening{Event: event, Sum: fact.Sum}, 0)
-	return telling.Lead.Payment, err
-}
-
 func noPayment(id string) error {
-	return dialect.Refuse(http.StatusNotFound, "not_found", "there is no payment %.100q", id)
+	return dialect.NoSuch("payment", id)
 }
 
 func (k *bookkeeper) add(payment books.Payment) *ledger.Ledger {

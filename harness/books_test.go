@@ -164,22 +164,27 @@ func TestALongHistoryKeepsItsSums(t *testing.T) {
 	r.Expect(r.payment("pi_1").Moved.Minor).To(BeEquivalentTo(902))
 }
 
-// withFactRoutes gives a provider routes that call its Account as its real ones would.
+// withFactRoutes gives a provider routes that call its Store as its real ones would.
 func withFactRoutes(t *testing.T, name string) *dialect.Provider {
 	provider := named(t, name)
 	provider.API.Routes = append(provider.API.Routes,
-		dialect.Route{Pattern: "POST /new/{id}", Answer: func(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+		dialect.Route{Pattern: "POST /new/{id}", Books: func(store dialect.Store, call dialect.Call) (dialect.Reply, error) {
 			payment := provider.NewPayment(call.PathValue("id"), provider.Kinds()[0], "")
 			payment.Checkout = true
-			account.AddPayment(payment)
+			if _, err := store.Put(payment); err != nil {
+				return dialect.Reply{}, err
+			}
 			return dialect.JSON(http.StatusOK, payment)
 		}},
-		dialect.Route{Pattern: "POST /fact/{id}", Answer: func(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+		dialect.Route{Pattern: "POST /fact/{id}", Books: func(store dialect.Store, call dialect.Call) (dialect.Reply, error) {
 			var fact books.Fact
 			if err := call.Decode(&fact); err != nil {
 				return dialect.Reply{}, err
 			}
-			payment, err := account.Happen(call.PathValue("id"), fact)
+			payment, err := store.Find(call.PathValue("id"))
+			if err == nil {
+				payment, err = store.Happen(payment.Payment, fact)
+			}
 			if err != nil {
 				return dialect.Reply{}, err
 			}

@@ -20,7 +20,8 @@ func (s *Sandbox) Payment(ctx context.Context, anyID string) (control.Payment, e
 	}
 	payment, err := s.describePayment(ctx, id)
 	if payment.Lookups = s.lookups.of(id); err == nil {
-		payment.Order.Payments, err = s.outbox.PaymentsFor(ctx, payment.Order.Reference)
+		payment.Order.Payments, err = s.outbox.LatestPayments(ctx, cmp.Or(payment.Order.Reference, id))
+		slices.Reverse(payment.Order.Payments)
 	}
 	return payment, err
 }

@@ -17,7 +17,7 @@ const maxSteps = 20
 // SetPaymentPlan decides the life of the payments that are created through the provider's API
 // from now on, unless their amount is a magic one.
 func (s *Sandbox) SetPaymentPlan(ctx context.Context, plan control.PaymentPlan) error {
-	if s.provider.API.CreatePath == "" {
+	if !s.provider.API.Creates() {
 		return dialect.Invalid("%s has no route that creates a payment; emit its events instead", s.provider.Name)
 	}
 	if len(plan.Steps) > maxSteps {

@@ -25,7 +25,7 @@ var (
 func checkReplies(replies map[string]json.RawMessage, routes []dialect.Route) error {
 	var names []string
 	for _, route := range routes {
-		if route.Answer != nil {
+		if route.Tool == 0 && route.Access != dialect.Payer {
 			names = append(names, route.Pattern)
 		}
 	}

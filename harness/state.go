@@ -25,7 +25,7 @@ func (s *Sandbox) State(ctx context.Context) (control.State, error) {
 		Plan:    control.PaymentPlan{Steps: []control.Step{}},
 		Live:    s.config.Live, StrictDestinations: s.config.StrictDestinations, Persistent: s.config.DataDir != "",
 	}
-	if s.provider.API.CreatePath != "" {
+	if s.provider.API.CreatePath != "" || len(a.Plan) > 0 {
 		state.Plan.Steps = a.plan()
 	}
 	for _, pair := range a.pairs {

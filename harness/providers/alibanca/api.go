@@ -19,8 +19,8 @@ func api() dialect.API {
 			Pending: pendingPayment,
 			Apply:   applyEvent,
 			Reply:   success,
-			Problem: problem,
 		},
+		Problem:           problem,
 		KeyHeader:         "x-api-key",
 		IdempotencyHeader: "idempotency-key",
 		Routes:            routes(),
@@ -62,7 +62,7 @@ func success(payload []byte) []byte {
 }
 
 // problem's shape is assumed.
-func problem(code, message string) []byte {
-	body, _ := json.Marshal(reply{Status: "error", TraceID: newTraceID(), Error: map[string]string{"code": code, "message": message}})
+func problem(refusal dialect.Refusal) []byte {
+	body, _ := json.Marshal(reply{Status: "error", TraceID: newTraceID(), Error: map[string]string{"code": refusal.Code, "message": refusal.Message}})
 	return body
 }

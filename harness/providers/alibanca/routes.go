@@ -18,7 +18,7 @@ func routes() []dialect.Route {
 		{Pattern: "GET /v2/webhook", Answer: showWebhook},
 		{Pattern: "POST /v2/webhook/test", Answer: testWebhook},
 		{Pattern: "GET /v2/me", Answer: showAccount},
-		{Pattern: "POST /v2/payments", Answer: createPayment},
+		{Pattern: "POST /v2/payments", Books: createPayment},
 	}
 }
 
@@ -67,7 +67,7 @@ func showAccount(account dialect.Account, _ dialect.Call) (dialect.Reply, error)
 }
 
 // createPayment's body is assumed to use the webhook's names.
-func createPayment(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+func createPayment(store dialect.Store, call dialect.Call) (dialect.Reply, error) {
 	var order struct {
 		AmountMinor json.RawMessage `json:"amountMinor"`
 		Currency    string          `json:"currency"`
@@ -83,5 +83,6 @@ func createPayment(account dialect.Account, call dialect.Call) (dialect.Reply, e
 		return dialect.Reply{}, dialect.Invalid("currency is %.20q; the only one is VES", order.Currency)
 	}
 	payment := builtin.NewPayment(newPaymentID(), money(), amount)
-	return dialect.Reply{Status: http.StatusCreated, Body: success(pendingPayment(payment))}, account.CreatePayment(payment)
+	_, err = store.Attempt(payment)
+	return dialect.Reply{Status: http.StatusCreated, Body: success(pendingPayment(payment))}, err
 }

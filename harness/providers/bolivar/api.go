@@ -18,7 +18,6 @@ func api() dialect.API {
 			Pending: pendingPayment,
 			Apply:   applyEvent,
 			Reply:   func(record []byte) []byte { return record },
-			Problem: problem,
 		},
 		KeyHeader:         "x-api-key",
 		IdempotencyHeader: "idempotency-key", // assumed
@@ -60,10 +59,4 @@ func applyEvent(record []byte, message dialect.Message) []byte {
 		}
 	}
 	return record
-}
-
-// problem's shape is assumed.
-func problem(code, message string) []byte {
-	body, _ := json.Marshal(map[string]string{"error": code, "message": message})
-	return body
 }

@@ -24,8 +24,8 @@ func routes() []dialect.Route {
 		{Pattern: "GET /v1/events/{id}", Answer: showEvent},
 		{Pattern: "POST /v1/events/{id}/retry", Answer: retryEvent},
 		{Pattern: "POST /v1/events/retry-dead", Answer: retryDead},
-		{Pattern: "POST /v1/payouts", Answer: createPayout},
-		{Pattern: "POST /payouts", Answer: createPayout}, // as the provider's page writes it
+		{Pattern: "POST /v1/payouts", Books: createPayout},
+		{Pattern: "POST /payouts", Books: createPayout}, // as the provider's page writes it
 		{Pattern: "POST /sandbox/webhooks/failing", Access: dialect.NoKey, Tool: dialect.FailingTool},
 		{Pattern: "POST /sandbox/webhooks", Access: dialect.NoKey, Tool: dialect.SinkTool},
 		{Pattern: "GET /sandbox/webhooks", Answer: listReceived},
@@ -70,7 +70,7 @@ func rotateSecret(account dialect.Account, _ dialect.Call) (dialect.Reply, error
 }
 
 // createPayout is assumed, from its path to its reply.
-func createPayout(account dialect.Account, call dialect.Call) (dialect.Reply, error) {
+func createPayout(store dialect.Store, call dialect.Call) (dialect.Reply, error) {
 	var order struct {
 		Amount    json.RawMessage `json:"amount"`
 		Method    string          `json:"method"`
@@ -91,7 +91,8 @@ func createPayout(account dialect.Account, call dialect.Call) (dialect.Reply, er
 	method, _ := json.Marshal(cmp.Or(order.Method, usualMethod))
 	reference, _ := json.Marshal(order.Reference)
 	payout.Given = map[string]json.RawMessage{methodPath: method, referencePath: reference}
-	return dialect.Reply{Status: http.StatusCreated, Body: pendingPayment(payout)}, account.CreatePayment(payout)
+	_, err = store.Attempt(payout)
+	return dialect.Reply{Status: http.StatusCreated, Body: pendingPayment(payout)}, err
 }
 
 // listReceived's reply is assumed.

@@ -182,9 +182,9 @@ func (c *Callbacks) serveLookup(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case failing:
-		dialect.WriteJSON(w, http.StatusServiceUnavailable, lookup.Problem("unavailable", "paydrill failed this lookup on purpose; try again"))
+		c.provider.API.Refused(&dialect.Refusal{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: "paydrill failed this lookup on purpose; try again"}).Send(w)
 	case record == nil:
-		dialect.WriteJSON(w, http.StatusNotFound, lookup.Problem("not_found", "this run has no such payment"))
+		c.provider.API.Refused(&dialect.Refusal{Status: http.StatusNotFound, Code: "not_found", Message: "this run has no such payment"}).Send(w)
 	default:
 		dialect.WriteJSON(w, http.StatusOK, lookup.Reply(record))
 	}

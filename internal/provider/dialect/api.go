@@ -19,6 +19,16 @@ type API struct {
 	IdempotencyHeader string
 	// Routes are the sandbox's routes besides JWKSPath and Lookup, which it serves by itself.
 	Routes []Route
+	// Hosted names the object by which an app knows a payment that is made on the provider's own page.
+	Hosted string
+	// Reads are those among the Routes that a profile declares.
+	Reads []Read
+	// Needs lists the objects that the Routes show.
+	Needs []string
+	// Problem words a refusal in the provider's style. It is optional.
+	Problem func(Refusal) []byte
+	// Replayed, if set, is the header that marks a repeated answer. A key is then refused for another request than its first.
+	Replayed string
 	// MagicAmounts give a created payment another life than the usual one.
 	MagicAmounts map[string][]Step
 }
@@ -36,8 +46,6 @@ type Lookup struct {
 	Apply func(record []byte, message Message) []byte
 	// Reply wraps a record as the route answers it.
 	Reply func(record []byte) []byte
-	// Problem returns an error body in the provider's style.
-	Problem func(code, message string) []byte
 }
 
 // WriteJSON answers with a body that is already JSON.

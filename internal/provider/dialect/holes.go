@@ -22,7 +22,7 @@ func BodyHoles() []string {
 	return []string{
 		"{event}", "{eventId}", "{paymentId}", "{reference}", "{customer}", "{metadata}", "{currency}",
 		"{amount}", "{fee}", "{net}", "{refund}", "{refunded}", "{refunds}", "{live}", "{whole}",
-		"{ifLive:YES/NO}", "{ifWhole:YES/NO}", "{id:OBJECT}", "{created:FORMAT}", "{now:FORMAT}",
+		"{ifLive:YES/NO}", "{ifWhole:YES/NO}", "{id:OBJECT}", "{number:OBJECT}", "{created:FORMAT}", "{dayAfter:FORMAT}", "{now:FORMAT}",
 	}
 }
 
@@ -96,6 +96,11 @@ func (f filling) value(name, argument string) (value any, known bool) {
 		return choose(whole, yes, no), true
 	case "id":
 		return f.ObjectID(argument, f.Payment), true
+	case "number":
+		id := f.ObjectID(argument, f.Payment)
+		return choose[any](isNumber(id), json.Number(id), id), true
+	case "dayAfter":
+		return moment(TimeFormat(argument), cmp.Or(f.CreatedAt, f.now).Add(24*time.Hour)), true
 	case "created":
 		return moment(TimeFormat(argument), cmp.Or(f.CreatedAt, f.now)), true
 	case "now":

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -93,7 +94,11 @@ func (p *Provider) PaymentIDsIn(objectID string) (ids []string) {
 // withGiven lays what the app gave for an object over the part of a body that is that object.
 func withGiven(body []byte, at, object string, payment books.Payment) []byte {
 	for _, key := range slices.Sorted(maps.Keys(payment.Given)) {
-		if path, ours := strings.CutPrefix(key, object+"."); ours {
+		path, ours := strings.CutPrefix(key, object+".")
+		if !ours {
+			path, ours = strings.CutPrefix(key, OfRefund(object, payment.Count(books.Reversed)))
+		}
+		if ours {
 			if changed, err := SetJSON(body, strings.TrimPrefix(at+"."+path, "."), payment.Given[key]); err == nil {
 				body = changed
 			}
@@ -101,6 +106,9 @@ func withGiven(body []byte, at, object string, payment books.Payment) []byte {
 	}
 	return body
 }
+
+// OfRefund starts the keys of what was given for an object at a payment's nth refund alone.
+func OfRefund(object string, n int) string { return object + "#" + strconv.Itoa(n) + "." }
 
 // Named returns a payment under an id that an app chose. One that the provider could not have given
 // a payment goes where it fits: on the object whose ids start like it or, where ids are numbers, in the reference.

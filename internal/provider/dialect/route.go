@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/provider/books"
 )
 
-// Route is one route of a provider's API. It has either an Answer or a Tool.
+// Route is one route of a provider's API. It has one of Books, Answer and Tool. A run serves only those with Books.
 type Route struct {
 	// Pattern is a method and a path, as in "GET /v1/events/{id}".
 	Pattern string
 	Access  Access
+	Books   func(Store, Call) (Reply, error)
 	Answer  func(Account, Call) (Reply, error)
 	Tool    Tool
 }
@@ -28,6 +28,7 @@ const (
 	AnyKey  Access = iota
 	NoKey          // anyone may call it
 	LiveKey        // on a live account, only a live key will do
+	Payer          // a page for a browser, which needs no key and is not a call by the app
 )
 
 // Tool is a receiver that a provider offers for testing.
@@ -42,7 +43,8 @@ const (
 // Call is a request to a Route. Its body has been read already.
 type Call struct {
 	*http.Request
-	Body []byte
+	Body     []byte
+	Provider *Provider
 }
 
 // Decode reads a body that is a JSON object. Fields that it does not know are ignored.
@@ -64,6 +66,8 @@ func (c Call) Decode(into any) error {
 type Reply struct {
 	Status int
 	Body   []byte
+	// Header may name another Content-Type than JSON.
+	Header http.Header
 }
 
 // JSON makes a Reply of a value.
@@ -77,6 +81,10 @@ type Refusal struct {
 	Status  int
 	Code    string
 	Message string
+	// Param names the parameter that is at fault, if one is.
+	Param string
+	// Hole names what the real provider would have answered, and paydrill cannot.
+	Hole string
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -89,6 +97,17 @@ func Refuse(status int, code, format string, args ...any) error {
 // Invalid makes the Refusal of a request that is wrong in itself.
 func Invalid(format string, args ...any) error {
 	return Refuse(http.StatusBadRequest, "invalid_request", format, args...)
+}
+
+// BadParam makes the Refusal of one parameter.
+func BadParam(param, code, format string, args ...any) error {
+	return &Refusal{Status: http.StatusBadRequest, Code: code, Param: param, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unmodelled makes the Refusal of a call that the real provider may well take.
+func Unmodelled(format string, args ...any) error {
+	hole := fmt.Sprintf(format, args...)
+	return &Refusal{Status: http.StatusBadRequest, Code: "not_in_paydrill", Hole: hole, Message: "paydrill does not imitate " + hole}
 }
 
 // Account is the sandbox as one Call sees it. The payments and events that a call makes are
@@ -108,13 +127,6 @@ type Account interface {
 	Retry(id string) error
 	RetryDead() (int, error)
 
-	// CreatePayment stores a new payment, and starts it on the life that its amount or the plan gives it.
-	CreatePayment(books.Payment) error
-	// AddPayment stores a new payment, to which nothing happens by itself.
-	AddPayment(books.Payment)
-	// Happen makes a fact happen to a payment, by any of its ids, if the provider allows it. It queues
-	// all the fact's events, and returns the payment as it then stands.
-	Happen(id string, fact books.Fact) (books.Payment, error)
 	// SinkRequests returns what the sink received, newest first, as a value for JSON.
 	SinkRequests() any
 }

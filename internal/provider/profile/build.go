@@ -39,7 +39,7 @@ func (b *builder) build() error {
 	}
 	for _, step := range []func() error{
 		func() error { return checkLengths(b.top) },
-		b.envelope, b.objects, b.events, b.money, b.checkFields, b.scheme, b.lookup, b.delivery, b.dedupe, b.levels,
+		b.envelope, b.objects, b.events, b.money, b.checkFields, b.scheme, b.lookup, b.api, b.delivery, b.dedupe, b.levels,
 	} {
 		if err := step(); err != nil {
 			return err

@@ -32,6 +32,8 @@ type file struct {
 	Body   yamlfile.Value `yaml:"body" doc:"a sample body that all events start from"`
 	Events []event        `yaml:"events,required" doc:"what the provider announces; one event must have the outcome settled"`
 	Lookup *lookup        `yaml:"lookup" doc:"the route that reads a payment back"`
+	API    apiName        `yaml:"api" doc:"the built-in API whose routes serve this profile's objects"`
+	Reads  []readRoute    `yaml:"reads" doc:"further routes that an app can GET"`
 
 	Rails             []slug `yaml:"rails" doc:"channels that each have their own key and URL; the first is the default"`
 	UnsignedBeforeKey bool   `yaml:"unsigned_before_key" doc:"events go out unsigned until a key is registered"`

@@ -23,9 +23,9 @@ func (b *builder) checkHole(found []byte) error {
 	switch {
 	case b.file.Money == nil && slices.Contains([]string{"amount", "fee", "net", "refund", "refunded", "currency"}, h.name):
 		return fmt.Errorf("%s needs a money section, such as \"money: {currency: USD, unit: minor}\"", found)
-	case h.name == "id" && !slices.Contains(b.objectNames(), h.argument):
+	case (h.name == "id" || h.name == "number") && !slices.Contains(b.objectNames(), h.argument):
 		return suggest.Unknown("object", h.argument, b.objectNames())
-	case (h.name == "created" || h.name == "now") && !slices.Contains(dialect.TimeFormats(), dialect.TimeFormat(h.argument)):
+	case slices.Contains([]string{"created", "dayAfter", "now"}, h.name) && !slices.Contains(dialect.TimeFormats(), dialect.TimeFormat(h.argument)):
 		return suggest.Unknown("time format", h.argument, as[string](dialect.TimeFormats()))
 	case strings.HasPrefix(h.name, "if") && !strings.Contains(h.argument, "/"):
 		return suggest.Unknown("hole", string(found), []string{"{" + h.name + ":YES/NO}"})

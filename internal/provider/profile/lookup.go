@@ -2,7 +2,7 @@ package profile
 
 import (
 	"cmp"
-	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -67,7 +67,7 @@ func (b *builder) lookup() error {
 			b.provider.Rules.Levels = append(b.provider.Rules.Levels, dialect.LevelOverride{Checks: id, Level: dialect.Off})
 		}
 	}
-	b.provider.API.Lookup = &dialect.Lookup{Path: string(l.Path), Wins: l.Wins, Pending: l.start, Apply: l.apply, Reply: l.reply, Problem: problem}
+	b.provider.API.Lookup = &dialect.Lookup{Path: string(l.Path), Wins: l.Wins, Pending: l.start, Apply: l.apply, Reply: l.reply}
 	return nil
 }
 
@@ -83,7 +83,7 @@ func (l ledger) apply(record []byte, message dialect.Message) []byte {
 	}
 	for _, change := range changes.Children() {
 		// The value is filled alone, since the record may hold a user's text that looks like a hole.
-		value := l.provider.FillHoles(slices.Concat([]byte("["), change.JSON(), []byte("]")), message.Payment, time.Now())
+		value := l.provider.FillHoles(slices.Concat([]byte("["), change.JSON(), []byte("]")), message.Payment, l.timeOf(message))
 		if changed, err := dialect.SetJSON(record, strings.TrimPrefix(change.Key, "$."), value[1:len(value)-1]); err == nil {
 			record = changed
 		}
@@ -91,14 +91,20 @@ func (l ledger) apply(record []byte, message dialect.Message) []byte {
 	return record
 }
 
+// timeOf returns when a message's fact happened, so that a record reads the same each time.
+func (l ledger) timeOf(message dialect.Message) time.Time {
+	times := l.provider.Envelope.Fields.Times
+	for _, path := range slices.Sorted(maps.Keys(times)) {
+		if at, err := times[path].Parse(gjson.GetBytes(message.Body, path).String()); err == nil {
+			return slices.MaxFunc([]time.Time{at, message.Payment.CreatedAt}, time.Time.Compare) // the body may round it down
+		}
+	}
+	return time.Now()
+}
+
 func (l ledger) reply(record []byte) []byte {
 	if wrapped, err := sjson.SetRawBytes(nil, string(l.Wrap), record); l.Wrap != "" && err == nil {
 		return wrapped
 	}
 	return record
-}
-
-func problem(code, message string) []byte {
-	body, _ := json.Marshal(map[string]string{"error": code, "message": message})
-	return body
 }

@@ -76,10 +76,20 @@ func (o *Outbox) EventsOf(ctx context.Context, paymentID string) ([]dialect.Stor
 	return page.Events, err
 }
 
-// PaymentsFor returns the ids of the latest payments of an order, oldest first.
-func (o *Outbox) PaymentsFor(ctx context.Context, reference string) ([]string, error) {
-	ids, err := collect(ctx, o, scanOne[string],
-		`SELECT id FROM payments WHERE reference = ?1 OR id = ?1 AND reference IS NULL ORDER BY seq DESC LIMIT 100`, reference)
-	slices.Reverse(ids)
-	return ids, err
+// LatestPayments returns the ids of the latest payments of an order, or of all for "", newest first.
+func (o *Outbox) LatestPayments(ctx context.Context, reference string) ([]string, error) {
+	if reference == "" {
+		return collect(ctx, o, scanOne[string], `SELECT id FROM payments ORDER BY seq DESC LIMIT ?`, dialect.MaxListed)
+	}
+	return collect(ctx, o, scanOne[string],
+		`SELECT id FROM payments WHERE reference = ?1 OR id = ?1 AND reference IS NULL ORDER BY seq DESC LIMIT ?2`, reference, dialect.MaxListed)
+}
+
+// Objects returns the Object with an id or, for "", the latest ones, newest first.
+func (o *Outbox) Objects(ctx context.Context, id string) ([]json.RawMessage, error) {
+	scan := func(rows *sql.Rows) (json.RawMessage, error) { return scanOne[[]byte](rows) }
+	if id == "" {
+		return collect(ctx, o, scan, `SELECT json FROM documents WHERE kind = ? ORDER BY rowid DESC LIMIT ?`, string(Object), dialect.MaxListed)
+	}
+	return collect(ctx, o, scan, `SELECT json FROM documents WHERE kind = ? AND name = ?`, string(Object), id)
 }

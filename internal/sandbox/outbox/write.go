@@ -20,6 +20,8 @@ type Kind string
 const (
 	Setting Kind = "setting"
 	Reply   Kind = "reply"
+	// Object is one that the provider's API keeps apart from any payment, such as a customer.
+	Object Kind = "object"
 
 	paymentOfVersion1 Kind = "payment"
 )

@@ -71,6 +71,71 @@ fields:
   payment_id: data.id
   times: {date_created: iso-8601-seconds}
 
+objects:
+  - name: preference
+    id: 44444-{paymentId}
+    body:
+      id: "{id:preference}"
+      additional_info: ""
+      auto_return: ""
+      back_urls: {success: "", pending: "", failure: ""}
+      binary_mode: false
+      client_id: "4444400000"
+      collector_id: 44444
+      date_created: "{created:iso-8601}"
+      expires: false
+      external_reference: "{reference}"
+      items: &items [{id: "", category_id: "", currency_id: "{currency}", description: "", title: Pedido 1042, quantity: 1, unit_price: "{amount}"}]
+      marketplace: NONE
+      marketplace_fee: 0
+      metadata: "{metadata}"
+      operation_type: regular_payment
+      payer: {name: "", surname: "", email: "", phone: {area_code: "", number: ""}, identification: {type: "", number: ""}, address: {}}
+      payment_methods: {excluded_payment_methods: [], excluded_payment_types: [], default_payment_method_id: null, installments: null}
+      shipments: {default_shipping_method: null, receiver_address: {}}
+      site_id: MLA
+      date_of_expiration: null
+      expiration_date_from: null
+      expiration_date_to: null
+      last_updated: null
+      notification_url: null
+      processing_modes: null
+  - name: order
+    id: 9{paymentId}
+    body:
+      id: "{number:order}"
+      additional_info: ""
+      application_id: null
+      cancelled: false
+      collector: {id: 44444, email: "", nickname: TIENDADEPRUEBA}
+      date_created: "{created:iso-8601}"
+      external_reference: "{reference}"
+      items: *items
+      last_updated: "{created:iso-8601}"
+      marketplace: NONE
+      notification_url: null
+      payer: {id: 55555, email: ""}
+      preference_id: "{id:preference}"
+      shipments: []
+      shipping_cost: 0
+      site_id: MLA
+      sponsor_id: null
+      total_amount: "{amount}"
+  - name: refund
+    id: "{paymentId}0{refunds}"
+    body:
+      id: "{number:refund}"
+      adjustment_amount: 0
+      amount: "{refund}"
+      date_created: "{now:iso-8601}"
+      metadata: {}
+      payment_id: 123456789012
+      reason: null
+      refund_mode: standard
+      source: {id: "44444", name: Tienda de Prueba, type: collector}
+      status: approved
+      unique_sequence_number: null
+
 body:
   action: payment.updated
   api_version: v1
@@ -91,7 +156,16 @@ events:
     optional: true
   - name: approved
     outcome: settled
-    record: {status: approved, status_detail: accredited}
+    record:
+      status: approved
+      status_detail: accredited
+      authorization_code: "123456"
+      date_approved: "{now:iso-8601}"
+      fee_details: [{type: mercadopago_fee, amount: "{fee}", fee_payer: collector}]
+      money_release_date: "{dayAfter:iso-8601}"
+      money_release_status: pending
+      transaction_details.net_received_amount: "{net}"
+      date_last_updated: &now "{now:iso-8601}"
     variants:
       - default
       - name: created
@@ -99,37 +173,38 @@ events:
         set: {action: payment.created}
   - name: rejected
     outcome: failed
-    record: {status: rejected, status_detail: cc_rejected_bad_filled_date}
+    record: {status: rejected, status_detail: cc_rejected_bad_filled_date, date_last_updated: *now}
   - name: refunded
     outcome: reversed
     record:
       status: "{ifWhole:refunded/approved}"
       status_detail: "{ifWhole:refunded/partially_refunded}"
       transaction_amount_refunded: "{refunded}"
+      date_last_updated: *now
   - name: cancelled
     outcome: expired
-    record: {status: cancelled, status_detail: expired}
+    record: {status: cancelled, status_detail: expired, date_last_updated: *now}
   - name: pending
     outcome: pending
     set: {action: payment.created}
-    record: {status: pending, status_detail: pending_waiting_payment}
+    record: {status: pending, status_detail: pending_waiting_payment, date_last_updated: *now}
     optional: true
   - name: in_process
     outcome: pending
     set: {action: payment.created}
-    record: {status: in_process, status_detail: pending_contingency}
+    record: {status: in_process, status_detail: pending_contingency, date_last_updated: *now}
     optional: true
   - name: in_mediation
     outcome: disputed
-    record: {status: in_mediation, status_detail: pending}
+    record: {status: in_mediation, status_detail: pending, date_last_updated: *now}
     optional: true
   - name: approved_again
     outcome: dispute-won
-    record: {status: approved, status_detail: accredited}
+    record: {status: approved, status_detail: accredited, date_last_updated: *now}
     optional: true
   - name: charged_back
     outcome: dispute-lost
-    record: {status: charged_back, status_detail: settled}
+    record: {status: charged_back, status_detail: settled, date_last_updated: *now}
     optional: true
 
 lookup:
@@ -147,6 +222,81 @@ lookup:
     description: Pedido 1042
     metadata: "{metadata}"
     live_mode: "{live}"
+    additional_info: {}
+    binary_mode: false
+    captured: true
+    card:
+      id: null
+      cardholder: {name: Cliente de Prueba, identification: {type: DNI, number: "12345678"}}
+      date_created: "{created:iso-8601}"
+      date_last_updated: "{created:iso-8601}"
+      expiration_month: 11
+      expiration_year: 2099
+      first_six_digits: "450995"
+      last_four_digits: "3704"
+    charges_details: []
+    collector_id: 44444
+    coupon_amount: 0
+    date_created: "{created:iso-8601}"
+    date_last_updated: "{created:iso-8601}"
+    fee_details: []
+    installments: 1
+    issuer_id: "1"
+    operation_type: regular_payment
+    order: {}
+    payer:
+      id: "55555"
+      email: cliente@example.com
+      entity_type: null
+      first_name: null
+      identification: {type: DNI, number: "12345678"}
+      last_name: null
+      phone: {area_code: null, extension: null, number: null}
+      type: null
+    payment_method: {id: visa, issuer_id: "1", type: credit_card}
+    payment_method_id: visa
+    payment_type_id: credit_card
+    point_of_interaction: {type: UNSPECIFIED}
+    processing_mode: aggregator
+    refunds: []
+    shipping_amount: 0
+    taxes_amount: 0
+    transaction_details:
+      installment_amount: "{amount}"
+      net_received_amount: 0
+      overpaid_amount: 0
+      total_paid_amount: "{amount}"
+      acquirer_reference: null
+      external_resource_url: null
+      financial_institution: null
+      payable_deferral_period: null
+      payment_method_reference_id: null
+    authorization_code: null
+    call_for_authorize_id: null
+    corporation_id: null
+    counter_currency: null
+    date_approved: null
+    date_of_expiration: null
+    deduction_schema: null
+    differential_pricing_id: null
+    integrator_id: null
+    merchant_account_id: null
+    merchant_number: null
+    money_release_date: null
+    money_release_schema: null
+    money_release_status: null
+    notification_url: null
+    platform_id: null
+    pos_id: null
+    sponsor_id: null
+    statement_descriptor: null
+    store_id: null
+
+api: mercadopago
+
+reads:
+  - path: /users/me
+    body: {id: 44444, nickname: TIENDADEPRUEBA, first_name: Tienda, last_name: de Prueba, email: tienda@example.com, country_id: AR, site_id: MLA}
 
 dedupe:
   advice: the payment's id together with the status and the refunded sum that you read back
@@ -163,7 +313,7 @@ assumed:
   - ts is in ${ts}.
   - A retry has a new x-request-id, ts and signature.
   - The first three attempts are 15 minutes apart, the later documented delays are waits, and each attempt has 22 seconds.
-  - The lookup holds only the commonly read fields.
+  - A payment is by card unless the app says otherwise, and the account is in Argentina.
   - A dispute is of the whole amount. It goes from in_mediation back to approved when it is won, or to charged_back when it is lost.
   - The fee is 4.1%, and a payment is from 5 (1000 in CLP and COP) to 30,000,000.
-  - The status_detail of refunded and cancelled payments, and the shape of the lookup's errors.
+  - The status_detail of refunded and cancelled payments, and the words of the API's errors.

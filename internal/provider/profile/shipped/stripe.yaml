@@ -81,6 +81,7 @@ objects:
       id: "{paymentId}"
       object: payment_intent
       amount: "{amount}"
+      amount_capturable: 0
       amount_received: 0
       canceled_at: null
       cancellation_reason: null
@@ -95,11 +96,41 @@ objects:
       payment_method_types: [card]
       receipt_email: null
       status: requires_payment_method
+      capture_method: automatic
+      client_secret: "{paymentId}_secret_test"
+      confirmation_method: automatic
+      payment_method_options: {}
+      allowed_payment_method_types: null
+      application: null
+      application_fee_amount: null
+      automatic_payment_methods: null
+      customer_account: null
+      excluded_payment_method_types: null
+      managed_payments: null
+      next_action: null
+      on_behalf_of: null
+      payment_method: null
+      payment_method_configuration_details: null
+      processing: null
+      review: null
+      setup_future_usage: null
+      shipping: null
+      statement_descriptor: null
+      statement_descriptor_suffix: null
+      transfer_data: null
+      transfer_group: null
     after:
-      pending: {status: processing}
-      settled: {status: succeeded, amount_received: "{amount}", latest_charge: "{id:charge}", last_payment_error: null}
+      pending: {status: processing, latest_charge: "{id:charge}", payment_method: "pm_{paymentId}"}
+      settled:
+        status: succeeded
+        amount_received: "{amount}"
+        latest_charge: "{id:charge}"
+        last_payment_error: null
+        payment_method: pm_{paymentId}
       failed:
         status: requires_payment_method
+        latest_charge: "{id:charge}"
+        payment_method: null
         last_payment_error: {type: card_error, code: card_declined, decline_code: generic_decline, message: Your card was declined.}
       expired: {status: canceled, canceled_at: "{now:unix-seconds}", cancellation_reason: expired}
 
@@ -124,9 +155,84 @@ objects:
       payment_intent: "{paymentId}"
       refunded: false
       status: pending
+      billing_details: &billing
+        address: {city: null, country: MX, line1: null, line2: null, postal_code: null, state: null}
+        email: cliente@example.com
+        name: Cliente de Prueba
+        phone: null
+        tax_id: null
+      calculated_statement_descriptor: PAYDRILL
+      fraud_details: {}
+      outcome:
+        advice_code: null
+        network_advice_code: null
+        network_decline_code: null
+        network_status: approved_by_network
+        reason: null
+        risk_level: normal
+        seller_message: Payment complete.
+        type: authorized
+      payment_method: pm_{paymentId}
+      payment_method_details:
+        type: card
+        card:
+          amount_authorized: "{amount}"
+          brand: visa
+          checks: &checks {address_line1_check: null, address_postal_code_check: null, cvc_check: pass}
+          country: MX
+          exp_month: 12
+          exp_year: 2099
+          fingerprint: paydrill00004242
+          funding: credit
+          last4: "4242"
+          network: visa
+          regulated_status: unregulated
+          authorization_code: null
+          installments: null
+          mandate: null
+          network_transaction_id: null
+          three_d_secure: null
+          transaction_link_id: null
+          wallet: null
+      application: null
+      application_fee: null
+      application_fee_amount: null
+      balance_transaction: null
+      failure_balance_transaction: null
+      failure_message: null
+      on_behalf_of: null
+      receipt_email: null
+      receipt_number: null
+      receipt_url: null
+      review: null
+      shipping: null
+      source_transfer: null
+      statement_descriptor: null
+      statement_descriptor_suffix: null
+      transfer_data: null
+      transfer_group: null
     after:
-      settled: {status: succeeded, paid: true, captured: true, amount_captured: "{amount}", failure_code: null}
-      failed: {status: failed, failure_code: card_declined}
+      pending: {captured: true, amount_captured: "{amount}"}
+      settled:
+        status: succeeded
+        paid: true
+        captured: true
+        amount_captured: "{amount}"
+        balance_transaction: txn_{id:charge}
+        failure_code: null
+        failure_message: null
+        outcome.network_status: approved_by_network
+        outcome.reason: null
+        outcome.seller_message: Payment complete.
+        outcome.type: authorized
+      failed:
+        status: failed
+        failure_code: card_declined
+        failure_message: Your card was declined.
+        outcome.network_status: declined_by_network
+        outcome.reason: generic_decline
+        outcome.seller_message: The bank did not return any further details with this decline.
+        outcome.type: issuer_declined
       reversed: {amount_refunded: "{refunded}", refunded: "{whole}"}
       disputed: {disputed: true}
 
@@ -150,8 +256,59 @@ objects:
       payment_method_types: [card]
       payment_status: unpaid
       status: open
+      automatic_tax: {enabled: false, liability: null, provider: null, status: null}
+      custom_fields: []
+      custom_text: {after_submit: null, shipping_address: null, submit: null, terms_of_service_acceptance: null}
+      customer_creation: if_required
+      discounts: []
+      expires_at: "{dayAfter:unix-seconds}"
+      payment_method_collection: if_required
+      payment_method_options: {}
+      shipping_options: []
+      total_details: {amount_discount: 0, amount_shipping: 0, amount_tax: 0}
+      ui_mode: hosted_page
+      adaptive_pricing: null
+      after_expiration: null
+      allow_promotion_codes: null
+      billing_address_collection: null
+      cancel_url: null
+      client_secret: null
+      collected_information: null
+      consent: null
+      consent_collection: null
+      currency_conversion: null
+      customer_account: null
+      integration_identifier: null
+      invoice: null
+      invoice_creation: null
+      locale: null
+      managed_payments: null
+      origin_context: null
+      payment_link: null
+      payment_method_configuration_details: null
+      permissions: null
+      recovered_from: null
+      saved_payment_method_options: null
+      setup_intent: null
+      shipping_address_collection: null
+      shipping_cost: null
+      submit_type: null
+      subscription: null
+      success_url: null
+      url: null
+      wallet_options: null
     after:
-      pending: {status: complete, customer_details: &payer {email: cliente@example.com, name: Cliente de Prueba}}
+      pending:
+        status: complete
+        customer_details: &payer
+          address: {city: null, country: MX, line1: null, line2: null, postal_code: null, state: null}
+          business_name: null
+          email: cliente@example.com
+          individual_name: null
+          name: Cliente de Prueba
+          phone: null
+          tax_exempt: none
+          tax_ids: []
       settled: {status: complete, payment_status: paid, customer_details: *payer}
       expired: {status: expired}
 
@@ -168,6 +325,13 @@ objects:
       payment_intent: "{paymentId}"
       reason: requested_by_customer
       status: succeeded
+      balance_transaction: txn_{id:refund}
+      customer: "{customer}"
+      customer_account: null
+      payment_method: null
+      receipt_number: null
+      source_transfer_reversal: null
+      transfer_reversal: null
 
   - name: dispute
     id: dp_{paymentId}
@@ -183,9 +347,62 @@ objects:
       payment_intent: "{paymentId}"
       reason: fraudulent
       status: needs_response
+      balance_transactions: []
+      enhanced_eligibility_types: []
+      evidence_details: {due_by: "{dayAfter:unix-seconds}", enhanced_eligibility: {}, has_evidence: false, past_due: false, submission_count: 0}
+      is_charge_refundable: false
+      evidence:
+        enhanced_evidence: {}
+        access_activity_log: null
+        billing_address: null
+        cancellation_policy: null
+        cancellation_policy_disclosure: null
+        cancellation_rebuttal: null
+        customer_communication: null
+        customer_email_address: null
+        customer_name: null
+        customer_purchase_ip: null
+        customer_signature: null
+        duplicate_charge_documentation: null
+        duplicate_charge_explanation: null
+        duplicate_charge_id: null
+        product_description: null
+        receipt: null
+        refund_policy: null
+        refund_policy_disclosure: null
+        refund_refusal_explanation: null
+        service_date: null
+        service_documentation: null
+        shipping_address: null
+        shipping_carrier: null
+        shipping_date: null
+        shipping_documentation: null
+        shipping_tracking_number: null
+        uncategorized_file: null
+        uncategorized_text: null
     after:
       dispute-won: {status: won}
       dispute-lost: {status: lost}
+
+  - name: transaction
+    id: txn_ch_{paymentId}
+    body:
+      id: txn_{id:charge}
+      object: balance_transaction
+      amount: "{amount}"
+      available_on: "{dayAfter:unix-seconds}"
+      balance_type: payments
+      created: "{created:unix-seconds}"
+      currency: "{currency}"
+      description: null
+      exchange_rate: null
+      fee: "{fee}"
+      fee_details: [{amount: "{fee}", application: null, currency: "{currency}", description: Stripe processing fees, type: stripe_fee}]
+      net: "{net}"
+      reporting_category: charge
+      source: "{id:charge}"
+      status: pending
+      type: charge
 
 body:
   id: evt_1
@@ -309,6 +526,91 @@ lookup:
   copy: data.object
   optional: true
 
+api: stripe
+
+# These are made in Stripe's dashboard or in the payer's browser, so any id is taken for one.
+reads:
+  - path: /v1/account
+    body:
+      id: acct_paydrill
+      object: account
+      business_profile: {name: Tienda de Prueba, support_email: null, url: null}
+      capabilities: {card_payments: active, transfers: active}
+      charges_enabled: true
+      country: MX
+      default_currency: "{currency}"
+      details_submitted: true
+      email: tienda@example.com
+      payouts_enabled: true
+      settings: {dashboard: {display_name: Tienda de Prueba, timezone: Etc/UTC}, payments: {statement_descriptor: PAYDRILL}}
+      type: standard
+  - path: /v1/payment_methods/{id}
+    body:
+      id: "{id}"
+      object: payment_method
+      billing_details: *billing
+      card:
+        brand: visa
+        checks: *checks
+        country: MX
+        display_brand: visa
+        exp_month: 12
+        exp_year: 2099
+        fingerprint: paydrill00004242
+        funding: credit
+        generated_from: null
+        last4: "4242"
+        networks: {available: [visa], preferred: null}
+        regulated_status: unregulated
+        three_d_secure_usage: {supported: true}
+        wallet: null
+      created: 1790000000
+      customer: null
+      customer_account: null
+      livemode: "{live}"
+      metadata: {}
+      type: card
+  - path: /v1/prices/{id}
+    body:
+      id: "{id}"
+      object: price
+      active: true
+      billing_scheme: per_unit
+      created: 1790000000
+      currency: "{currency}"
+      livemode: "{live}"
+      metadata: {}
+      product: prod_paydrill
+      tax_behavior: unspecified
+      type: one_time
+      unit_amount: "{amount}"
+      custom_unit_amount: null
+      lookup_key: null
+      nickname: null
+      recurring: null
+      tiers_mode: null
+      transform_quantity: null
+      unit_amount_decimal: null
+  - path: /v1/products/{id}
+    body:
+      id: "{id}"
+      object: product
+      active: true
+      created: 1790000000
+      images: []
+      livemode: "{live}"
+      marketing_features: []
+      metadata: {}
+      name: Producto de Prueba
+      type: service
+      updated: 1790000000
+      default_price: null
+      description: null
+      package_dimensions: null
+      shippable: null
+      tax_code: null
+      url: null
+
 dedupe:
   key: "{field:id}"
   advice: the event's id, and also on its type with its object's id (and with amount_refunded, for charge.refunded)
@@ -326,8 +628,8 @@ notes:
 assumed:
   - The deadline is 10 seconds.
   - The waits between retries. Stripe says only that they back off for up to three days.
-  - Bodies hold the commonly read fields of each object, not all of them.
+  - Objects hold the fields that Stripe's specification requires, as for a card. An intent keeps one charge through all its attempts.
   - A cancellation with the reason expired stands for expired.
   - The fee is 3.6%, and the smallest payment in a currency that Stripe lists no minimum for is 1000.
   - A dispute is of the whole amount, and a payment is never refunded before it is disputed.
-  - The shape of the lookup's errors.
+  - A price that is named by its id costs the usual amount.

@@ -51,14 +51,15 @@ life:
 fields:
   type: event
   payment_id: data.transaction.id
+  object: data.transaction
   amount: data.transaction.amount_in_cents
   times: {sent_at: iso-8601}
   personal: [data.transaction.customer_email, data.transaction.customer_data, data.transaction.shipping_address, data.transaction.payment_method]
 
-body:
-  event: transaction.updated
-  data:
-    transaction: &transaction
+objects:
+  - name: transaction
+    id: "{paymentId}"
+    body: &transaction
       id: 12345-1790000000-10001
       amount_in_cents: 5000000
       reference: "{reference}"
@@ -70,6 +71,19 @@ body:
       shipping_address: null
       payment_link_id: null
       payment_source_id: null
+      payment_method: {type: NEQUI, phone_number: "3991111111"}
+      created_at: "{created:iso-8601}"
+      finalized_at: null
+      status_message: null
+      customer_data: null
+      billing_data: null
+    after:
+      settled: {finalized_at: "{now:iso-8601}"}
+      failed: {finalized_at: "{now:iso-8601}", status_message: La transacción fue rechazada}
+
+body:
+  event: transaction.updated
+  data: {transaction: {}}
   environment: "{ifLive:prod/test}"
   signature:
     properties: [transaction.id, transaction.status, transaction.amount_in_cents]
@@ -81,6 +95,7 @@ body:
 events:
   - name: approved
     outcome: settled
+    object: transaction
     set: {data.transaction.status: APPROVED}
     variants:
       - default
@@ -91,15 +106,19 @@ events:
           signature.properties: [transaction.status, transaction.id, transaction.amount_in_cents, transaction.currency]
   - name: declined
     outcome: failed
+    object: transaction
     set: {data.transaction.status: DECLINED}
   - name: error
     outcome: failed
+    object: transaction
     set: {data.transaction.status: ERROR}
   - name: voided
     outcome: reversed
-    set: {data.transaction.status: VOIDED, data.transaction.payment_method_type: CARD}
+    object: transaction
+    set: {data.transaction.status: VOIDED, data.transaction.payment_method_type: CARD, data.transaction.payment_method: {type: CARD, installments: 1}}
   - name: pending
     outcome: pending
+    object: transaction
     optional: true
 
 lookup:
@@ -109,6 +128,21 @@ lookup:
   copy: data.transaction
   wrap: data
   optional: true
+
+api: wompi
+
+reads:
+  - path: /v1/merchants/{id}
+    body:
+      data:
+        id: 12345
+        name: Tienda de Prueba
+        public_key: "{id}"
+        accepted_currencies: [COP]
+        accepted_payment_methods: [CARD, NEQUI, PSE, BANCOLOMBIA_TRANSFER]
+        presigned_acceptance: {acceptance_token: test-acceptance, permalink: "https://example.com/terms.pdf", type: END_USER_POLICY}
+        presigned_personal_data_auth: {acceptance_token: test-personal-data, permalink: "https://example.com/data.pdf", type: PERSONAL_DATA_AUTH}
+      meta: {}
 
 dedupe:
   key: "{field:data.transaction.id} {field:data.transaction.status}"
@@ -129,4 +163,4 @@ assumed:
   - A retry repeats the same bytes, and its documented delay counts from the first attempt.
   - The checksum is in lower case, as the code in Wompi's documentation computes it. Compare it in either case.
   - An event may come while a transaction is still PENDING, and the largest payment is 30,000,000 pesos.
-  - The lookup answers with the transaction under data, and the shape of its errors.
+  - The words of the API's errors, and its answer to a void.

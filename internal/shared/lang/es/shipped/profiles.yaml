@@ -10,7 +10,6 @@
 "ts is in %s.": "ts va en %s."
 "A retry has a new x-request-id, ts and signature.": "Cada reintento lleva un x-request-id, un ts y una firma nuevos."
 "The first three attempts are 15 minutes apart, the later documented delays are waits, and each attempt has 22 seconds.": "Los tres primeros intentos van cada 15 minutos, las demás demoras documentadas son esperas entre reintentos, y cada intento tiene un plazo de 22 segundos."
-"The status_detail of refunded and cancelled payments, and the shape of the lookup's errors.": "El status_detail de los pagos reembolsados y cancelados, y la estructura de los errores de la consulta."
 "A dispute is of the whole amount. It goes from in_mediation back to approved when it is won, or to charged_back when it is lost.": "Una disputa es por el monto completo. De in_mediation vuelve a approved si se gana, o pasa a charged_back si se pierde."
 
 # standard-webhooks
@@ -29,8 +28,6 @@
 "Stripe publishes no deadline; this one is assumed.": "Stripe no publica un plazo de respuesta; este es un supuesto."
 "Events carry api_version %s. If your Stripe library expects another release and refuses them, pass --var api_version=ITS_VERSION.": "Los eventos llevan api_version %s. Si su librería de Stripe espera otra versión y los rechaza, use --var api_version=ESA_VERSION."
 "The waits between retries. Stripe says only that they back off for up to three days.": "Las esperas entre reintentos. Stripe solo dice que van aumentando, durante un máximo de tres días."
-"Bodies hold the commonly read fields of each object, not all of them.": "Los cuerpos traen los campos de uso común de cada objeto, no todos."
-"The shape of the lookup's errors.": "La estructura de los errores de la consulta."
 
 # wompi
 "Wompi's transaction events in Colombia": "eventos de transacciones de Wompi en Colombia"
@@ -41,11 +38,14 @@
 "Neither the reference nor signature.properties itself is signed, so a copy of one event can be aimed at another order. Read the transaction back by its id before you mark an order as paid.": "Ni reference ni la propia lista signature.properties van firmadas, así que la copia de un evento se puede dirigir a otro pedido. Consulte la transacción por su id antes de marcar un pedido como pagado."
 "A retry repeats the same bytes, and its documented delay counts from the first attempt.": "Un reintento repite los mismos bytes, y su demora documentada se cuenta desde el primer intento."
 "The checksum is in lower case, as the code in Wompi's documentation computes it. Compare it in either case.": "El checksum va en minúsculas, como lo calcula el código de la documentación de Wompi. Compárelo sin distinguir mayúsculas."
-"The lookup answers with the transaction under data, and the shape of its errors.": "Que la consulta devuelve la transacción dentro de data, y la estructura de sus errores."
-"The lookup holds only the commonly read fields.": "La consulta trae solo los campos que se suelen leer."
 "The fee is 4.1%, and a payment is from 5 (1000 in CLP and COP) to 30,000,000.": "La comisión es del 4,1%, y un pago va de 5 (1000 en CLP y COP) a 30.000.000."
 "A cancellation with the reason expired stands for expired.": "Una cancelación con el motivo expired equivale a un pago vencido."
 "The fee is 3.6%, and the smallest payment in a currency that Stripe lists no minimum for is 1000.": "La comisión es del 3,6%, y en una moneda para la que Stripe no publica un mínimo el pago más pequeño es de 1000."
 "A dispute is of the whole amount, and a payment is never refunded before it is disputed.": "Una disputa es por el monto completo, y nunca llega después de un reembolso."
 "Stripe's snapshot events for Checkout, PaymentIntents, refunds and disputes": "Los eventos snapshot de Stripe para Checkout, PaymentIntents, reembolsos y disputas"
 "An event may come while a transaction is still PENDING, and the largest payment is 30,000,000 pesos.": "Puede llegar un evento mientras la transacción sigue en PENDING, y el pago más grande es de 30.000.000 de pesos."
+"The status_detail of refunded and cancelled payments, and the words of the API's errors.": "El status_detail de los pagos reembolsados y cancelados, y el texto de los errores de la API."
+"A payment is by card unless the app says otherwise, and the account is in Argentina.": "Un pago es con tarjeta, salvo que la aplicación indique otra cosa, y la cuenta es de Argentina."
+"Objects hold the fields that Stripe's specification requires, as for a card. An intent keeps one charge through all its attempts.": "Los objetos traen los campos que exige la especificación de Stripe, con los valores de una tarjeta. Un intent conserva el mismo cargo en todos sus intentos."
+"A price that is named by its id costs the usual amount.": "Un precio indicado por su id vale el monto habitual."
+"The words of the API's errors, and its answer to a void.": "El texto de los errores de la API y su respuesta a una anulación."
