@@ -62,6 +62,10 @@ type Report struct {
 	Rerun  string   `json:"rerun,omitempty"`
 	Checks []Check  `json:"checks"`
 	Notes  []string `json:"notes,omitempty"`
+	// Learned says what the run took from the receiver: its word for paid, and its balance's sign and unit.
+	Learned []string `json:"learned,omitempty"`
+	// Caveats go with the verdict: what was not judged, and what had to be assumed.
+	Caveats []string `json:"caveats,omitempty"`
 	// ReviewByHand lists what cannot be seen from outside.
 	ReviewByHand []string `json:"reviewByHand,omitempty"`
 	// PaymentIDs lists every payment that the run used, so that they can be cleaned up.
@@ -88,6 +92,8 @@ type Check struct {
 	Sent     string `json:"sent,omitempty"`
 	Expected string `json:"expected,omitempty"`
 	Got      string `json:"got,omitempty"`
+	// Statement compares the sums, where the finding is about one.
+	Statement *Statement `json:"statement,omitempty"`
 	// Finding says what is wrong, or why the check was unobserved or skipped.
 	Finding string `json:"finding"`
 	// Fix says how to mend it, or which flag would show it.
@@ -99,6 +105,15 @@ type Check struct {
 	Exchanges  []wire.Exchange `json:"exchanges"`
 	// Waiver is what excuses a check whose status is Waived.
 	Waiver *Waiver `json:"waiver,omitempty"`
+}
+
+// Statement sets what the app booked for an order beside what the provider moved. Its sums are
+// decimal numbers in the currency's major unit, and Difference is Booked less Moved.
+type Statement struct {
+	Currency   string `json:"currency"`
+	Moved      string `json:"moved"`
+	Booked     string `json:"booked"`
+	Difference string `json:"difference"`
 }
 
 // Area returns the part of the id before the slash.

@@ -143,6 +143,14 @@ func (r *Report) facts(group []Check) []fact {
 	add(lang.T("Rule"), fact{Text: first.Rule})
 	add(lang.T("Expected"), fact{Text: first.Expected})
 	add(lang.T("Got"), fact{Text: first.Got})
+	if s := first.Statement; s != nil {
+		sum := func(number string) fact {
+			return fact{Text: fmt.Sprintf("%*s %s", max(len(s.Moved), len(s.Booked), len(s.Difference)), number, s.Currency)}
+		}
+		add(lang.T("Provider moved"), sum(s.Moved))
+		add(lang.T("App booked"), sum(s.Booked))
+		add(lang.T("Difference"), sum(s.Difference))
+	}
 	add(lang.T("Story"), fact{Steps: first.Story})
 	add(lang.T("Fix"), fact{Text: first.Fix})
 	add(lang.T("Also in"), fact{Text: strings.Join(ids(group[1:]), ", ")})
@@ -205,16 +213,18 @@ func (r *Report) outcome() outcome {
 		meaning = lang.T("With --strict, a warning fails the run.")
 	case r.AtFault():
 		meaning = lang.T("With --require-observed, every check must be judged.")
+	case r.Count(Warn) > 0 && r.Verdict == VerdictPartial:
+		status, word, meaning = Warn, lang.T("WARNINGS"), lang.T("Nothing failed, but read the warnings. Not every check was judged.")
+	case r.Count(Warn) > 0:
+		status, word, meaning = Warn, lang.T("WARNINGS"), lang.T("Nothing failed, but read the warnings.")
 	case r.Verdict == VerdictPartial:
 		status, word, meaning = Unobserved, lang.T("PARTIAL"), lang.T("Nothing failed, but not every check was judged.")
 	case r.Count(Waived) > 0:
 		status, word, meaning = Pass, lang.T("PASS"), lang.T("Nothing failed that a waiver does not excuse.")
-	case r.Count(Warn) > 0:
-		status, word, meaning = Pass, lang.T("PASS"), lang.T("Nothing failed, but read the warnings.")
 	default:
 		status, word, meaning = Pass, lang.T("PASS"), lang.T("Every check held.")
 	}
-	return outcome{status, r.say(word), r.say(meaning)}
+	return outcome{status, r.say(word), oneLine(strings.Join(append([]string{r.say(meaning)}, r.Caveats...), " "))}
 }
 
 // subject names what was tested: "nequi · rivopay".
@@ -268,7 +278,9 @@ func (r *Report) errorList() []list {
 // alerts are the troubles that belong to no check.
 func (r *Report) alerts() []list { return append(r.errorList(), r.waiverList()...) }
 
-func (r *Report) noteList() []list { return r.list(lang.T("Notes"), r.Notes) }
+func (r *Report) noteList() []list {
+	return append(r.list(lang.T("Learned from the receiver"), r.Learned), r.list(lang.T("Notes"), r.Notes)...)
+}
 
 func (r *Report) remarks() []list {
 	return append(r.noteList(), r.list(lang.T("Review by hand"), r.ReviewByHand)...)

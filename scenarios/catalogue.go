@@ -25,6 +25,7 @@ func Catalogue(provider *dialect.Provider, noKey bool) []judge.Check {
 		authentication,
 		duplicateChecks(provider, noKey),
 		orderChecks(provider),
+		moneyChecks(provider),
 		keyChecks(provider),
 		confirmChecks(provider),
 		timingChecks(provider),
@@ -50,9 +51,10 @@ func when(applies bool, checks ...judge.Check) []judge.Check {
 	return nil
 }
 
-func has(provider *dialect.Provider, outcome books.Outcome) bool {
-	return slices.Contains(provider.Outcomes(), outcome)
-}
+// life returns the stories that the endpoint can be told about a payment of the usual kind.
+func life(provider *dialect.Provider) books.Rules { return provider.Books(provider.UsualKind()) }
+
+func has(provider *dialect.Provider, outcome books.Outcome) bool { return life(provider).Has(outcome) }
 
 // softened reports whether the provider's rules make a check only a warning, or leave it out.
 func softened(provider *dialect.Provider, id string) (dialect.LevelOverride, bool) {

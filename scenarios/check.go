@@ -1,17 +1,20 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"testing"
 
 	"github.com/paydrill/paydrill/internal/judging/gotarget"
+	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/reports"
 )
 
 // Check judges a receiver as paydrill check does. The report's AtFault says whether it fails.
 // An error means that it could not be tested; if the run had begun, the report so far comes with it.
 func Check(ctx context.Context, target Target) (*reports.Report, error) {
+	target.Concurrency = cmp.Or(target.Concurrency, judge.DefaultConcurrency)
 	run, err := gotarget.Start(ctx, gotarget.Target(target), Catalogue)
 	if err != nil {
 		return nil, err
@@ -30,6 +33,7 @@ func Check(ctx context.Context, target Target) (*reports.Report, error) {
 // a warning is logged, and a check that is unobserved is skipped. What go test -run leaves out is not sent.
 func Test(t *testing.T, target Target) *reports.Report {
 	t.Helper()
+	target.Concurrency = 1
 	run, err := gotarget.Start(t.Context(), gotarget.Target(target), Catalogue)
 	if err != nil {
 		t.Fatal("paydrill: ", err)

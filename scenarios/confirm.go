@@ -7,9 +7,8 @@ import (
 
 	"github.com/onsi/gomega"
 
-	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -17,7 +16,7 @@ import (
 
 func confirmChecks(provider *dialect.Provider) []judge.Check {
 	failedWrite := judge.Check{
-		ID: "confirm/failed-write", Level: dialect.Should, Needs: []judge.Need{judge.NeedsFault, judge.NeedsProbe},
+		ID: "confirm/failed-write", Level: dialect.Must, Company: judge.Alone, Needs: []judge.Need{judge.NeedsFault, judge.NeedsProbe},
 		Title: lang.T("Does not lose an event when its database fails"),
 		Rule:  lang.T("An event that is acknowledged is never sent again, so store it before you answer."),
 		Sends: lang.T("a settlement while the database is broken and, if it is refused, its retry afterwards"),
@@ -37,7 +36,7 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 		Fix:   lang.T("Call GET %s in the background, before you close the payment.", lookup.Path),
 		Run:   readsBack,
 	}}, when(has(provider, books.Unknown) && provider.API.CreatePath != "", judge.Check{
-		ID: "confirm/no-new-payment", Level: dialect.Must, Needs: listen,
+		ID: "confirm/no-new-payment", Level: dialect.Must, Company: judge.Alone, Needs: listen,
 		Title: lang.T("Issues no new payment for one that is unknown"),
 		Rule:  lang.T("An unknown payment may already have been debited. Never issue it again."),
 		Sends: lang.T("an unknown"),
@@ -51,7 +50,7 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 		Fix:   lang.T("Act on the state that the lookup answers, and treat the webhook only as a reason to look."),
 		Run:   believesLookup,
 	}), []judge.Check{{
-		ID: "confirm/lookup-fails-once", Level: dialect.Should, Needs: both, Rule: rule,
+		ID: "confirm/lookup-fails-once", Level: dialect.Must, Needs: both, Rule: rule,
 		Title: lang.T("Does not lose an event when the lookup fails once"),
 		Sends: lang.T("a settlement whose first lookup gets 503 and, if it is refused, its retry"),
 		Fix:   lang.T("Keep the event queued and try the lookup again, or answer with an error without marking it as seen. If your worker does retry, but later, raise --settle."),
@@ -103,37 +102,33 @@ func issuesNothingOnUnknown(t *judge.Trial) {
 
 func believesLookup(t *judge.Trial) {
 	needLookups(t)
-	settled, failed := t.Learn(books.Settled, ""), t.Learn(books.Failed, "")
-	if settled.After.Same(failed.After) {
-		needState(t, books.Settled, books.Failed)
-	}
+	needDifference(t, books.Failed)
 	payment := t.Payment()
-	message := t.Plain(payment, books.Settled)
+	settlement := t.Plain(payment, books.Settled)
 	t.Plain(payment, books.Failed) // it happens at the provider, and is never sent
 	t.Tell(lang.T("The lookup shows the payment as failed"))
-	t.SkipIfRateLimited(t.Send(lang.Raw(message.Event), t.Sign(message)))
-	t.Quiesce()
-	reading := t.Look(payment.ID)
-	t.Require(reading, gomega.Not(readAs(settled.After)), judge.Finding{
-		What:     lang.T("The receiver credited a payment that the provider shows as failed."),
-		Expected: failed.After.Text(), Got: reading.Text(),
-	})
+	t.Offer(settlement)
+	requireUnpaid(t, payment, books.Failed, lang.T("The receiver credited a payment that the provider shows as failed."))
 }
 
 func survivesFailedLookup(t *judge.Trial) {
 	needLookups(t)
-	payment := t.Payment()
-	message := t.Plain(payment, books.Settled)
-	t.API.FailLookups(payment.ID, 1)
+	fact := t.Plain(t.Payment(), books.Settled)
+	// Each event may bring a lookup of its own, and a later one would hide the loss of the first.
+	t.API.FailLookups(fact.Of.ID, len(fact.Events))
 	t.Tell(lang.T("The next lookup is set to answer 503"))
-	request := t.Sign(message)
-	requireNotLost(t, payment, message, request, t.Send(lang.Raw(message.Event), request))
+	offerOnce(t, fact)
+	requireNotLost(t, fact)
+}
+
+// offerOnce sends only the first attempt of each event.
+func offerOnce(t *judge.Trial, fact *delivery.Fact) {
+	t.Abort(t.Story.Attempt(t.Context, func(_ *delivery.Event, sending *delivery.Sending) { sending.Exact = true }, fact.Events...))
 }
 
 func survivesFailedWrite(t *judge.Trial) {
 	t.Quiesce()
-	payment := t.Payment()
-	message := t.Plain(payment, books.Settled)
+	fact := t.Plain(t.Payment(), books.Settled)
 
 	// The database is mended whatever happens, an interrupt included.
 	mend := sync.OnceFunc(func() {
@@ -146,27 +141,23 @@ func survivesFailedWrite(t *judge.Trial) {
 		t.Abort(lang.Errorf("--fault-cmd failed: %w", err))
 	}
 	t.Tell(lang.T("Broke the database"))
-	request := t.Sign(message)
-	answer := t.Send(lang.Raw(message.Event), request)
-	if t.Accepted(answer) {
-		t.SleepForWorker() // the probe may be broken too, so there is nothing to await
+	if offerOnce(t, fact); fact.Acknowledged() {
+		t.Sleep(t.Briskly()) // the probe may be broken too, so there is nothing to await
 	}
 	mend()
 	t.Tell(lang.T("Mended the database"))
-	requireNotLost(t, payment, message, request, answer)
+	requireNotLost(t, fact)
 }
 
 // requireNotLost retries as the provider would, which is only after a refusal, and requires the effect.
-func requireNotLost(t *judge.Trial, payment probe.Payment, message dialect.Message, first wire.Request, answer wire.Exchange) {
+func requireNotLost(t *judge.Trial, fact *delivery.Fact) {
 	lost := lang.T("The receiver answered with success, and then lost the event. The provider will not send it again.")
-	if !t.Accepted(answer) {
+	if len(t.Story.Owed()) > 0 {
 		lost = lang.T("The first attempt failed, and its retry was taken for a repeat: the event was marked as seen before it was handled.")
-		retry := t.Retry(message, first, 2)
-		if answer = t.Send(lang.T("its second attempt"), retry); !t.Accepted(answer) {
-			t.Sleep(t.Settle) // a pool may need a moment to reconnect, and the provider waits longer than this
-			answer = t.Send(lang.T("its third attempt"), t.Retry(message, first, 3))
-		}
-		t.RequireAccepted(answer)
+		t.RetryOwed(t.Settle) // a pool may need a moment to reconnect, and the provider waits longer than this
 	}
-	requireEffect(t, payment, books.Settled, judge.Finding{What: lost})
+	for _, event := range t.Story.Owed() {
+		t.RequireAccepted(event.Answer)
+	}
+	requireEffect(t, fact.Of, books.Settled, judge.Finding{What: lost})
 }

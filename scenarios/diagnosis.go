@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -17,7 +18,7 @@ import (
 // guess is the valid event, signed with one known mistake.
 type guess struct {
 	mistake  dialect.Mistake
-	payment  probe.Payment
+	payment  *delivery.Payment
 	before   probe.Reading
 	exchange wire.Exchange
 }
@@ -46,7 +47,7 @@ func diagnoseSilence(t *judge.Trial, accepted wire.Exchange) {
 	guesses := sendGuesses(t, func(wire.Exchange) bool { return false })
 	var moved []guess
 	anyMoved := func() bool {
-		moved = slices.DeleteFunc(slices.Clone(guesses), func(g guess) bool { return t.Read(g.payment.ID).Same(g.before) })
+		moved = slices.DeleteFunc(slices.Clone(guesses), func(g guess) bool { return t.Read(g.payment).Unmoved(g.before) })
 		return len(moved) > 0
 	}
 	// If many take effect, the signature is not what stopped the valid event.
@@ -59,8 +60,8 @@ func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
 	if t.NoKey {
 		return nil
 	}
-	aside := t.Aside()
-	sample := t.Provider.Request(t.URL, t.Plain(probe.Payment{}, books.Settled), 1)
+	aside, plain := t.Aside(), t.Plainly(t.Propose(delivery.Wanted{}), books.Settled)
+	sample := t.Provider.Request(t.URL, t.Provider.Compose(plain.Event, plain.Variant, dialect.Details{}), 1)
 	forms := [][]byte{sample.Body}
 	var guesses []guess
 	for _, mistake := range t.Provider.Scheme.Mistakes(t.Key) {
@@ -72,10 +73,12 @@ func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
 			forms = append(forms, form)
 		}
 		g := guess{mistake: mistake, payment: aside.Payment()}
-		g.before = aside.Read(g.payment.ID)
-		request, err := mistake.Sign(t.Provider.Request(t.URL, aside.Plain(g.payment, books.Settled), 1), time.Now())
-		t.Abort(err)
-		g.exchange = aside.Send(lang.Text{}, request)
+		g.before = aside.Read(g.payment)
+		g.exchange = sendEach(aside, aside.Plain(g.payment, books.Settled), lang.Text{}, func(t *judge.Trial, message dialect.Message) wire.Request {
+			request, err := mistake.Sign(t.Provider.Request(t.URL, message, 1), time.Now())
+			t.Abort(err)
+			return request
+		})
 		guesses = append(guesses, g)
 		if enough(g.exchange) || g.exchange.Failure == wire.Timeout || g.exchange.Status() == http.StatusTooManyRequests {
 			break

@@ -2,51 +2,63 @@ package scenarios
 
 import (
 	"github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
 
-	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
-	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-// readAs matches a reading with the same state and count.
-func readAs(reading probe.Reading) types.GomegaMatcher { return gomega.Satisfy(reading.Same) }
-
 // requireEffect waits, if there is a probe, for a payment to read as after one plain delivery of an outcome.
-func requireEffect(t *judge.Trial, payment probe.Payment, outcome books.Outcome, finding judge.Finding) {
+func requireEffect(t *judge.Trial, payment *delivery.Payment, outcome books.Outcome, finding judge.Finding) {
 	if t.Probe == nil {
 		return
 	}
 	lesson := t.Learn(outcome, payment.Kind)
-	reading := t.Await(payment.ID, lesson.After.Same)
-	if !reading.Same(lesson.After) {
+	reading := t.Await(payment, t.Like(lesson, payment))
+	if !t.Like(lesson, payment)(reading) {
 		lesson = t.Relearn(outcome, payment.Kind)
 	}
 	if finding.What.IsZero() {
-		finding.What = lang.T("The receiver accepted the event, but it did not take effect as a plain one does. The provider will not send it again.")
+		finding.What = notAsPlain()
 	}
-	finding.Expected, finding.Got = lesson.After.Text(), reading.Text()
-	t.Require(reading, readAs(lesson.After), finding)
+	finding.Expected = lesson.After.Text()
+	t.RequireReading(payment, reading, t.Like(lesson, payment), finding)
 }
 
-// acceptsSettlement sends a settlement for a new payment, as build makes it, and requires that it
-// be accepted and take effect.
-func acceptsSettlement(t *judge.Trial, build func(dialect.Message) judge.Sending) {
-	payment := t.Payment()
-	message := t.Plain(payment, books.Settled)
-	sending := build(message)
-	sending.Label = lang.Raw(message.Event)
-	t.RequireAccepted(t.SendAll(sending)[0])
-	requireEffect(t, payment, books.Settled, judge.Finding{})
+func notAsPlain() lang.Text {
+	return lang.T("The receiver accepted the event, but it did not take effect as a plain one does. The provider will not send it again.")
 }
 
-// accepting returns a check's Run for a settlement whose request is made in a special way.
-func accepting(build func(*judge.Trial, dialect.Message) wire.Request) func(*judge.Trial) {
+// acceptsSettlement sends a settlement for a new payment, with a change to each of its events, and
+// requires that all be accepted and that it take effect.
+func acceptsSettlement(t *judge.Trial, change delivery.Change) {
+	fact := t.Emit(t.Plain(t.Payment(), books.Settled), change)
+	for _, event := range fact.Events {
+		t.RequireAccepted(event.Answer)
+	}
+	requireEffect(t, fact.Of, books.Settled, judge.Finding{})
+}
+
+// accepting returns a check's Run for a settlement whose requests are made in a special way.
+func accepting(build forge) func(*judge.Trial) {
 	return func(t *judge.Trial) {
-		acceptsSettlement(t, func(message dialect.Message) judge.Sending { return judge.Sending{Request: build(t, message)} })
+		acceptsSettlement(t, func(event *delivery.Event, sending *delivery.Sending) { sending.Request = build(t, event.Message) })
+	}
+}
+
+// requireUnpaid requires that an order not read as a settled one, after all that was sent about it.
+func requireUnpaid(t *judge.Trial, payment *delivery.Payment, instead books.Outcome, what lang.Text) {
+	t.Quiesce()
+	settled := t.Learn(books.Settled, payment.Kind)
+	reading := t.Look(payment)
+	t.Require(reading, gomega.Not(gomega.Satisfy(settled.Reached)), judge.Finding{What: what, Expected: t.Learn(instead, payment.Kind).After.Text(), Got: reading.Text()})
+}
+
+// needDifference ends the check if the probe reads the same after a settlement as after another outcome.
+func needDifference(t *judge.Trial, other books.Outcome) {
+	if t.Learn(books.Settled, "").Reached(t.Learn(other, "").After) {
+		needState(t, books.Settled, other)
 	}
 }
 
@@ -74,6 +86,8 @@ func outcomeText(outcome books.Outcome) lang.Text {
 		return lang.T("a reversed payment")
 	case books.Expired:
 		return lang.T("an expired payment")
+	case books.Pending:
+		return lang.T("a payment that is still pending")
 	default:
 		return lang.T("a payment that is still unknown")
 	}

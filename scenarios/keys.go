@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"time"
-
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -35,7 +33,7 @@ func keyChecks(provider *dialect.Provider) []judge.Check {
 			},
 		},
 		judge.Check{
-			ID: "keys/rotation", Level: dialect.Should,
+			ID: "keys/rotation", Level: dialect.Should, Company: judge.AloneOnce,
 			Title: lang.T("Picks up a rotated key"),
 			Rule:  lang.T("Keys rotate. Fetch the JWKS again when a kid is unknown."),
 			Sends: lang.T("a settlement signed with a key that was just published, and its retries"),
@@ -43,7 +41,7 @@ func keyChecks(provider *dialect.Provider) []judge.Check {
 			Run:   picksUpRotatedKey,
 		},
 		judge.Check{
-			ID: "keys/unknown-kid", Level: dialect.Must, Rule: rule, Fix: byKid,
+			ID: "keys/unknown-kid", Level: dialect.Must, Company: judge.Alone, Rule: rule, Fix: byKid,
 			Title: lang.T("Refuses a kid that is not published"),
 			Sends: lang.T("a settlement under an invented kid"),
 			Run: refusing(lang.T("It verifies with a key that the event does not name, or with none."), func(t *judge.Trial, message dialect.Message) wire.Request {
@@ -61,7 +59,7 @@ func keyChecks(provider *dialect.Provider) []judge.Check {
 			}),
 		},
 		judge.Check{
-			ID: "keys/refetch-flood", Level: dialect.Should,
+			ID: "keys/refetch-flood", Level: dialect.Should, Company: judge.Alone,
 			Title: lang.T("Does not fetch the JWKS for every unknown kid"),
 			Rule:  lang.T("Anyone can invent a kid, so fetching the JWKS again needs a limit."),
 			Sends: lang.T("%d forgeries, one after another, each under an invented kid", inventedKids),
@@ -79,30 +77,23 @@ func underInventedKid(key dialect.Key) dialect.Key {
 func picksUpRotatedKey(t *judge.Trial) {
 	key, err := t.NextKey()
 	t.Abort(err)
-	t.API.Publish(key)
-	payment := t.Payment()
-	message := t.Plain(payment, books.Settled)
-	exchange := t.Send(lang.T("%s under the new key", message.Event), t.SignWith(message, key))
-	if !t.Accepted(exchange) {
-		deadline := time.Now().Add(t.KeyRefreshWait)
-		for wait := 100 * time.Millisecond; !t.Accepted(exchange) && time.Now().Before(deadline); wait = min(2*wait, 2*time.Second) {
-			t.Sleep(min(wait, time.Until(deadline)))
-			exchange = t.Aside().Send(lang.Text{}, t.SignWith(message, key))
-		}
-		t.Keep(lang.T("its last retry"), exchange)
-	}
+	t.Story.Rotate(key)
+	t.Tell(lang.T("The provider published a new key, and signs with it from here on"))
+	fact := t.Offer(t.Plain(t.Payment(), books.Settled))
+	t.RetryOwed(t.KeyRefreshWait)
+	exchange := fact.Main.Answer
 	t.Require(exchange, gomega.Satisfy(t.Accepted), judge.Finding{
 		What:     lang.T("The receiver still refused the new key after %s. At the next rotation it would refuse every event.", span(t.KeyRefreshWait)),
 		Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(exchange),
 	})
-	requireEffect(t, payment, books.Settled, judge.Finding{})
+	requireEffect(t, fact.Of, books.Settled, judge.Finding{Level: dialect.Must})
 }
 
 func limitsRefetches(t *judge.Trial) {
-	aside, payment := t.Aside(), t.Payment()
+	aside, message := t.Aside(), t.Plain(t.Payment(), books.Settled).Main.Message
 	before := t.API.Calls().KeyFetches
 	for range inventedKids {
-		aside.SkipIfRateLimited(aside.Send(lang.Text{}, aside.SignWith(aside.Plain(payment, books.Settled), underInventedKid(t.Stranger))))
+		aside.SkipIfRateLimited(aside.Send(lang.Text{}, aside.SignWith(message, underInventedKid(t.Stranger))))
 	}
 	if t.Probe != nil { // a worker may verify after the answer
 		t.Quiesce()

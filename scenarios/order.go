@@ -3,8 +3,7 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/onsi/gomega"
-
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -15,13 +14,20 @@ import (
 const reversalID = "order/reversal-after-settlement"
 
 func reversalFix(provider *dialect.Provider) lang.Text {
-	return lang.T("Let a settled payment become reversed, and dedupe on %s, not on the payment's id alone.", provider.Rules.DedupeAdvice)
+	return lang.T("Let a settled payment become reversed. Look for an event type that is not handled, and for dedupe on the payment's id alone, where it should be on %s. If you refund by hand and do not subscribe to this event, name those that you do with --events.",
+		provider.Rules.DedupeAdvice)
+}
+
+func noOrder() lang.Text {
+	return lang.T("No order is promised: a retry can arrive after a later event.")
+}
+
+func forwardOnly() lang.Text {
+	return lang.T("Move a payment's state only forwards, in one conditional UPDATE, and ignore an event that has been overtaken.")
 }
 
 func orderChecks(provider *dialect.Provider) []judge.Check {
 	needs := []judge.Need{judge.NeedsProbe}
-	noOrder := lang.T("No order is promised: a retry can arrive after a later event.")
-	forwardOnly := lang.T("Move a payment's state only forwards, in one conditional UPDATE, and ignore an event that has been overtaken.")
 	return slices.Concat(when(has(provider, books.Reversed),
 		judge.Check{
 			ID: reversalID, Level: dialect.Must, Needs: needs,
@@ -32,7 +38,7 @@ func orderChecks(provider *dialect.Provider) []judge.Check {
 			Run:   actsOnReversal,
 		},
 		judge.Check{
-			ID: "order/late-settlement", Level: dialect.Should, Needs: needs, Rule: noOrder, Fix: forwardOnly,
+			ID: "order/late-settlement", Level: dialect.Must, Needs: needs, Rule: noOrder(), Fix: forwardOnly(),
 			Title: lang.T("Does not let a late settlement undo a reversal"),
 			Sends: lang.T("a reversal, and then the settlement that came before it"),
 			Run:   overtaking(books.Settled, books.Reversed, lang.T("The late settlement won: money that went back counts as paid.")),
@@ -47,7 +53,7 @@ func orderChecks(provider *dialect.Provider) []judge.Check {
 			Run:   actsAfterUnknown,
 		},
 		judge.Check{
-			ID: "order/late-unknown", Level: dialect.Should, Needs: needs, Rule: noOrder, Fix: forwardOnly,
+			ID: "order/late-unknown", Level: dialect.Must, Needs: needs, Rule: noOrder(), Fix: forwardOnly(),
 			Title: lang.T("Does not let a late unknown undo a settlement"),
 			Sends: lang.T("a settlement, and then the unknown that came before it"),
 			Run:   overtaking(books.Unknown, books.Settled, lang.T("The late unknown won: a paid payment is open again, and nothing will close it.")),
@@ -57,14 +63,23 @@ func orderChecks(provider *dialect.Provider) []judge.Check {
 
 func actsOnReversal(t *judge.Trial) {
 	payment := t.Payment()
-	t.SettleFirst(payment)
-	settled := t.Read(payment.ID)
-	t.Deliver(t.Plain(payment, books.Reversed))
-	reading := t.Await(payment.ID, func(reading probe.Reading) bool { return !reading.Same(settled) })
-	t.Require(reading, gomega.Not(readAs(settled)), judge.Finding{
+	t.Lead(payment, books.Settled)
+	settled := t.Read(payment)
+	fact := t.Deliver(t.Plain(payment, books.Reversed))
+	moved := func(reading probe.Reading) bool { return !reading.Unmoved(settled) }
+	t.RequireReading(payment, t.Await(payment, moved), moved, lostReversal(t, fact))
+}
+
+// lostReversal is the one finding of all the checks that see a reversal come to nothing.
+func lostReversal(t *judge.Trial, fact *delivery.Fact) judge.Finding {
+	finding := judge.Finding{
 		What:     lang.T("The reversal was accepted and lost: the money went back, and the payment still counts as paid."),
-		Expected: lang.T("a change of state, or an effect"), Got: reading.Text(),
-	})
+		Expected: lang.T("a change of state, or an effect"), Fix: reversalFix(t.Provider),
+	}
+	if !fact.Main.Acknowledged {
+		finding.What = lang.T("The receiver refused %s, and did nothing about the reversal's other events: the money went back, and the payment still counts as paid.", fact.Main.Event)
+	}
+	return finding
 }
 
 func actsAfterUnknown(t *judge.Trial) {
@@ -72,42 +87,52 @@ func actsAfterUnknown(t *judge.Trial) {
 	payment := t.Payment()
 	t.Premise(t.Plain(payment, books.Unknown))
 	t.Quiesce()
-	t.Look(payment.ID)
+	t.Look(payment)
 	t.Deliver(t.Plain(payment, books.Settled))
 	// The unknown may have left a row of its own, so the count may be higher.
 	resolved := func(reading probe.Reading) bool {
-		return reading.State == settled.After.State && reading.Effects >= settled.After.Effects
+		return reading.State == settled.After.State && reading.Effects >= settled.After.Effects && !t.Audit(payment, reading).SumWrong
 	}
 	if unknown := t.Learn(books.Unknown, ""); resolved(unknown.After) {
 		needState(t, books.Settled, books.Unknown)
 	}
-	reading := t.Await(payment.ID, resolved)
-	t.Require(reading, gomega.Satisfy(resolved), judge.Finding{
-		What:     lang.T("The settlement was accepted and lost: the money moved, and the payment is still open."),
-		Expected: settled.After.Text(), Got: reading.Text(),
+	t.RequireReading(payment, t.Await(payment, resolved), resolved, judge.Finding{
+		What: lang.T("The settlement was accepted and lost: the money moved, and the payment is still open."), Expected: settled.After.Text(),
 	})
 }
 
-// overtaking returns a check's Run that delivers two events in the opposite order to that in which they happened.
+// overtake delivers two facts in the opposite order to that in which they happened. A receiver may put off one that it is not ready for.
+func overtake(t *judge.Trial, earlier, later *delivery.Fact) {
+	t.Offer(later)
+	t.Quiesce()
+	t.Look(later.Of)
+	t.Emit(earlier, func(event *delivery.Event, sending *delivery.Sending) {
+		sending.Label, sending.Exact = lang.T("the earlier %s", event.Event), true
+	})
+	t.SkipIfRateLimited(earlier.Main.Answer)
+}
+
+// overtaking returns a check's Run in which one outcome overtakes another.
 func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Trial) {
 	return func(t *judge.Trial) {
-		want, wrong := needState(t, later, earlier), t.Learn(earlier, "").After.State
-		payment := t.Payment()
-		first, second := t.Plain(payment, earlier), t.Plain(payment, later)
-
-		request := t.Sign(second)
-		answer := t.Send(lang.Raw(second.Event), request)
-		t.Quiesce()
-		t.Look(payment.ID)
-		t.SkipIfRateLimited(t.Send(lang.T("the earlier %s", first.Event), t.Sign(first)))
-		if !t.Accepted(answer) { // a receiver may put off an event that it is not ready for
-			t.Quiesce()
-			t.RequireAccepted(t.Send(lang.T("%s again, as the provider would", second.Event), t.Retry(second, request, 2)))
+		want, wrong := t.Learn(later, ""), t.Learn(earlier, "")
+		bySum := want.Booked && wrong.Booked && want.After.Sum().Sign() != wrong.After.Sum().Sign()
+		if !bySum {
+			needState(t, later, earlier)
 		}
-		t.Quiesce()
-		reading := t.Await(payment.ID, func(reading probe.Reading) bool { return reading.State != wrong })
-		t.Require(reading.State, gomega.Not(gomega.Equal(wrong)), judge.Finding{
-			What: undone, Expected: probe.Reading{State: want}.Text(), Got: reading.Text(),
+		payment := t.Payment()
+		first := t.Plain(payment, earlier)
+		second := t.Plain(payment, later)
+		overtake(t, first, second)
+		if t.Rest(); !second.Acknowledged() {
+			t.RequireAccepted(second.Main.Answer)
+		}
+		right := func(reading probe.Reading) bool {
+			undone := reading.State == wrong.After.State && wrong.After.State != want.After.State
+			return !undone && (!bySum || !t.Audit(payment, reading).SumWrong)
+		}
+		t.RequireReading(payment, t.Await(payment, right), right, judge.Finding{
+			What: undone, Expected: probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text(),
 		})
 	}
 }

@@ -36,9 +36,7 @@ func signedByBoth(choose func(*judge.Trial) (first, second dialect.Key)) forge {
 	return func(t *judge.Trial, message dialect.Message) wire.Request {
 		first, second := choose(t)
 		first.ID = t.Key.ID
-		request, err := t.Provider.Scheme.Sign(t.Provider.Request(t.URL, message, 1), time.Now(), first, second)
-		t.Abort(err)
-		return request
+		return t.SignWith(message, first, second)
 	}
 }
 

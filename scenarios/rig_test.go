@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
@@ -22,9 +24,11 @@ import (
 const otherSecret = "fedcba9876543210fedcba9876543210fedcba9876543210fedcba9876543210"
 
 var (
-	builtIn = []string{"bolivar", "rivopay", "alibanca"}
-	secrets = map[string]string{
-		"bolivar": "whsec_example_0123456789abcdef",
+	builtIn       = []string{"bolivar", "rivopay", "alibanca"}
+	everyProvider = append(slices.Clone(builtIn), "stripe", "mercadopago", "wompi", "standard-webhooks")
+	secrets       = map[string]string{
+		"bolivar": "whsec_example_0123456789abcdef", "stripe": "whsec_example_0123456789abcdef", "mercadopago": "example_0123456789abcdef",
+		"wompi": "test_events_0123456789abcdef", "standard-webhooks": "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=",
 		"rivopay": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
 	}
 	// keyDir is shared, so that RSA keys are made once.
@@ -41,6 +45,7 @@ func TestMain(m *testing.M) {
 type rig struct {
 	receiver *reference.Receiver
 	base     string
+	via      *sender.Sender
 	config   judge.Config
 }
 
@@ -49,7 +54,7 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	g := NewWithT(t)
 	provider, err := providers.Named(receiver.Provider)
 	g.Expect(err).NotTo(HaveOccurred())
-	r := &rig{config: judge.Config{Provider: provider, NoKey: receiver.NoKey, KeyDir: keyDir, Seed: 1}}
+	r := &rig{config: judge.Config{Provider: provider, NoKey: receiver.NoKey, KeyDir: keyDir, Seed: 1, Concurrency: judge.DefaultConcurrency}}
 	if !receiver.NoKey {
 		receiver.Secret, r.config.Secret = secrets[provider.Name], secrets[provider.Name]
 	}
@@ -70,6 +75,7 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	via, err := sender.New(sender.Options{IdleConnections: 1})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(via.Close)
+	r.via = via
 	r.config.URL, r.config.Listen = r.base+"/webhook", "127.0.0.1:0"
 	r.config.Probe, err = probe.URL(via, r.base+"/probe/{id}", probe.DefaultPaths())
 	g.Expect(err).NotTo(HaveOccurred())
@@ -78,6 +84,24 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	r.config.Fault, r.config.Recover = posting(r.base+"/fault"), posting(r.base+"/recover")
+	return r
+}
+
+// asShop has orders made in the app, read by their reference, paid in a second currency, and come back to.
+func (r *rig) asShop(t testing.TB) *rig {
+	g, money := NewWithT(t), r.config.Provider.Money
+	var err error
+	r.config.Prepare, err = probe.PrepareURL(r.via, r.base+"/prepare/{id}")
+	g.Expect(err).NotTo(HaveOccurred())
+	r.config.Probe, err = probe.URL(r.via, r.base+"/probe/{reference}", probe.DefaultPaths())
+	g.Expect(err).NotTo(HaveOccurred())
+	if r.config.Provider.API.Lookup != nil {
+		r.config.Return, err = probe.ReturnURL(r.via, r.base+"/return/{id}")
+		g.Expect(err).NotTo(HaveOccurred())
+	}
+	if _, err := money.CurrencyNamed("CLP"); err == nil {
+		r.config.Currencies = []books.Currency{money.Currency, "CLP"}
+	}
 	return r
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -23,6 +24,10 @@ func anyoneCanForge() lang.Text {
 	return lang.T("Anyone who knows the URL can make a payment look settled.")
 }
 
+func verifyAll() lang.Text {
+	return lang.T("Verify every request before you read its body, and answer 401 unless the signature matches.")
+}
+
 func signatureChecks(provider *dialect.Provider) []judge.Check {
 	scheme := provider.Scheme
 	check := func(name string, title, sends, fix lang.Text, build forge) judge.Check {
@@ -31,24 +36,15 @@ func signatureChecks(provider *dialect.Provider) []judge.Check {
 			Run: refusing(anyoneCanForge(), build),
 		}
 	}
-	verifyAll := lang.T("Verify every request before you read its body, and answer 401 unless the signature matches.")
 	demand := lang.T("Treat a missing or empty signature as a wrong one, and answer 401.")
 	compareWhole := lang.T("Compare the whole signature, length included, with a constant-time function: hmac.compare_digest, hash_equals, timingSafeEqual, hmac.Equal.")
 
 	return slices.Concat([]judge.Check{
-		check("unsigned", lang.T("Refuses an event with no signature"), lang.T("a settlement with no signature"), demand,
-			func(t *judge.Trial, message dialect.Message) wire.Request {
-				request := t.Sign(message)
-				scheme.WriteSignature(&request)
-				return request
-			}),
+		check("unsigned", lang.T("Refuses an event with no signature"), lang.T("a settlement with no signature"), demand, forged(delivery.NoSignature)),
 	}, when(provider.UnsignedBeforeKey,
 		check("unsigned-before-key", lang.T("Refuses an event as sent before a key was registered"), lang.T("a settlement with neither signature nor timestamp"),
 			lang.T("Once a key is registered, refuse every unsigned event. Remove the fallback from the days before the key."),
-			func(t *judge.Trial, message dialect.Message) wire.Request {
-				message.Unsigned = true
-				return t.Sign(message)
-			}),
+			forged(delivery.Unsigned)),
 	), []judge.Check{
 		check("empty", lang.T("Refuses an empty signature"), lang.T("a settlement whose signature is empty"), demand, withEmptySignature),
 	}, when(scheme.Signature[0].Prefix != "" && scheme.Signature[0].Separator == "",
@@ -61,13 +57,13 @@ func signatureChecks(provider *dialect.Provider) []judge.Check {
 			withSignature(func(t *judge.Trial, right []byte) string { return flipped(t, right, 0) })),
 		check("last-byte", lang.T("Refuses a signature that is wrong in its last byte"), lang.T("a settlement whose signature has one wrong bit in its last byte"), compareWhole,
 			withSignature(func(t *judge.Trial, right []byte) string { return flipped(t, right, len(right)-1) })),
-		check("wrong-key", lang.T("Refuses a signature by another key"), lang.T("a settlement signed with a key that is not the provider's"), verifyAll, withStrangersKey),
+		check("wrong-key", lang.T("Refuses a signature by another key"), lang.T("a settlement signed with a key that is not the provider's"), verifyAll(), forged(delivery.WrongKey)),
 	}, when(scheme.Algorithm.Shared(),
 		check("empty-key", lang.T("Refuses a signature by the empty key"), lang.T("a settlement signed with an empty secret"),
 			lang.T("Never verify with a secret that is unset, such as an old one kept for rotation. Refuse to start without one."),
 			func(t *judge.Trial, message dialect.Message) wire.Request { return t.SignWith(message, dialect.Key{}) }),
 	), when(len(provider.Rails) > 1, otherRailCheck(provider)), when(signsPaymentID(provider),
-		check("changed-body", lang.T("Refuses a body changed after signing"), lang.T("a settlement with the signature of one for another payment"), verifyAll, withChangedBody),
+		check("changed-body", lang.T("Refuses a body changed after signing"), lang.T("a settlement with the signature of one for another payment"), verifyAll(), withChangedBody),
 	), when(scheme.Signed.Uses("timestamp"),
 		check("changed-timestamp", lang.T("Refuses a timestamp changed after signing"), lang.T("a settlement whose timestamp was moved by two seconds after signing"),
 			lang.T("Build the signed string from the timestamp that came with the request, and verify it."),
@@ -83,10 +79,7 @@ func signatureChecks(provider *dialect.Provider) []judge.Check {
 func signsPaymentID(provider *dialect.Provider) bool {
 	settled, _ := provider.EventFor(books.Settled, "")
 	sample := settled.Variants[0].Body
-	signedWith := func(id string) string {
-		return provider.Scheme.Signed.From(wire.Request{Body: dialect.Fill(sample, provider.PaymentFieldOf(sample), id)})
-	}
-	return signedWith("1") != signedWith("2")
+	return signs(provider, sample, provider.PaymentFieldOf(sample))
 }
 
 // flipped changes the decoded bytes, since lenient decoders ignore stray characters.
@@ -173,21 +166,13 @@ func contradictionChecks(provider *dialect.Provider) []judge.Check {
 		Sends: lang.T("an authentic failure, with %s changed to say that it settled", header),
 		Fix:   lang.T("Take the event's type from the body, after verifying it."),
 		Run: func(t *judge.Trial) {
-			settled, failed := t.Learn(books.Settled, ""), t.Learn(books.Failed, "")
-			if settled.After.Same(failed.After) {
-				needState(t, books.Settled, books.Failed)
-			}
-			payment := t.Payment()
-			message := t.Plain(payment, books.Failed)
-			event, _ := provider.EventFor(books.Settled, "")
-			message.Event = event.Name
-			t.SkipIfRateLimited(t.Send(lang.T("the failure, under the changed header"), t.Sign(message)))
-			t.Quiesce()
-			reading := t.Look(payment.ID)
-			t.Require(reading, gomega.Or(readAs(failed.After), readAs(failed.Before)), judge.Finding{
-				What:     lang.T("The receiver believed the header. Whoever captures a failure can replay it as a settlement."),
-				Expected: failed.After.Text(), Got: reading.Text(),
-			})
+			needDifference(t, books.Failed)
+			fact := t.Plain(t.Payment(), books.Failed)
+			t.SkipIfRateLimited(sendEach(t, fact, lang.T("the failure, under the changed header"), func(t *judge.Trial, message dialect.Message) wire.Request {
+				message.Event = t.Plainly(fact.Of, books.Settled).Event.Name
+				return t.Sign(message)
+			}))
+			requireUnpaid(t, fact.Of, books.Failed, lang.T("The receiver believed the header. Whoever captures a failure can replay it as a settlement."))
 		},
 	})
 }
@@ -201,8 +186,7 @@ func noKeyCheck(provider *dialect.Provider) judge.Check {
 		Sends: lang.T("a settlement with neither signature nor timestamp"),
 		Fix:   lang.T("Register a key with the provider, and run again with --secret in place of --no-key."),
 		Run: func(t *judge.Trial) {
-			message := t.Plain(t.Payment(), books.Settled)
-			exchange := t.Send(lang.Raw(message.Event), t.Sign(message))
+			exchange := t.Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
 			t.Require(exchange, gomega.Not(gomega.Satisfy(t.Accepted)), judge.Finding{
 				What:     lang.Join(" ", lang.T("With no key registered, the receiver has to accept unsigned events."), anyoneCanForge()),
 				Expected: lang.T("a registered key"), Got: t.Answer(exchange),

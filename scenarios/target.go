@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/gotarget"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/reports"
@@ -37,10 +38,18 @@ type Target struct {
 	// once, such as ledger rows. For a payment with no record it returns "", 0 and nil.
 	// Without it, double credits and lost reversals are unobserved. Calls may overlap.
 	Probe func(ctx context.Context, paymentID string) (state string, effects int, err error)
-	// Prepare creates a payment in an app that only knows its own. It may change the ID and the Amount.
+	// Read is a Probe that can answer the balance too, and find an order by its Reference. Give one of the two.
+	Read func(ctx context.Context, payment Payment) (Reading, error)
+	// Prepare creates an order in an app that only knows its own. It may change any of the payment but its Kind.
 	Prepare func(ctx context.Context, payment *Payment) error
 	// Fault breaks the app's database and Recover mends it, to see whether an event is then lost.
 	Fault, Recover func(context.Context) error
+
+	// ReturnURL may be only a path, on the receiver's own host.
+	ReturnURL string
+	// Currencies, Events and Set each hold what one --currency, --events or --set would.
+	Currencies, Events, Set []string
+	BalanceUnit             string
 
 	Header http.Header
 	// CACert holds PEM certificates to trust besides the system's.
@@ -54,6 +63,8 @@ type Target struct {
 	Only, Skip []string
 	// Seed is random if it is zero.
 	Seed int64
+	// Concurrency is for Check alone. In a test, each check runs when its turn comes.
+	Concurrency int
 	// Strict makes a warning fail, and RequireObserved a check that is unobserved or skipped.
 	Strict, RequireObserved bool
 	Waivers                 []reports.Waiver
@@ -61,6 +72,12 @@ type Target struct {
 	Lang string
 }
 
-// Payment is a payment that events will be about. It has three strings: ID; Amount, as the provider
-// writes it; and Kind, the provider's word for it where it has several, such as payin and payout.
+// Payment is a payment that events will be about, and its order. It has an ID and a Reference; an Amount,
+// as the provider writes it, which is AmountMinor of the Currency's minor unit; and a Kind, the provider's
+// word for it where it has several, such as payin and payout. Prepare may also set its Customer and Live,
+// and call its SetMetadata.
 type Payment = probe.Payment
+
+// Reading is what an app holds for an order: its State, in the app's own words; its count of Effects; and
+// its Balance, the net sum booked, as a decimal number such as "125000" or "1250.00". Each may be left zero.
+type Reading = gotarget.Reading

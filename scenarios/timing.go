@@ -6,8 +6,8 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -25,17 +25,17 @@ func answerFirst() lang.Text {
 func timingChecks(provider *dialect.Provider) []judge.Check {
 	rule := lang.T("Answer within %s. After that, %s counts the attempt as failed and sends the event again.", span(provider.Delivery.Deadline), provider.Name)
 	return slices.Concat([]judge.Check{{
-		ID: deadlineID, Level: dialect.Must, Rule: rule, Fix: answerFirst(),
+		ID: deadlineID, Level: dialect.Must, Company: judge.AloneOnce, Rule: rule, Fix: answerFirst(),
 		Title: lang.T("Answers within the deadline"),
 		Sends: lang.T("one event of each outcome; the run's other authentic events count too, except the first"),
 		Run:   answersInTime,
 	}}, when(provider.API.Lookup != nil, judge.Check{
-		ID: "timing/lookup-hangs", Level: dialect.Should, Needs: []judge.Need{judge.NeedsListen}, Rule: rule, Fix: answerFirst(),
+		ID: "timing/lookup-hangs", Level: dialect.Should, Company: judge.AloneOnce, Needs: []judge.Need{judge.NeedsListen}, Rule: rule, Fix: answerFirst(),
 		Title: lang.T("Still answers while the payment lookup hangs"),
 		Sends: lang.T("two settlements, while the provider's API does not answer"),
 		Run:   answersWhileLookupHangs,
 	}), []judge.Check{{
-		ID: "timing/burst", Level: dialect.Should, Rule: rule, Fix: answerFirst(),
+		ID: "timing/burst", Level: dialect.Should, Company: judge.Alone, Rule: rule, Fix: answerFirst(),
 		Title: lang.T("Holds the deadline in a burst"),
 		Sends: lang.T("%d settlements for different payments, at once", burstSize),
 		Run:   holdsInBurst,
@@ -43,20 +43,31 @@ func timingChecks(provider *dialect.Provider) []judge.Check {
 }
 
 func answersInTime(t *judge.Trial) {
-	deadline := t.Provider.Delivery.Deadline
-	for _, outcome := range t.Provider.Outcomes() {
-		if t.Slowest().Exchange.Duration() > deadline {
-			break
+	deadline, slowest := t.Provider.Delivery.Deadline, t.TakeSlowest()
+	measure := func(name, variant string) judge.Slowest {
+		aside := t.Aside()
+		event, err := t.Provider.Event(name)
+		if err != nil { // the test event
+			return slowest
 		}
-		event, _ := t.Provider.EventFor(outcome, "")
-		payment := t.PaymentOf(event.Kind)
-		if outcome == books.Reversed {
-			t.Aside().SettleFirst(payment)
+		payment := aside.PaymentOf(event.Kind)
+		for _, outcome := range event.Prelude() {
+			aside.Offer(aside.Plain(payment, outcome))
 		}
-		message := t.Plain(payment, outcome)
-		t.Aside().Timed(message, t.Sign(message))
+		chosen, _ := event.Variant(variant) // it is the event's own
+		aside.Timed(aside.Spared(aside.Happen(payment, dialect.Happening{Event: event, Variant: chosen})))
+		return t.TakeSlowest()
 	}
-	slowest := t.Slowest()
+	for _, outcome := range life(t.Provider).Outcomes {
+		if event, _ := t.Provider.EventFor(outcome, t.Provider.UsualKind()); slowest.Exchange.Duration() <= deadline {
+			if measured := measure(event.Name, ""); measured.Exchange.Duration() > slowest.Exchange.Duration() {
+				slowest = measured
+			}
+		}
+	}
+	if slowest.Exchange.Duration() > deadline { // it may have been this machine that paused
+		slowest = measure(slowest.Message.Event, slowest.Message.Variant)
+	}
 	t.Keep(lang.Text{}, slowest.Exchange)
 	t.Require(slowest.Exchange.Duration(), gomega.BeNumerically("<=", deadline), judge.Finding{
 		What:     lang.T("The receiver was too slow with %s. The provider sends it again, though it may have been acted on.", slowest.Message.Event),
@@ -75,22 +86,24 @@ func lateness(t *judge.Trial, exchange wire.Exchange) lang.Text {
 	return lang.T("%s, after %.1f s", t.Answer(exchange), exchange.Duration().Seconds())
 }
 
-// underDeadline returns a settlement for a payment, to be awaited no longer than the provider would.
-func underDeadline(t *judge.Trial, payment probe.Payment) judge.Sending {
-	return judge.Sending{Request: t.Sign(t.Plain(payment, books.Settled)), Timeout: t.Provider.Delivery.Deadline}
+// underDeadline has an attempt awaited no longer than the provider would.
+func underDeadline(t *judge.Trial) delivery.Change {
+	return func(_ *delivery.Event, sending *delivery.Sending) { sending.Timeout = t.Provider.Delivery.Deadline }
 }
 
 func answersWhileLookupHangs(t *judge.Trial) {
 	needLookups(t)
-	payments := []probe.Payment{t.Payment(), t.Payment()}
+	payments := []*delivery.Payment{t.Payment(), t.Payment()}
 	defer t.API.HangLookups()()
 	for i, payment := range payments {
-		exchange := t.SendAll(underDeadline(t, payment))[0]
-		t.SkipIfRateLimited(exchange)
-		t.Require(exchange, gomega.Satisfy(t.Accepted), judge.Finding{
-			What:     lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
-			Expected: inTime(t), Got: lateness(t, exchange),
-		})
+		for _, event := range t.Plain(payment, books.Settled).Events {
+			t.Abort(t.Story.Attempt(t.Context, underDeadline(t), event))
+			t.SkipIfRateLimited(event.Answer)
+			t.Require(event.Answer, gomega.Satisfy(t.Accepted), judge.Finding{
+				What:     lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
+				Expected: inTime(t), Got: lateness(t, event.Answer),
+			})
+		}
 		if i == 0 { // the second event must find a lookup already hanging
 			t.Within(t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
 		}
@@ -98,25 +111,44 @@ func answersWhileLookupHangs(t *judge.Trial) {
 }
 
 func holdsInBurst(t *judge.Trial) {
-	payments, sendings := make([]probe.Payment, burstSize), make([]judge.Sending, burstSize)
-	for i := range payments {
-		payments[i] = t.Payment()
+	aside, facts := t.Aside(), make([]*delivery.Fact, burstSize)
+	for i := range facts {
+		facts[i] = t.Plain(t.Payment(), books.Settled)
 	}
-	for i, payment := range payments {
-		sendings[i] = underDeadline(t, payment)
+	var missed []wire.Exchange
+	for turn := range facts[0].Events { // one event of each payment at a time, since a payment's own race is another check's
+		sendings := make([]delivery.Sending, burstSize)
+		for i, fact := range facts {
+			var err error
+			sendings[i], err = aside.Story.Next(fact.Events[turn])
+			t.Abort(err)
+			underDeadline(t)(fact.Events[turn], &sendings[i])
+		}
+		answers := aside.SendAll(sendings...)
+		for i, fact := range facts {
+			aside.Story.Note(fact.Events[turn], answers[i])
+		}
+		if refused := slices.DeleteFunc(answers, t.Accepted); len(refused) > len(missed) {
+			missed = refused
+		}
 	}
-	missed := slices.DeleteFunc(t.Aside().SendAll(sendings...), t.Accepted)
+	if t.Probe != nil {
+		aside.RetryOwed(t.Settle)
+	}
+	for _, fact := range facts {
+		if !slices.ContainsFunc(fact.Events, (*delivery.Event).Owed) {
+			requireEffect(t.Aside(), fact.Of, books.Settled, judge.Finding{
+				What:  lang.T("The receiver accepted the whole burst, but one of its events did not take effect."),
+				Fix:   lang.T("Store each event before you answer, and retry work that fails on a lock or a full queue."),
+				Level: dialect.Must,
+			})
+		}
+	}
 	if len(missed) > 0 {
 		t.Keep(lang.Text{}, missed[0])
 		t.Broken(judge.Finding{
 			What:     lang.T("%d of the %d events were not accepted in time. After an outage the provider sends its whole backlog like this.", len(missed), burstSize),
 			Expected: inTime(t), Got: lateness(t, missed[0]),
-		})
-	}
-	for _, payment := range payments {
-		requireEffect(t.Aside(), payment, books.Settled, judge.Finding{
-			What: lang.T("The receiver accepted the whole burst, but one of its events did not take effect."),
-			Fix:  lang.T("Store each event before you answer, and retry work that fails on a lock or a full queue."),
 		})
 	}
 }

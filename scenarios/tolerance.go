@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -63,9 +64,7 @@ func toleranceChecks(provider *dialect.Provider) []judge.Check {
 		Sends: lang.T("an authentic event of type %s", unknownEvent),
 		Fix:   lang.T("Answer %s to an authentic event that you do not handle, or the provider retries it for hours.", provider.Delivery.SuccessText()),
 		Run: func(t *judge.Trial) {
-			message := t.Plain(t.Payment(), books.Settled)
-			message.Event, message.Body = unknownEvent, dialect.Fill(message.Body, provider.Envelope.Fields.Type, unknownEvent)
-			t.Deliver(message)
+			t.RequireAccepted(sendUnknownType(t, t.Payment()))
 		},
 	}), when(hasOwnTestEvent(provider), judge.Check{
 		ID: "accept/test-event", Level: dialect.Should,
@@ -74,7 +73,7 @@ func toleranceChecks(provider *dialect.Provider) []judge.Check {
 		Sends: lang.T("the test event"),
 		Fix:   lang.T("Answer %s to an authentic event that is about no payment of yours.", provider.Delivery.SuccessText()),
 		Run: func(t *judge.Trial) {
-			t.Deliver(t.Happen(t.Payment(), *provider.TestEvent, provider.TestEvent.Variants[0]))
+			t.Deliver(t.Happen(t.Payment(), dialect.Happening{Event: *provider.TestEvent}))
 		},
 	}))
 }
@@ -83,6 +82,12 @@ const (
 	unknownEvent = "paydrill.unknown"
 	plainExtra   = `"text"`
 )
+
+func sendUnknownType(t *judge.Trial, payment *delivery.Payment) wire.Exchange {
+	message := t.Plain(payment, books.Settled).Main.Message
+	message.Event, message.Body = unknownEvent, dialect.Fill(message.Body, t.Provider.Envelope.Fields.Type, unknownEvent)
+	return t.Send(lang.Raw(unknownEvent), t.Sign(message))
+}
 
 // hasOwnTestEvent is false where the test event is an ordinary one, which other checks already send.
 func hasOwnTestEvent(provider *dialect.Provider) bool {

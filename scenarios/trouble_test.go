@@ -97,7 +97,7 @@ func TestAPassingErrorIsNotBlamedOnASigningMistake(t *testing.T) {
 	var count atomic.Int64
 	report := against(t, "rivopay", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if count.Add(1) == 1 {
-			w.WriteHeader(http.StatusServiceUnavailable)
+			w.WriteHeader(http.StatusInternalServerError)
 		}
 	}), nil)
 	NewWithT(t).Expect(report.Checks[0].Finding).To(ContainSubstring("accepted a later one"))
@@ -158,12 +158,12 @@ func TestAProbeThatCannotBeTrustedIsASetUpError(t *testing.T) {
 func distorted(t *testing.T, receiver reference.Config, distort func(probe.Reading, string) (probe.Reading, error)) *reports.Report {
 	r := newRig(t, receiver).hurry()
 	real := r.config.Probe
-	r.config.Probe = func(ctx context.Context, id string) (probe.Reading, error) {
-		reading, err := real(ctx, id)
+	r.config.Probe = func(ctx context.Context, payment probe.Payment) (probe.Reading, error) {
+		reading, err := real(ctx, payment)
 		if err != nil {
 			return reading, err
 		}
-		return distort(reading, id)
+		return distort(reading, payment.ID)
 	}
 	return r.run(t)
 }
@@ -193,8 +193,8 @@ func TestADoubleCreditTellsItsStory(t *testing.T) {
 	r := newRig(t, reference.Config{Provider: "bolivar", Defects: []reference.Defect{reference.DedupesOnBody}})
 	r.config.Only = []string{"duplicate/once-retry"}
 	NewWithT(t).Expect(result(r.run(t), "duplicate/once-retry").Story).To(Equal([]string{
-		"Sent payment.settled: 200 OK", `The probe read state "paid" and 1 effect`,
-		"Sent its second attempt: 200 OK", `The probe read state "paid" and 2 effects`,
+		"Sent payment.settled: 200 OK", `The probe read state "paid" and 1 effect, with a balance of -1275000`,
+		"Sent attempt 2 of payment.settled: 200 OK", `The probe read state "paid" and 2 effects, with a balance of -2550000`,
 	}))
 }
 

@@ -1,9 +1,12 @@
 package scenarios
 
 import (
+	"slices"
+
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -23,34 +26,46 @@ func validEvent(provider *dialect.Provider) judge.Check {
 		Sends: lang.T("a settlement, exactly as the provider sends it"),
 		Fix:   lang.T("Read the receiver's log for this request."),
 		Run: func(t *judge.Trial) {
-			payment, before, exchange := sendFirst(t)
-			if exchange.Failure == wire.Timeout {
+			fact, before := sendFirst(t)
+			if fact.Main.Answer.Failure == wire.Timeout {
 				// The app may be waking up. A new payment keeps the first one's late effect out of the reading.
-				payment, before, exchange = sendFirst(t)
+				fact, before = sendFirst(t)
 			}
-			if !t.Accepted(exchange) {
-				t.Broken(diagnoseRefusal(t, exchange))
+			if !fact.Acknowledged() {
+				t.Broken(diagnoseRefusal(t, fact.Main.Answer))
 			}
-			t.NoteAccepted()
-			if t.Probe != nil && !t.Calibrate(payment.ID, before) {
-				diagnoseSilence(t, exchange)
-				t.Abort(t.StillProbe(payment.ID))
+			t.NoteAccepted(fact)
+			if t.Probe == nil || t.Calibrate(fact, before) {
+				return
 			}
+			if owed := t.Story.Owed(); len(owed) > 0 { // it took only those that it does not act on
+				t.Broken(diagnoseRefusal(t, owed[0].Answer))
+			}
+			diagnoseSilence(t, fact.Main.Answer)
+			t.Abort(t.StillProbe(fact.Of))
 		},
 	}
 }
 
-func sendFirst(t *judge.Trial) (payment probe.Payment, before probe.Reading, exchange wire.Exchange) {
-	payment = t.Payment()
-	before = t.Read(payment.ID)
-	message := t.Plain(payment, books.Settled)
-	sending := judge.Sending{Label: lang.Raw(message.Event), Request: t.Sign(message), Timeout: t.Provider.Delivery.Deadline}
+func sendFirst(t *judge.Trial) (fact *delivery.Fact, before probe.Reading) {
+	payment, timeout := t.Payment(), t.Provider.Delivery.Deadline
 	if _, soft := softened(t.Provider, deadlineID); soft {
-		sending.Timeout = t.Patience()
+		timeout = t.Patience()
 	}
-	exchange = t.SendAll(sending)[0]
-	t.Abort(t.Undelivered(exchange))
-	return payment, before, exchange
+	before, fact = t.Read(payment), t.Plain(payment, books.Settled)
+	inTime := func(_ *delivery.Event, sending *delivery.Sending) { sending.Timeout = timeout }
+	for _, event := range fact.Events {
+		t.Abort(t.Story.Attempt(t.Context, inTime, event))
+		t.Abort(t.Undelivered(event.Answer))
+		if event.Answer.Failure == wire.Timeout { // the rest would only wait as long
+			fact.Events, fact.Main = []*delivery.Event{event}, event
+			return fact, before
+		}
+	}
+	if fact.Acknowledged() { // it may have put one off until it had another
+		t.Abort(t.Story.Attempt(t.Context, inTime, slices.DeleteFunc(slices.Clone(fact.Events), func(event *delivery.Event) bool { return event.Acknowledged })...))
+	}
+	return fact, before
 }
 
 func validEventAgain(provider *dialect.Provider) judge.Check {
@@ -62,17 +77,17 @@ func validEventAgain(provider *dialect.Provider) judge.Check {
 		Fix:   lang.T("Look in the receiver's log for a crash, a dead worker, or a lock-out after bad signatures. The last check that was judged shows what came before."),
 		Run: func(t *judge.Trial) {
 			stopped := lang.T("The receiver handled valid events at first, and then stopped. Its refusals of forgeries may mean nothing.")
-			payment := t.Payment()
-			message := t.Plain(payment, books.Settled)
-			exchange := t.Send(lang.Raw(message.Event), t.Sign(message))
-			t.Require(exchange, gomega.Satisfy(t.Accepted), judge.Finding{
-				What: stopped, Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(exchange),
+			fact := t.Offer(t.Plain(t.Payment(), books.Settled))
+			t.RetryOwed(t.Settle)
+			t.Require(fact.Main.Answer, gomega.Satisfy(t.Accepted), judge.Finding{
+				What: stopped, Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(fact.Main.Answer),
 			})
 			if t.Probe != nil {
-				settled := t.Learn(books.Settled, "").After
-				t.Within(3*t.Settle, func() bool { return t.Read(payment.ID).Same(settled) })
-				reading := t.Look(payment.ID)
-				t.Require(reading, readAs(settled), judge.Finding{What: stopped, Expected: settled.Text(), Got: reading.Text()})
+				t.ControlProbe()
+				settled := t.Learn(books.Settled, "")
+				t.Within(3*t.Settle, func() bool { return settled.Reached(t.Read(fact.Of)) })
+				reading := t.Look(fact.Of)
+				t.Require(reading, gomega.Satisfy(settled.Reached), judge.Finding{What: stopped, Expected: settled.After.Text(), Got: reading.Text()})
 			}
 			if t.Stalled() {
 				t.Abort(lang.Errorf("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))

@@ -2,9 +2,13 @@ package scenarios
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/onsi/gomega"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -18,7 +22,7 @@ func variantChecks(provider *dialect.Provider) []judge.Check {
 	for _, event := range provider.Events {
 		for _, variant := range event.Variants {
 			// The unsigned variant is a forgery once there is a key.
-			if !variant.Unsigned && !isValidEvent(provider, event, variant) {
+			if !variant.Unsigned && !event.Muted && provider.Hears(event.Kind, event.Outcome.Prelude()...) && !isValidEvent(provider, event, variant) {
 				checks = append(checks, variantCheck(provider, event, variant))
 			}
 		}
@@ -26,10 +30,10 @@ func variantChecks(provider *dialect.Provider) []judge.Check {
 	return checks
 }
 
-// isValidEvent reports whether accept/valid-event already sends this very payload.
+// isValidEvent reports whether accept/valid-event already judges this very payload, as it does where a settlement has no other event.
 func isValidEvent(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) bool {
-	first, _ := provider.EventFor(books.Settled, "")
-	return event.Name == first.Name && variant.Name == first.Variants[0].Name && bytes.Equal(judge.PlainBody(provider, variant), variant.Body)
+	plain, err := delivery.Plainly(provider, books.Settled, "")
+	return err == nil && event.Name == plain.Event.Name && variant.Name == plain.Variant.Name && bytes.Equal(plain.Variant.Body, variant.Body) && !hasSiblings(provider)
 }
 
 func variantCheck(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) judge.Check {
@@ -40,6 +44,9 @@ func variantCheck(provider *dialect.Provider, event dialect.Event, variant diale
 		Sends: lang.Join(", ", lang.Raw(event.Name), variant.About),
 		Fix:   lang.T("Handle this event in this shape. Rely only on the fields that the provider guarantees, and take the rest from your own record of the payment."),
 		Run:   func(t *judge.Trial) { acceptsVariant(t, event, variant) },
+	}
+	if event.Optional {
+		check.Level, check.Fix = dialect.Should, acknowledgeAll(provider)
 	}
 	if variant.Name != "default" {
 		check.ID += "-" + variant.Name
@@ -54,28 +61,68 @@ func variantCheck(provider *dialect.Provider, event dialect.Event, variant diale
 	return check
 }
 
+func acknowledgeAll(provider *dialect.Provider) lang.Text {
+	return lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with --events.", provider.Delivery.SuccessText())
+}
+
 func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant) {
 	payment := t.PaymentOf(event.Kind)
-	if event.Outcome == books.Reversed {
-		t.SettleFirst(payment)
+	t.Lead(payment, event.Prelude()...)
+	fact := t.Happen(payment, dialect.Happening{Event: event, Variant: variant})
+	subject, own := fact.Main, payment.Of.Asked
+	if variant.OwnPaymentID {
+		own.ID, own.Reference = subject.SentID, subject.SentID
 	}
-	message := t.Happen(payment, event, variant)
-	before, own := t.Read(payment.ID), t.Read(message.SentID)
-	t.Deliver(message)
-	if t.Probe == nil {
+	before, ownBefore := t.Read(payment), t.Ask(own)
+	if t.Spared(fact); !slices.Contains(fact.Events, subject) { // it is judged alone, since it is refused or doubles another
+		fact.Events = []*delivery.Event{subject}
+		t.Timed(fact)
+		requireHeard(t, subject, true)
 		return
 	}
-	if !variant.OwnPaymentID && !t.Learn(event.Outcome, event.Kind).Moved() {
-		judgeStillOutcome(t, event, t.Look(payment.ID))
+	t.Timed(fact)
+	if !subject.Acknowledged && event.Optional && !fact.Acknowledged() && t.Probe != nil {
+		if t.Quiesce(); !t.Look(payment).Unmoved(before) { // it acts on the event, and each retry may do so again
+			finding := t.Refusal(subject.Answer)
+			finding.Level = dialect.Must
+			t.Broken(finding)
+		}
 	}
-	if plain, _ := t.Provider.EventFor(event.Outcome, event.Kind); plain.Name == event.Name && !variant.OwnPaymentID {
+	requireHeard(t, subject, fact.Acknowledged())
+	switch plain, _ := t.Provider.EventFor(event.Outcome, event.Kind); {
+	case t.Probe == nil || event.Optional || event.With != "": // the money checks judge what these do
+	case event.Outcome == books.Reversed && payment.Moved() > 0:
+		judgePart(t, payment)
+	case !variant.OwnPaymentID && !t.Learn(event.Outcome, event.Kind).Moved():
+		judgeStillOutcome(t, event, fact)
+	case plain.Name == event.Name && !variant.OwnPaymentID && carriesAmount(t.Provider, event, variant):
 		requireEffect(t, payment, event.Outcome, judge.Finding{})
-		return
+	case plain.Name == event.Name && !variant.OwnPaymentID: // money/no-amount judges its sum
+		want := t.Learn(event.Outcome, event.Kind).After
+		t.RequireReading(payment, t.Await(payment, want.Same), want.Same, judge.Finding{What: notAsPlain(), Expected: want.Standing()})
+	default:
+		// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
+		traced := func(reading probe.Reading) bool { return !reading.Unmoved(before) || !t.Ask(own).Unmoved(ownBefore) }
+		reading := t.Await(payment, traced)
+		t.Require(reading, gomega.Satisfy(traced), ignored(event, reading))
 	}
-	// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
-	traced := func(reading probe.Reading) bool { return !reading.Same(own) || !t.Read(payment.ID).Same(before) }
-	reading := t.Await(message.SentID, traced)
-	t.Require(reading, gomega.Satisfy(traced), ignored(event, reading))
+}
+
+// requireHeard only warns of a refused event if the receiver takes another of the same fact.
+func requireHeard(t *judge.Trial, event *delivery.Event, othersHeard bool) {
+	t.SkipIfRateLimited(event.Answer)
+	finding := t.Refusal(event.Answer)
+	if othersHeard {
+		finding.What = lang.T("The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.")
+		finding.Level, finding.Fix = dialect.Should, acknowledgeAll(t.Provider)
+	}
+	t.Require(event.Answer, gomega.Satisfy(t.Accepted), finding)
+}
+
+// carriesAmount is false for a variant that leaves out the amount which its event usually has.
+func carriesAmount(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) bool {
+	path := provider.Envelope.Fields.Amount
+	return event.Outcome != books.Settled || path == "" || gjson.GetBytes(variant.Body, path).Exists() || !gjson.GetBytes(event.Variants[0].Body, path).Exists()
 }
 
 func ignored(event dialect.Event, reading probe.Reading) judge.Finding {
@@ -87,11 +134,13 @@ func ignored(event dialect.Event, reading probe.Reading) judge.Finding {
 }
 
 // judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
-func judgeStillOutcome(t *judge.Trial, event dialect.Event, reading probe.Reading) {
+func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact) {
+	reading := t.Look(fact.Of)
 	finding := ignored(event, reading)
 	switch {
 	case event.Outcome == books.Reversed:
-		finding.Fix = reversalFix(t.Provider)
+		finding = lostReversal(t, fact)
+		finding.Got, finding.Statement = reading.Text(), t.Audit(fact.Of, reading).Statement()
 		if override, soft := softened(t.Provider, reversalID); soft {
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
@@ -99,7 +148,7 @@ func judgeStillOutcome(t *judge.Trial, event dialect.Event, reading probe.Readin
 		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)),
 			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
 	default:
-		finding.Fix = lang.T("Handle this event too. If your app never has such payments, leave these checks out with --skip.")
+		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.")
 	}
 	t.Broken(finding)
 }

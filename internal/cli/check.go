@@ -21,6 +21,8 @@ type checkFlags struct {
 	report         reportFlags
 	otherSecret    string
 	fault, recover string
+	returnURL      string
+	concurrency    int
 	dryRun         bool
 }
 
@@ -31,7 +33,7 @@ func checkCommand() *cobra.Command {
 		Short: "Judge a receiver against its provider's rules",
 		Long: `Sends valid events, forgeries, repeats and late events to a webhook URL, and says which of the provider's rules the receiver breaks, and how to mend it.
 
-Answers alone cannot show a double credit or a lost reversal. Give a probe, and those are judged too.
+Answers alone cannot show a double credit or a lost reversal. Give a probe, and those are judged too. If it answers the balance, so is every sum.
 The valid events are real to the receiver: use a test or staging database.`,
 		Example: `  paydrill check http://localhost:3000/webhook --provider bolivar --secret-file secret.txt
   paydrill check http://localhost:3000/webhook --provider alibanca --probe-url 'http://localhost:3000/admin/payments/{id}'
@@ -44,6 +46,8 @@ The valid events are real to the receiver: use a test or staging database.`,
 	flags.StringVar(&f.otherSecret, "other-secret", "", "the other rail's `secret`, which this URL must refuse")
 	flags.StringVar(&f.fault, "fault-cmd", "", "a shell `command` that breaks the receiver's database, to see whether an event is then lost")
 	flags.StringVar(&f.recover, "recover-cmd", "", "the shell `command` that mends it")
+	flags.StringVar(&f.returnURL, "return-url", "", "the `URL` of the page that the payer comes back to, which holds {id} or {reference}")
+	flags.IntVar(&f.concurrency, "concurrency", judge.DefaultConcurrency, "how many checks may share their waits; with 1, each runs alone")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "say how many events the run would send, and send none")
 	f.report.register(cmd)
 	return cmd
@@ -80,7 +84,19 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *checkFlags) config(cmd *cobra.Command, target string) (judge.Config, error) {
 	config, err := f.target.config(cmd, target)
-	config.OtherSecret = f.otherSecret
+	if err != nil {
+		return config, err
+	}
+	config.OtherSecret, config.Concurrency = f.otherSecret, f.concurrency
+	if f.returnURL != "" {
+		via, err := f.target.probe.senderFor(f.returnURL, &config)
+		if err != nil {
+			return config, err
+		}
+		if config.Return, err = probe.ReturnURL(via, f.returnURL); err != nil {
+			return config, fmt.Errorf("--return-url: %w", err)
+		}
+	}
 	if f.fault != "" {
 		config.Fault = probe.Hook(f.fault)
 	}

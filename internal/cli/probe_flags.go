@@ -20,17 +20,23 @@ type probeFlags struct {
 	headers                    []string
 	prepareURL, prepareCommand string
 	settle                     time.Duration
+	terms                      judge.Terms
 }
 
 func (f *probeFlags) register(cmd *cobra.Command) {
 	flags, defaults := cmd.Flags(), probe.DefaultPaths()
-	flags.StringVar(&f.url, "probe-url", "", "read a payment's state and effects from this `URL`, which holds {id}")
-	flags.StringVar(&f.command, "probe-cmd", "", "or read them with this shell `command`, which gets $PAYMENT_ID")
+	flags.StringVar(&f.url, "probe-url", "", "read a payment's state, effects and balance from this `URL`, which holds {id} or {reference}")
+	flags.StringVar(&f.command, "probe-cmd", "", "or read them with this shell `command`, which gets $PAYMENT_ID and $PAYMENT_REFERENCE")
 	flags.StringVar(&f.paths.State, "probe-state", defaults.State, "the gjson `path` of the state in a probe's JSON")
 	flags.StringVar(&f.paths.Effects, "probe-effects", defaults.Effects, "the gjson `path` of the effects: a number, or an array to count")
+	flags.StringVar(&f.paths.Balance, "probe-balance", defaults.Balance, "the gjson `path` of the balance, the net sum booked for the order")
+	flags.StringVar(&f.terms.BalanceUnit, "balance-unit", "", "the balance's `unit`: minor, major, or how many of it make one minor unit (default: learned)")
 	flags.StringArrayVar(&f.headers, "probe-header", nil, "add a header, written `'Name: value'`, to the probe and prepare requests")
 	flags.StringVar(&f.prepareURL, "prepare-url", "", "create each payment first with a POST to this `URL`, which may hold {id}")
 	flags.StringVar(&f.prepareCommand, "prepare-cmd", "", "or create it with this shell `command`, which gets $PAYMENT_ID")
+	flags.StringSliceVar(&f.terms.Currencies, "currency", nil, "the orders' `currency`; each further one is also paid in once (default: the provider's usual one)")
+	flags.StringSliceVar(&f.terms.Events, "events", nil, "send only the events that match this `glob`, as the endpoint is subscribed; may be repeated")
+	flags.StringArrayVar(&f.terms.Set, "set", nil, "change every event, as `path=value`; may be repeated")
 	flags.DurationVar(&f.settle, "settle", judge.DefaultSettle, "how long an effect may take to show")
 	rivals(flags, "probe-url", "probe-cmd")
 	rivals(flags, "prepare-url", "prepare-cmd")
@@ -39,6 +45,9 @@ func (f *probeFlags) register(cmd *cobra.Command) {
 // apply sets config's Probe, Prepare and Settle. Its URL and Sender must be set already.
 func (f *probeFlags) apply(config *judge.Config) error {
 	config.Settle = f.settle
+	if err := config.Take(f.terms); err != nil {
+		return err
+	}
 	if f.command != "" {
 		config.Probe = probe.Command(f.command, f.paths)
 	}

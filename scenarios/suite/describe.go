@@ -15,7 +15,7 @@ import (
 // and labelled with its area. A broken rule fails its spec, a warning is a report entry, and a check
 // that is unobserved is skipped. Decorators such as Label and Serial go on the container.
 //
-// The target's Provider, Rail and NoKey decide which specs there are, so set them before the suite
+// The target's Provider, Rail, Events and NoKey decide which specs there are, so set them before the suite
 // runs. The other fields are read as the first spec starts: a BeforeSuite or a BeforeAll may set them.
 // Inside an Ordered container of your own, give that one ContinueOnFailure to see every finding.
 //
@@ -56,7 +56,9 @@ func targetSpecs(target *scenarios.Target, report *reports.Report) {
 		if now, _ := gotarget.Target(*target).IDs(scenarios.Catalogue); !slices.Equal(now, ids) {
 			ginkgo.Fail("paydrill: the Target's Provider, Rail or NoKey changed after its specs were made; set them before the suite runs")
 		}
-		if run, err = gotarget.Start(ctx, gotarget.Target(*target), scenarios.Catalogue); err != nil {
+		inTurn := gotarget.Target(*target)
+		inTurn.Concurrency = 1
+		if run, err = gotarget.Start(ctx, inTurn, scenarios.Catalogue); err != nil {
 			ginkgo.Fail("paydrill: " + err.Error())
 		}
 		running = true

@@ -101,12 +101,13 @@ func finish(body []byte, payment books.Payment) []byte {
 }
 
 func rules() dialect.Rules {
-	advised := lang.T("Rivopay only advises dedupe, so this is a warning; the double credit is just as real.")
+	assumed := lang.T("Rivopay does not say what a reversal in Colombia looks like, so this is a warning.")
 	return dialect.Rules{
 		DedupeKey:    "{field:txId} {field:status}",
 		DedupeAdvice: lang.T("txId together with status"),
 		Levels: []dialect.LevelOverride{
-			{Checks: "duplicate/once-*", Level: dialect.Should, Why: advised},
+			{Checks: "order/late-settlement", Level: dialect.Should, Why: assumed},
+			{Checks: "money/refund-*", Level: dialect.Should, Why: assumed},
 			{Checks: "order/reversal-after-settlement", Level: dialect.Should,
 				Why: lang.T("This trap is Rivopay's: it advises dedupe on txId, and a reversal may carry the txId of its payment.")},
 			{Checks: "accept/*-own-tx", Level: dialect.Should,

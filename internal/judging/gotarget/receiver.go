@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 const anyFreePort = "127.0.0.1:0"
@@ -72,3 +74,23 @@ func (t Target) host(ctx context.Context, config *judge.Config) (stop func(), er
 type startError struct{ error }
 
 func (e startError) Unwrap() error { return e.error }
+
+// returnPage reads a path as one on the receiver's own host.
+func returnPage(config judge.Config, page string) (probe.Visit, error) {
+	receiver, err := sender.ParseURL(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	options, origin := config.Sender, receiver.Scheme+"://"+receiver.Host
+	if strings.HasPrefix(page, "/") {
+		page = origin + page
+	}
+	if !strings.HasPrefix(page, origin+"/") {
+		options.Headers = nil // they may be the receiver's credentials
+	}
+	via, err := sender.New(options)
+	if err != nil {
+		return nil, err
+	}
+	return probe.ReturnURL(via, page)
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -50,6 +51,12 @@ func start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error
 	stop, err := target.host(ctx, &config)
 	if err != nil {
 		return nil, err
+	}
+	if target.ReturnURL != "" {
+		if config.Return, err = returnPage(config, target.ReturnURL); err != nil {
+			stop()
+			return nil, err
+		}
 	}
 	r := &Run{target: target, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
 	if r.plan, err = judge.Start(ctx, config, r.catalogue); err != nil {
@@ -115,6 +122,9 @@ func (r *Run) outcome(check reports.Check, requireObserved bool) Outcome {
 		r.stopped = true
 		return Outcome{Failed: true, Message: "paydrill: " + inFields(err.Error())}
 	}
+	if check.Status == judge.LeftOut {
+		return Outcome{Skipped: true, Message: inFields(lang.T("%s was left out: %s", check.ID, check.Finding).In(r.plan.Language))}
+	}
 	alone := r.plan.NewReport("check", r.started)
 	alone.Checks = []reports.Check{check}
 	r.conclude(alone)
@@ -142,6 +152,9 @@ func (r *Run) conclude(report *reports.Report) {
 	report.Error = inFields(report.Error)
 	for i, note := range report.Notes {
 		report.Notes[i] = inFields(note)
+	}
+	for i, caveat := range report.Caveats {
+		report.Caveats[i] = inFields(caveat)
 	}
 	for i, check := range report.Checks {
 		report.Checks[i].Finding, report.Checks[i].Fix = inFields(check.Finding), inFields(check.Fix)

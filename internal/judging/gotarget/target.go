@@ -12,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
@@ -29,23 +30,35 @@ type Target struct {
 	Start                                  func(context.Context, string) (http.Handler, error)
 	Listen, KeyDir                         string
 	Probe                                  func(context.Context, string) (string, int, error)
+	Read                                   func(context.Context, probe.Payment) (Reading, error)
 	Prepare                                func(context.Context, *probe.Payment) error
 	Fault, Recover                         func(context.Context) error
+	ReturnURL                              string
+	Currencies, Events, Set                []string
+	BalanceUnit                            string
 	Header                                 http.Header
 	CACert                                 []byte
 	Insecure, AllowRemote                  bool
 	Settle, KeyRefreshWait, Wait, Deadline time.Duration
 	Only, Skip                             []string
 	Seed                                   int64
+	Concurrency                            int
 	Strict, RequireObserved                bool
 	Waivers                                []reports.Waiver
 	Lang                                   string
 }
 
+// Reading is scenarios.Reading.
+type Reading struct {
+	State   string
+	Effects int
+	Balance string
+}
+
 // Catalogue is scenarios.Catalogue, which this package cannot import.
 type Catalogue func(provider *dialect.Provider, noKey bool) []judge.Check
 
-// IDs lists every check that a Run of the target could have. It reads only Provider, Rail and NoKey.
+// IDs lists every check that a Run of the target could have. It reads only Provider, Rail, Events and NoKey.
 func (t Target) IDs(catalogue Catalogue) (ids []string, err error) {
 	provider, err := t.provider()
 	if err != nil {
@@ -61,7 +74,11 @@ func (t Target) provider() (*dialect.Provider, error) {
 	if t.Provider == nil {
 		return nil, errors.New("the Target has no Provider; take one from package providers, or use one such as bolivar.Provider()")
 	}
-	return judge.Narrow(t.Provider, t.Rail, t.Deadline)
+	narrowed, err := judge.Narrow(t.Provider, t.Rail, t.Deadline)
+	if err != nil {
+		return nil, err
+	}
+	return narrowed.Subscribed(t.Events)
 }
 
 func (t Target) config() (config judge.Config, err error) {
@@ -69,7 +86,7 @@ func (t Target) config() (config judge.Config, err error) {
 		URL: t.URL, Secret: t.Secret, OtherSecret: t.OtherSecret, NoKey: t.NoKey, Listen: t.Listen, KeyDir: t.KeyDir,
 		Sender: sender.Options{Headers: wire.Header(t.Header).Clone(), CACert: t.CACert, Insecure: t.Insecure},
 		Settle: t.Settle, KeyRefreshWait: t.KeyRefreshWait, Wait: t.Wait,
-		Only: t.Only, Skip: t.Skip, Seed: cmp.Or(t.Seed, judge.NewSeed()),
+		Only: t.Only, Skip: t.Skip, Seed: cmp.Or(t.Seed, judge.NewSeed()), Concurrency: t.Concurrency,
 		Fault: guarded(t.Fault), Recover: guarded(t.Recover),
 	}
 	if t.NoKey && t.Secret != "" {
@@ -81,7 +98,10 @@ func (t Target) config() (config judge.Config, err error) {
 	if t.Start != nil {
 		config.Listen = cmp.Or(t.Listen, anyFreePort)
 	}
-	if t.Probe != nil {
+	if t.Probe != nil && t.Read != nil {
+		return config, errors.New("the Target has both a Probe and Read; keep one")
+	}
+	if t.Probe != nil || t.Read != nil {
 		config.Probe = t.read
 	}
 	if t.Prepare != nil {
@@ -90,17 +110,30 @@ func (t Target) config() (config judge.Config, err error) {
 	if config.Provider, err = t.provider(); err != nil {
 		return config, err
 	}
+	if err = config.Take(judge.Terms{Currencies: t.Currencies, Set: t.Set, Events: t.Events, BalanceUnit: t.BalanceUnit}); err != nil {
+		return config, err
+	}
 	config.Language, err = lang.Parse(t.Lang)
 	return config, err
 }
 
-func (t Target) read(ctx context.Context, paymentID string) (reading probe.Reading, err error) {
+func (t Target) read(ctx context.Context, payment probe.Payment) (_ probe.Reading, err error) {
 	defer catch(&err)
-	state, effects, err := t.Probe(ctx, paymentID)
-	if err == nil && effects < 0 {
-		err = fmt.Errorf("it counted %d effects; a count is 0 or more", effects)
+	var read Reading
+	if t.Read != nil {
+		read, err = t.Read(ctx, payment)
+	} else {
+		read.State, read.Effects, err = t.Probe(ctx, payment.ID)
 	}
-	return probe.Reading{State: state, Effects: effects, Counted: effects > 0, Output: fmt.Sprintf("%q, %d", state, effects)}, err
+	_, isNumber := books.Number(read.Balance)
+	switch {
+	case err != nil:
+	case read.Effects < 0:
+		err = fmt.Errorf("it counted %d effects; a count is 0 or more", read.Effects)
+	case read.Balance != "" && !isNumber:
+		err = fmt.Errorf("its balance, %.50q, is not a number such as 125000 or 1250.00", read.Balance)
+	}
+	return probe.Reading{State: read.State, Effects: read.Effects, Counted: read.Effects > 0, Balance: read.Balance, Output: fmt.Sprintf("%q, %d", read.State, read.Effects)}, err
 }
 
 func (t Target) prepare(ctx context.Context, payment probe.Payment) (_ probe.Payment, err error) {

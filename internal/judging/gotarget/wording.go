@@ -18,7 +18,7 @@ const shownExchanges = 2
 // flagInText matches a flag, with any other spelling of it that follows: "--probe-url or --probe-cmd".
 var flagInText = regexp.MustCompile(`--(secret|probe|prepare)(?:-url|-cmd|-state|-effects|-file)?\b(?: (?:or|and|o|y) --(?:secret-file|probe-cmd|probe-effects|prepare-cmd))?(?:, or set PAYDRILL_SECRET)?` +
 	`|--(fault|recover)-cmd|--(ca-cert)(?: FILE| ARCHIVO)?` +
-	`|--(other-secret|no-key|listen|header|insecure|allow-remote|settle|key-refresh-wait|wait|deadline|only|skip)\b`)
+	`|--(other-secret|no-key|listen|header|insecure|allow-remote|settle|key-refresh-wait|wait|deadline|only|skip|events|set|balance-unit|currency|return-url|concurrency)\b`)
 
 // inFields rewords advice that names flags, for a reader who has a Target.
 func inFields(text string) string {
@@ -28,8 +28,8 @@ func inFields(text string) string {
 	}
 	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
 		flag := strings.Join(flagInText.FindStringSubmatch(match)[1:], "")
-		if flag == "ca-cert" {
-			return "Target.CACert"
+		if field, irregular := map[string]string{"ca-cert": "CACert", "currency": "Currencies", "return-url": "ReturnURL"}[flag]; irregular {
+			return "Target." + field
 		}
 		field := "Target."
 		for word := range strings.SplitSeq(flag, "-") {
@@ -62,6 +62,9 @@ func describe(check reports.Check, language lang.Language, seed int64) string {
 	add(lang.T("Rule"), check.Rule)
 	add(lang.T("Expected"), check.Expected)
 	add(lang.T("Got"), check.Got)
+	if s := check.Statement; s != nil {
+		add(lang.T("Statement"), lang.T("the provider moved %s, the app booked %s, and the difference is %s %s", s.Moved, s.Booked, s.Difference, s.Currency).In(language))
+	}
 	for i, step := range check.Story {
 		add(lang.Text{}, fmt.Sprintf("%d. %s", i+1, step))
 	}

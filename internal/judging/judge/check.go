@@ -5,6 +5,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/reports"
 )
 
 // Check is one rule, and the way to test it.
@@ -20,6 +21,7 @@ type Check struct {
 	Leniency lang.Text
 	Needs    []Need
 	Role     Role
+	Company  Company
 	// Run passes by returning. Any other result ends it through the Trial.
 	Run func(*Trial)
 }
@@ -34,6 +36,16 @@ const (
 	Closing       // it runs even after the receiver has stopped taking valid events
 )
 
+// Company says whether other checks may be under way beside a check.
+type Company int
+
+// The kinds of Company.
+const (
+	Overlapping Company = iota // it keeps to payments of its own
+	Alone                      // it changes or counts what all share: the keys, the lookup, the database, the process, the clock
+	AloneOnce                  // as Alone, and a second playing would not be the same test
+)
+
 // Need is something that a check cannot do without, named by its flag.
 type Need string
 
@@ -43,17 +55,41 @@ const (
 	NeedsListen      Need = "--listen"
 	NeedsFault       Need = "--fault-cmd"
 	NeedsOtherSecret Need = "--other-secret"
+	NeedsPrepare     Need = "--prepare-url"
+	NeedsReturn      Need = "--return-url"
+	NeedsCurrency    Need = "--currency"
+	NeedsBalance     Need = "--probe-balance"
+	NeedsReference   Need = "{reference}"
 )
 
 // missingOption returns the flag for want of which the check is left out, or "".
 func (c Check) missingOption(config Config) Need {
-	switch {
-	case slices.Contains(c.Needs, NeedsFault) && config.Fault == nil:
-		return NeedsFault
-	case slices.Contains(c.Needs, NeedsOtherSecret) && (config.OtherSecret == "" || config.OtherSecret == config.Secret):
-		return NeedsOtherSecret
+	lacks := map[Need]bool{
+		NeedsFault: config.Fault == nil, NeedsOtherSecret: config.OtherSecret == "" || config.OtherSecret == config.Secret,
+		NeedsPrepare: config.Prepare == nil, NeedsReturn: config.Return == nil, NeedsCurrency: len(config.Currencies) < 2,
+		NeedsBalance: config.Probe == nil, NeedsReference: config.Probe == nil,
+	}
+	if at := slices.IndexFunc(c.Needs, func(need Need) bool { return lacks[need] }); at >= 0 {
+		return c.Needs[at]
 	}
 	return ""
+}
+
+// wanting says what a check that is left out needs. It is empty where that is not worth a note.
+func (n Need) wanting() lang.Text {
+	switch n {
+	case NeedsFault:
+		return lang.T("it needs --fault-cmd and --recover-cmd.")
+	case NeedsPrepare:
+		return lang.T("it needs orders in the app, which --prepare-url or --prepare-cmd makes.")
+	case NeedsReturn:
+		return lang.T("it needs --return-url, the page that the payer comes back to.")
+	case NeedsBalance:
+		return lang.T("it needs a probe that answers the balance.")
+	case NeedsReference:
+		return lang.T("it needs a probe that asks by {reference} or $PAYMENT_REFERENCE.")
+	}
+	return lang.Text{}
 }
 
 // Finding is what a check has to say when it does not pass.
@@ -65,4 +101,8 @@ type Finding struct {
 	// Fix and Level replace the check's own, if set.
 	Fix   lang.Text
 	Level dialect.Level
+	// Statement compares the sums, where the finding is about one.
+	Statement *reports.Statement
+	// Still looks again at a record that was seen to be wrong. While it is, a second playing that holds does not clear the receiver.
+	Still func(*Trial) bool
 }

@@ -1,5 +1,5 @@
-// Package judge runs checks against a receiver: it sends their events, plays the provider's API,
-// watches effects through the probe, and turns what happens into a report.
+// Package judge runs checks against a receiver: it has their events delivered, watches effects through
+// the probe, compares them with the books, and turns what happens into a report.
 package judge
 
 import (
@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/liveapi"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
@@ -20,8 +23,10 @@ import (
 const (
 	DefaultSettle         = 2 * time.Second
 	DefaultKeyRefreshWait = 35 * time.Second
-	// DefaultListen is used for a provider whose receivers cannot verify without its JWKS.
-	DefaultListen = "127.0.0.1:4780"
+	DefaultListen         = liveapi.DefaultListen
+	// DefaultConcurrency is how many checks may be under way at once, and MostConcurrency the limit.
+	DefaultConcurrency = 32
+	MostConcurrency    = 128
 )
 
 // Config says what to test, and how to see what it does.
@@ -42,11 +47,24 @@ type Config struct {
 
 	Probe   probe.Func
 	Prepare probe.Prepare
+	// Return opens the page that a payer comes back to.
+	Return probe.Visit
+	// Hold holds the receiver's writes back until release is called.
+	Hold func(ctx context.Context) (release func(), err error)
 	// Fault breaks the receiver's database, and Recover mends it.
 	Fault, Recover func(context.Context) error
 
 	// Settle, KeyRefreshWait and Wait are how long an effect, a rotated key and start-up may take.
 	Settle, KeyRefreshWait, Wait time.Duration
+
+	// Currencies starts with the run's own, and the others are each paid in once. With none, it is the provider's usual one.
+	Currencies []books.Currency
+	// Edits change every event.
+	Edits []dialect.Edit
+	// Unit pins what the balance counts in, which is otherwise learned.
+	Unit *books.Unit
+	// Concurrency is how many checks may overlap. With less than two, each runs only when it is asked for.
+	Concurrency int
 
 	Only, Skip []string
 	Seed       int64
@@ -67,6 +85,43 @@ func Narrow(provider *dialect.Provider, rail string, deadline time.Duration) (*d
 	narrowed := provider.OnRail(rail)
 	narrowed.Delivery.Deadline = cmp.Or(deadline, provider.Delivery.Deadline)
 	return narrowed, nil
+}
+
+// Terms are what a user says of the money and the events, as they wrote it.
+type Terms struct {
+	Currencies, Set, Events []string
+	BalanceUnit             string
+}
+
+// Take reads terms into a Config that has its Provider.
+func (c *Config) Take(terms Terms) (err error) {
+	for _, code := range terms.Currencies {
+		currency, err := c.Provider.Money.CurrencyNamed(code)
+		if err != nil {
+			return fmt.Errorf("--currency: %w", err)
+		}
+		if !slices.Contains(c.Currencies, currency) {
+			c.Currencies = append(c.Currencies, currency)
+		}
+	}
+	if c.Edits, err = dialect.ParseEdits(terms.Set); err != nil {
+		return fmt.Errorf("--set: %w", err)
+	}
+	if terms.BalanceUnit != "" {
+		unit, err := books.ParseUnit(terms.BalanceUnit)
+		if err != nil {
+			return fmt.Errorf("--balance-unit: %w", err)
+		}
+		c.Unit = &unit
+	}
+	subscribed, err := c.Provider.Subscribed(terms.Events)
+	if err != nil {
+		return err
+	}
+	if c.Provider = subscribed; len(terms.Events) > 0 && len(subscribed.Kinds()) == 0 {
+		return errors.New("--events leaves no event of a settlement, on which every check rests")
+	}
+	return nil
 }
 
 // NewSeed returns a random seed that is short enough to type.
@@ -90,11 +145,16 @@ func (c Config) complete() (Config, error) {
 		return c, fmt.Errorf("%s has no other rail, so --other-secret does not apply", c.Provider.Name)
 	case (c.Fault == nil) != (c.Recover == nil):
 		return c, errors.New("--fault-cmd and --recover-cmd go together: one breaks the database, and the other mends it")
+	case c.Concurrency < 0 || c.Concurrency > MostConcurrency:
+		return c, fmt.Errorf("--concurrency is from 1 to %d, not %d", MostConcurrency, c.Concurrency)
 	case c.Settle < 0 || c.KeyRefreshWait < 0 || c.Wait < 0:
 		return c, errors.New("--settle, --key-refresh-wait and --wait cannot be negative")
 	}
 	if c.Listen == "" && c.Provider.PublishesKeys() {
 		c.Listen = DefaultListen
+	}
+	if len(c.Currencies) == 0 {
+		c.Currencies = []books.Currency{c.Provider.Money.Currency}
 	}
 	c.Settle = cmp.Or(c.Settle, DefaultSettle)
 	c.KeyRefreshWait = cmp.Or(c.KeyRefreshWait, DefaultKeyRefreshWait)

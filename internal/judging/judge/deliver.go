@@ -1,17 +1,13 @@
 package judge
 
 import (
-	"context"
 	"net/http"
-	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -19,28 +15,62 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// Payment makes a new pending payment of the provider's first kind.
-func (t *Trial) Payment() probe.Payment { return t.PaymentOf("") }
+// This file is the delivery engine as a check uses it: a fault in the set-up ends the run.
 
-// PaymentOf makes a new pending payment of a kind.
-func (t *Trial) PaymentOf(kind string) probe.Payment {
-	payment, err := t.NewPayment(t.Context, kind)
-	t.Abort(err)
+// Payment makes a new order of the usual kind, and returns its first payment.
+func (t *Trial) Payment() *delivery.Payment { return t.PaymentOf("") }
+
+// PaymentOf makes a new order of a kind, and returns its first payment.
+func (t *Trial) PaymentOf(kind string) *delivery.Payment {
+	payment := t.Propose(delivery.Wanted{Kind: kind})
+	t.Abort(t.Place(payment))
 	return payment
 }
 
-// Plain makes an outcome happen to a payment, in its default variant and with only ASCII in its
-// free text, so that a fault with accents shows in the checks that are about accents.
-func (s *Session) Plain(payment probe.Payment, outcome books.Outcome) dialect.Message {
-	event, _ := s.Provider.EventFor(outcome, payment.Kind)
-	variant := event.Variants[0]
-	variant.Body = PlainBody(s.Provider, variant)
-	return s.Happen(payment, event, variant)
+// Place creates a proposed order in the app. The app may refuse an unusual one.
+func (t *Trial) Place(payment *delivery.Payment) error {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	err := t.Engine.Place(t.Context, payment)
+	t.Abort(t.Context.Err())
+	return err
 }
 
-// PlainBody returns a variant's body as Plain sends it.
-func PlainBody(provider *dialect.Provider, variant dialect.Variant) []byte {
-	return dialect.Fill(variant.Body, provider.Envelope.Fields.Text, "Prueba de paydrill")
+// Happen makes a fact happen to a payment. None of its events is sent yet.
+func (t *Trial) Happen(payment *delivery.Payment, happening dialect.Happening) *delivery.Fact {
+	fact, err := t.Engine.Happen(payment, happening)
+	t.Abort(err)
+	return fact
+}
+
+// Plainly describes an outcome of a payment in its plainest form.
+func (t *Trial) Plainly(payment *delivery.Payment, outcome books.Outcome) dialect.Happening {
+	happening, err := delivery.Plainly(t.Provider, outcome, payment.Kind)
+	t.Abort(err)
+	return happening
+}
+
+// Plain makes an outcome happen in its plainest form.
+func (t *Trial) Plain(payment *delivery.Payment, outcome books.Outcome) *delivery.Fact {
+	return t.Spared(t.Happen(payment, t.Plainly(payment, outcome)))
+}
+
+// Spared takes out of a fact the events of a settlement that the receiver refuses, or books twice,
+// even when they are plain. One check reports that, and the others go on without them.
+func (s *Session) Spared(fact *delivery.Fact) *delivery.Fact {
+	s.locked(func() { fact.Keep(func(event *delivery.Event) bool { return !s.unsent[event.Event] }) })
+	return fact
+}
+
+func (s *Session) spare(fact *delivery.Fact, wanted func(*delivery.Event) bool) {
+	s.locked(func() {
+		if s.unsent == nil {
+			s.unsent = map[string]bool{}
+		}
+		for _, event := range fact.Events {
+			s.unsent[event.Event] = !wanted(event)
+		}
+	})
 }
 
 // Sign returns the first attempt at a message, signed now.
@@ -53,123 +83,55 @@ func (t *Trial) SignAt(message dialect.Message, at time.Time) wire.Request {
 	return request
 }
 
-// SignWith returns the first attempt at a message, signed now with another key.
-func (t *Trial) SignWith(message dialect.Message, key dialect.Key) wire.Request {
-	request, err := t.Provider.Scheme.Sign(t.Provider.Request(t.URL, message, 1), time.Now(), key)
+// SignWith returns the first attempt at a message, signed now with other keys.
+func (t *Trial) SignWith(message dialect.Message, keys ...dialect.Key) wire.Request {
+	request, err := t.Provider.Attempt(t.URL, message, dialect.Turn{Number: 1, Keys: keys})
 	t.Abort(err)
 	return request
-}
-
-// Retry returns a later attempt as the provider makes it: signed anew, or the first one's bytes.
-func (t *Trial) Retry(message dialect.Message, first wire.Request, attempt int) wire.Request {
-	if !t.Provider.Delivery.Resign {
-		return first
-	}
-	request, err := t.Signed(message, attempt, time.Now())
-	t.Abort(err)
-	return request
-}
-
-// Sending is a request, and how to send it.
-type Sending struct {
-	// Label names it in the story.
-	Label   lang.Text
-	Request wire.Request
-	Pause   sender.Pause
-	// Timeout is the Session's Patience unless set.
-	Timeout time.Duration
 }
 
 // Send sends a request and returns what came of it, whatever that is.
 func (t *Trial) Send(label lang.Text, request wire.Request) wire.Exchange {
-	return t.SendAll(Sending{Label: label, Request: request})[0]
+	return t.SendAll(delivery.Sending{Label: label, Request: request})[0]
 }
 
 // SendAll sends requests at the same time.
-func (t *Trial) SendAll(sendings ...Sending) []wire.Exchange {
-	exchanges := make([]wire.Exchange, len(sendings))
-	var group sync.WaitGroup
-	for i, sending := range sendings {
-		group.Go(func() { exchanges[i] = t.Politely(t.Context, sending) })
-	}
-	group.Wait()
-	t.Abort(t.Context.Err())
-	for i, exchange := range exchanges {
-		if exchange.Failure == wire.Forbidden {
-			t.Abort(t.Undelivered(exchange))
-		}
-		t.Keep(sendings[i].Label, exchange)
-	}
+func (t *Trial) SendAll(sendings ...delivery.Sending) []wire.Exchange {
+	exchanges, err := t.Story.Send(t.Context, sendings...)
+	t.Abort(err)
 	return exchanges
 }
 
 // Keep adds an exchange to the check's result and story.
-func (t *Trial) Keep(label lang.Text, exchange wire.Exchange) {
-	t.exchanges = append(t.exchanges, exchange)
-	if !label.IsZero() {
-		t.Tell(lang.T("Sent %s: %s", label, sender.Describe(exchange)))
-	}
+func (t *Trial) Keep(label lang.Text, exchange wire.Exchange) { t.Story.Keep(label, exchange) }
+
+// Emit sends the next attempt of each of a fact's events, whatever comes of them. change may be nil.
+func (t *Trial) Emit(fact *delivery.Fact, change delivery.Change) *delivery.Fact {
+	t.Abort(t.Story.Emit(t.Context, change, fact))
+	return fact
 }
 
-const (
-	rateLimitTries = 6
-	// rateLimitWait keeps a four-minute-old timestamp inside its five-minute window.
-	rateLimitWait = 30 * time.Second
-)
-
-// Politely sends a request, and backs off and sends it again while the answer is 429, which is not a refusal.
-func (s *Session) Politely(ctx context.Context, sending Sending) wire.Exchange {
-	timeout := sending.Timeout
-	if timeout == 0 {
-		timeout = s.Patience()
-	}
-	wait, waited := 125*time.Millisecond, time.Duration(0)
-	for try := 1; ; try++ {
-		exchange := s.Post(ctx, sending.Request, timeout, sending.Pause)
-		if exchange.Status() != http.StatusTooManyRequests || try == rateLimitTries || waited >= rateLimitWait {
-			return exchange
-		}
-		asked, _ := strconv.ParseUint(exchange.Response.Headers.Get("Retry-After"), 10, 16)
-		pause := min(max(wait, time.Duration(asked)*time.Second), rateLimitWait-waited)
-		if sleep(ctx, pause) != nil {
-			return exchange
-		}
-		wait, waited = wait*2, waited+pause
-	}
+// Offer sends a fact that the receiver may rightly put off, with any status.
+func (t *Trial) Offer(fact *delivery.Fact) *delivery.Fact {
+	t.Emit(fact, func(_ *delivery.Event, sending *delivery.Sending) { sending.Exact = true })
+	t.SkipIfRateLimited(fact.Main.Answer)
+	return fact
 }
 
-// Together returns the Pause that holds the last byte of each of count copies of a request until
-// all are connected. A server that takes one connection at a time gets them after half a second.
-func Together(request wire.Request, count int) sender.Pause {
-	var waiting atomic.Int64
-	all := make(chan struct{})
-	return sender.Pause{After: len(request.Body) - 1, Until: func(ctx context.Context) error {
-		if waiting.Add(1) == int64(count) {
-			close(all)
-		}
-		select {
-		case <-all:
-		case <-time.After(500 * time.Millisecond):
-		case <-ctx.Done():
-		}
-		return ctx.Err()
-	}}
-}
+// RetryOwed gives the events that were put off the retries that the provider would, for as long as patience.
+func (t *Trial) RetryOwed(patience time.Duration) { t.Abort(t.Story.RetryOwed(t.Context, patience)) }
 
-// Deliver sends a message as the provider would, and requires that it be accepted.
-func (t *Trial) Deliver(message dialect.Message) wire.Request {
-	request := t.Sign(message)
-	t.RequireAccepted(t.Timed(message, request))
-	return request
-}
-
-// Timed sends an authentic request, and counts the time that it took against the deadline.
-func (t *Trial) Timed(message dialect.Message, request wire.Request) wire.Exchange {
-	exchange := t.Send(lang.Raw(message.Event), request)
-	if exchange.Duration() > t.slowest.Exchange.Duration() {
-		t.slowest = Slowest{message, exchange}
-	}
-	return exchange
+// Timed sends a fact as the provider would, and counts the time that each event took against the deadline.
+func (t *Trial) Timed(fact *delivery.Fact) *delivery.Fact {
+	t.Emit(fact, nil)
+	t.locked(func() {
+		for _, event := range fact.Events {
+			if event.Answer.Duration() > t.slowest.Exchange.Duration() {
+				t.slowest = Slowest{event.Message, event.Answer}
+			}
+		}
+	})
+	return fact
 }
 
 // Slowest is the authentic event that took longest to answer.
@@ -178,17 +140,42 @@ type Slowest struct {
 	Exchange wire.Exchange
 }
 
-// Slowest returns the slowest of the events sent through Timed.
-func (t *Trial) Slowest() Slowest { return t.slowest }
+// TakeSlowest returns the slowest of the events sent through Timed since it was last called.
+func (t *Trial) TakeSlowest() (slowest Slowest) {
+	t.locked(func() { slowest, t.slowest = t.slowest, Slowest{} })
+	return slowest
+}
+
+// Deliver sends a fact as the provider would, and requires that the receiver take one of its events.
+func (t *Trial) Deliver(fact *delivery.Fact) *delivery.Fact {
+	if !t.Timed(fact).Acknowledged() {
+		t.RequireAccepted(fact.Main.Answer)
+	}
+	return fact
+}
+
+// Premise delivers a fact that a check rests on but is not about. If it is refused, the check is skipped.
+func (t *Trial) Premise(fact *delivery.Fact) *delivery.Fact {
+	if !t.Timed(fact).Acknowledged() {
+		t.SkipIfRateLimited(fact.Main.Answer)
+		t.Skipped(lang.T("This rests on a plain %s event, which the receiver refused. The accept checks say more.", fact.Main.Event))
+	}
+	return fact
+}
 
 // RequireAccepted ends the check unless the provider would take the exchange as delivered.
 func (t *Trial) RequireAccepted(exchange wire.Exchange) {
 	t.SkipIfRateLimited(exchange)
-	t.Require(exchange, gomega.Satisfy(t.Accepted), Finding{
+	t.Require(exchange, gomega.Satisfy(t.Accepted), t.Refusal(exchange))
+}
+
+// Refusal is the finding about an authentic event that was refused.
+func (s *Session) Refusal(exchange wire.Exchange) Finding {
+	return Finding{
 		What:     lang.T("The receiver refused an authentic event. The provider would retry it, and in the end give up."),
-		Expected: lang.Raw(t.Provider.Delivery.SuccessText()),
-		Got:      t.Answer(exchange),
-	})
+		Expected: lang.Raw(s.Provider.Delivery.SuccessText()),
+		Got:      s.Answer(exchange),
+	}
 }
 
 // SkipIfRateLimited ends the check if the receiver still answered 429 after every back-off.

@@ -1,146 +1,133 @@
 package judge
 
 import (
-	"time"
+	"cmp"
+	"slices"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
-	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-// Lesson is what one plain delivery of an event does to a payment, in the receiver's own words.
-// For a reversal, Before is the settled payment.
+// Lesson is what one plain delivery of a fact does to an order, in the receiver's own words. It
+// teaches words, a sign and a unit, and never what is right. Before is after the facts that must come first.
 type Lesson struct {
 	Before, After probe.Reading
-	paymentID     string
+	// Conventions are those by which the balance shows a settlement. There are none if it is wrong, or is not answered.
+	Conventions []books.Convention
+	// Booked says that the balance was as the books have it.
+	Booked bool
+
+	payment *delivery.Payment
 }
 
-// Moved reports whether the probe showed anything of the event.
-func (l Lesson) Moved() bool { return !l.After.Same(l.Before) }
+// Moved reports whether the probe showed anything of the fact.
+func (l Lesson) Moved() bool { return !l.After.Unmoved(l.Before) }
 
-// Counts reports whether the event adds to the count of effects, without which a double cannot be seen.
+// Counts reports whether the fact adds to the count of effects.
 func (l Lesson) Counts() bool { return l.After.Effects != l.Before.Effects }
 
-// steadyTime is how long a reading whose count has moved must stay the same to be taken as final.
-const steadyTime = 300 * time.Millisecond
-
-// Calibrate learns what a settlement does from the first one, which was just accepted, and proves
-// that the probe can be trusted. It reports false if the probe did not move.
-func (t *Trial) Calibrate(paymentID string, before probe.Reading) bool {
-	after, moved := t.watch(paymentID, t.Settle, differsFrom(before))
-	if !moved {
-		return false
-	}
-	// A receiver may show "received" before its worker has run, so wait until the reading rests.
-	// Until the count has moved, nothing says that the work is done.
-	for range 10 {
-		rest := t.Settle
-		if after.Effects != before.Effects {
-			rest = min(steadyTime, t.Settle)
-		}
-		if after, moved = t.watch(paymentID, rest, differsFrom(after)); !moved {
-			break
-		}
-	}
-	t.tellReading(after)
-	lesson := &Lesson{Before: before, After: after, paymentID: paymentID}
-	event, _ := t.Provider.EventFor(books.Settled, "")
-	t.lessons = map[string]*Lesson{event.Name: lesson}
-	t.proveProbe(*lesson)
-	return true
+// ShowsDoubles reports whether acting twice would look any different from acting once.
+func (l Lesson) ShowsDoubles() bool {
+	return l.Counts() || l.Booked && l.After.Sum().Cmp(l.Before.Sum()) != 0
 }
 
-// proveProbe requires that a second payment start and end like the first.
-func (t *Trial) proveProbe(first Lesson) {
-	aside := t.Aside()
-	payment := aside.Payment()
-	if before := t.Read(payment.ID); !before.Same(first.Before) {
-		t.Abort(lang.Errorf("the probe read %s for one new payment and %s for the next, so it does not read one payment alone; filter it by the id ({id}, or $PAYMENT_ID)\n  it said:  %s",
-			first.Before.Text(), before.Text(), probe.Quote(before.Output)))
-	}
-	if !t.Accepted(aside.Send(lang.Text{}, aside.Sign(aside.Plain(payment, books.Settled)))) {
-		return // the checks will say why
-	}
-	if after, ok := t.watch(payment.ID, 3*t.Settle, first.After.Same); !ok && !after.Same(first.Before) {
-		t.Abort(lang.Errorf("the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s",
-			first.After.Text(), after.Text(), probe.Quote(after.Output)))
+// Reached reports whether an order of any amount reads as this one did afterwards.
+func (l Lesson) Reached(reading probe.Reading) bool {
+	return reading.Same(l.After) && reading.Sum().Sign() == l.After.Sum().Sign()
+}
+
+// Payment is the one that it was learned from.
+func (l Lesson) Payment() *delivery.Payment { return l.payment }
+
+// Like returns the test that a payment reads as one plain delivery leaves it. The sum is judged too,
+// unless the plain delivery got it wrong, which one check of the money reports.
+func (t *Trial) Like(lesson Lesson, payment *delivery.Payment) func(probe.Reading) bool {
+	return func(reading probe.Reading) bool {
+		return lesson.Reached(reading) && (!lesson.Booked || !t.Audit(payment, reading).SumWrong)
 	}
 }
 
-// StillProbe is the error for a probe that did not move after an accepted settlement.
-func (t *Trial) StillProbe(paymentID string) error {
-	reading := t.Read(paymentID)
-	return lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
-		"  it said:  %s\n  expected: %s\n"+
-		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; and check the secret, if the receiver discards bad signatures with a 2xx",
-		t.Settle, paymentID, reading.Text(), probe.Quote(reading.Output), probe.Expected())
+func (t *Trial) lessonName(outcome books.Outcome, kind string) string {
+	return "lesson " + string(outcome) + " " + cmp.Or(kind, t.usualKind)
 }
 
-// Learn returns what an outcome does to a payment of a kind. The first time, it delivers one to see.
+// Learn returns what an outcome does to an order of a kind. The first time, it delivers one to see.
 func (t *Trial) Learn(outcome books.Outcome, kind string) Lesson {
-	event, _ := t.Provider.EventFor(outcome, kind)
-	if t.lessons == nil {
+	if len(t.settlements()) == 0 {
 		t.calibrateAside()
 	}
-	if t.lessons[event.Name] == nil {
-		lesson := t.Aside().learn(event)
-		t.lessons[event.Name] = &lesson
+	return Once(t, t.lessonName(outcome, kind), func(t *Trial) Lesson {
+		payment := t.PaymentOf(kind)
+		t.Lead(payment, outcome.Prelude()...)
+		lesson := t.Observe(payment, t.Plainly(payment, outcome))
+		if outcome == books.Settled {
+			return t.keepSettlement(t.withConventions(lesson))
+		}
+		audit := t.Audit(payment, lesson.After)
+		lesson.Booked = audit.SumJudged && !audit.SumWrong
+		return lesson
+	})
+}
+
+// Observe delivers a fact, and returns what it did.
+func (t *Trial) Observe(payment *delivery.Payment, happening dialect.Happening) Lesson {
+	before := t.Read(payment)
+	t.Premise(t.Spared(t.Happen(payment, happening)))
+	t.Quiesce()
+	// Only a fact that moves money is sure to show, and so worth the whole wait.
+	patience := t.Briskly()
+	if outcome := happening.Event.Outcome; outcome == books.Settled || outcome == books.Reversed {
+		patience = t.Settle
 	}
-	return *t.lessons[event.Name]
+	after, _ := t.watch(payment, patience, movedFrom(before))
+	t.tellReading(after)
+	return Lesson{Before: before, After: after, payment: payment}
 }
 
 // Relearn is Learn with a fresh look at the payment that it learned from, whose worker may have been slow.
 func (t *Trial) Relearn(outcome books.Outcome, kind string) Lesson {
 	lesson := t.Learn(outcome, kind)
-	lesson.After = t.Read(lesson.paymentID)
-	event, _ := t.Provider.EventFor(outcome, kind)
-	t.lessons[event.Name] = &lesson
+	fresh := t.Read(lesson.payment)
+	if fresh.Unmoved(lesson.After) || fresh.Same(t.Read(t.Aside().Payment())) { // a probe that says the same of a new order has broken
+		return lesson
+	}
+	lesson.After = fresh
+	t.remember(t.lessonName(outcome, kind), lesson)
 	return lesson
 }
 
-// calibrateAside serves runs that do not open with the valid event.
-func (t *Trial) calibrateAside() {
-	aside := t.Aside()
-	payment := aside.Payment()
-	before := t.Read(payment.ID)
-	aside.Premise(aside.Plain(payment, books.Settled))
-	t.NoteAccepted()
-	if !aside.Calibrate(payment.ID, before) {
-		t.Abort(t.StillProbe(payment.ID))
+// Lead takes a payment through plain outcomes and, with a probe, waits until each has taken effect.
+func (t *Trial) Lead(payment *delivery.Payment, outcomes ...books.Outcome) {
+	for _, outcome := range outcomes {
+		fact := t.Plain(payment, outcome)
+		if outcome == books.Settled {
+			t.Premise(fact)
+		} else {
+			t.Offer(fact)
+		}
+		switch {
+		case t.Probe == nil:
+		case outcome == books.Settled:
+			t.Await(payment, t.Learn(books.Settled, payment.Kind).Reached)
+		default:
+			t.Quiesce()
+			t.Look(payment)
+		}
 	}
 }
 
-func (t *Trial) learn(event dialect.Event) Lesson {
-	payment := t.PaymentOf(event.Kind)
-	if event.Outcome == books.Reversed {
-		t.SettleFirst(payment)
-	}
-	before := t.Read(payment.ID)
-	t.Premise(t.Plain(payment, event.Outcome))
-	t.watch(payment.ID, t.Settle, differsFrom(before))
-	t.Quiesce()
-	return Lesson{Before: before, After: t.Read(payment.ID), paymentID: payment.ID}
+func (s *Session) keepSettlement(lesson Lesson) Lesson {
+	s.locked(func() { s.lessons = append(s.lessons, lesson) })
+	return lesson
 }
 
-// Premise delivers a message that a check rests on but is not about. If it is refused, the check is skipped.
-func (t *Trial) Premise(message dialect.Message) {
-	if exchange := t.Timed(message, t.Sign(message)); !t.Accepted(exchange) {
-		t.SkipIfRateLimited(exchange)
-		t.Skipped(lang.T("This rests on a plain %s event, which the receiver refused. The accept checks say more.", message.Event))
-	}
+func (s *Session) settlements() (lessons []Lesson) {
+	s.locked(func() { lessons = slices.Clone(s.lessons) })
+	return lessons
 }
 
-// SettleFirst settles a payment and, with a probe, waits until that has taken effect.
-func (t *Trial) SettleFirst(payment probe.Payment) dialect.Message {
-	message := t.Plain(payment, books.Settled)
-	t.Premise(message)
-	if t.Probe != nil {
-		t.Await(payment.ID, t.Learn(books.Settled, payment.Kind).After.Same)
-	}
-	return message
-}
-
-func differsFrom(reading probe.Reading) func(probe.Reading) bool {
-	return func(other probe.Reading) bool { return !other.Same(reading) }
+func movedFrom(reading probe.Reading) func(probe.Reading) bool {
+	return func(other probe.Reading) bool { return !other.Unmoved(reading) }
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
@@ -21,21 +21,27 @@ type Plan struct {
 	checks  []Check
 	results map[string]reports.Check
 	started time.Time
-	notes   []lang.Text
+	// leftOut holds the checks that do not apply, and why.
+	leftOut []leftOut
+	batch   *batch
 	// refused says that the opening check did not pass.
 	refused bool
 	err     error
+}
+
+type leftOut struct {
+	id  string
+	why lang.Text
 }
 
 // Start opens a Session for those of the checks that apply. Finish closes it.
 func Start(ctx context.Context, config Config, checks []Check) (*Plan, error) {
 	plan := &Plan{results: map[string]reports.Check{}, started: time.Now()}
 	for _, check := range checks {
-		switch check.missingOption(config) {
-		case "":
+		if need := check.missingOption(config); need == "" {
 			plan.checks = append(plan.checks, check)
-		case NeedsFault:
-			plan.notes = append(plan.notes, lang.T("%s was left out: it needs --fault-cmd and --recover-cmd.", check.ID))
+		} else if config.Probe != nil || need == NeedsFault { // with no probe, the last line says it all
+			plan.leftOut = append(plan.leftOut, leftOut{check.ID, need.wanting()})
 		}
 	}
 	if err := checkSelection(config, checks, plan.checks); err != nil {
@@ -108,38 +114,20 @@ func (p *Plan) judge(ctx context.Context, check Check) reports.Check {
 		return p.skipped(check, stoppedEarly())
 	case p.refused:
 		return p.skipped(check, lang.T("The valid event was refused, so nothing else can be judged."))
-	case p.stalled && check.Role != Closing:
+	case p.Stalled() && check.Role != Closing && !p.overlapping():
 		return p.skipped(check, stalledText())
 	}
-	var result reports.Check
-	result, p.err = p.Try(ctx, check)
-	if check.Role == Opening {
-		p.refused = result.Status != reports.Pass
+	played := p.first(ctx, check)
+	switch check.Role {
+	case Opening:
+		p.refused = played.status != reports.Pass
+	case Ordinary:
+		played = p.confirm(ctx, check, played)
 	}
-	if check.Role == Ordinary && p.err == nil && !p.stalled && p.suspect(result) {
-		return p.control(ctx, check, result)
+	if p.err = played.err; played.status == LeftOut {
+		p.leftOut = append(p.leftOut, leftOut{check.ID, played.finding.What})
 	}
-	return result
-}
-
-// suspect reports whether a result may only mean that the receiver has stopped taking anything.
-func (p *Plan) suspect(result reports.Check) bool {
-	return result.Status != reports.Pass && len(result.Exchanges) > 0 && !p.Accepted(result.Exchanges[len(result.Exchanges)-1])
-}
-
-// control sends a plain event after a refusal. If that is refused too, the closing check reports
-// the one cause. The request that brought the receiver down keeps its finding.
-func (p *Plan) control(ctx context.Context, check Check, result reports.Check) reports.Check {
-	_, p.err = p.Try(ctx, Check{ID: check.ID, Run: func(t *Trial) {
-		_, alive := t.Revive()
-		t.stalled = !alive
-	}})
-	if !p.stalled || result.Exchanges[len(result.Exchanges)-1].Failure == wire.Dropped {
-		return result
-	}
-	skipped := p.skipped(check, stalledText())
-	skipped.Exchanges = result.Exchanges
-	return skipped
+	return played.result
 }
 
 func (p *Plan) skipped(check Check, why lang.Text) reports.Check {
@@ -154,6 +142,12 @@ func (p *Plan) Run(ctx context.Context) *reports.Report {
 	return p.Finish()
 }
 
+// Close stops the checks that are under way, and closes the Session.
+func (p *Plan) Close() {
+	p.batch.close()
+	p.Session.Close()
+}
+
 // Finish closes the Session and returns the report. Checks that were never reached are skipped.
 func (p *Plan) Finish() *reports.Report {
 	p.Close()
@@ -166,19 +160,54 @@ func (p *Plan) Finish() *reports.Report {
 				p.err = ErrInterrupted
 			}
 		}
-		report.Checks = append(report.Checks, result)
+		if result.Status != LeftOut {
+			report.Checks = append(report.Checks, result)
+		}
+	}
+	if p.err == nil {
+		p.err = p.nothingAskedFor()
 	}
 	if p.err != nil {
 		report.Error = p.say(lang.OfError(p.err))
 	}
-	for _, note := range p.notes {
-		report.Notes = append(report.Notes, p.say(note))
-	}
+	report.Notes = append(report.Notes, p.leftOutNotes()...)
+	p.TellUnseen(report)
 	for _, item := range reviewByHand(p.Provider) {
 		report.ReviewByHand = append(report.ReviewByHand, p.say(item))
 	}
 	report.Conclude()
 	return report
+}
+
+// nothingAskedFor keeps a run from passing when all that --only chose turned out not to apply.
+func (p *Plan) nothingAskedFor() error {
+	chosen := func(id string) bool { return len(p.Only) > 0 && p.Selects(id) }
+	at := slices.IndexFunc(p.leftOut, func(left leftOut) bool { return chosen(left.id) && p.results[left.id].Status == LeftOut })
+	if at < 0 || slices.ContainsFunc(p.checks, func(check Check) bool { return chosen(check.ID) && p.results[check.ID].Status != LeftOut }) {
+		return nil
+	}
+	return lang.Errorf("--only chose no check that applies; %s was left out: %s", p.leftOut[at].id, p.leftOut[at].why)
+}
+
+// leftOutNotes has one note for each reason.
+func (p *Plan) leftOutNotes() (notes []string) {
+	var reasons []string
+	ids := map[string][]string{}
+	for _, left := range p.leftOut {
+		if why := p.say(left.why); why != "" && p.Selects(left.id) {
+			if ids[why] = append(ids[why], left.id); len(ids[why]) == 1 {
+				reasons = append(reasons, why)
+			}
+		}
+	}
+	for _, why := range reasons {
+		note := lang.T("%s was left out: %s", ids[why][0], why)
+		if len(ids[why]) > 1 {
+			note = lang.T("Each of %s was left out: %s", strings.Join(ids[why], ", "), why)
+		}
+		notes = append(notes, p.say(note))
+	}
+	return notes
 }
 
 // NewReport returns a report of the Session so far, with no checks in it yet.
@@ -189,6 +218,7 @@ func (s *Session) NewReport(command string, started time.Time) *reports.Report {
 		StartedAt: started.UTC().Truncate(time.Millisecond), DurationMs: time.Since(started).Milliseconds(),
 	}
 	_, report.PaymentIDs = s.Usage()
+	s.tellLearned(report)
 	for _, note := range s.Provider.Rules.Notes {
 		report.Notes = append(report.Notes, s.say(note))
 	}

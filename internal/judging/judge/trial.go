@@ -13,6 +13,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
@@ -28,10 +29,15 @@ type Trial struct {
 	Context context.Context
 	// Rand follows the run's seed and the check's id, so a check does the same when run alone.
 	Rand *rand.Rand
+	// Story delivers its events, and keeps what a finding tells.
+	Story *delivery.Story
 
-	story     []lang.Text
-	exchanges []wire.Exchange
+	// brisk says that a first playing has already had the whole of --settle.
+	brisk bool
 }
+
+// LeftOut is the status of a check that turned out not to apply. No report holds it.
+const LeftOut reports.Status = "left-out"
 
 // ending is how a Trial stopped short of passing. Fail stands for any broken rule: its level decides later.
 type ending struct {
@@ -43,9 +49,20 @@ type ending struct {
 
 // Try runs one check. An error means that it could not be judged, and that the run cannot go on.
 func (s *Session) Try(ctx context.Context, check Check) (reports.Check, error) {
+	played := s.play(ctx, check, false)
+	return played.result, played.err
+}
+
+// playing is what came of running a check once.
+type playing struct {
+	ending
+	result reports.Check
+}
+
+func (s *Session) play(ctx context.Context, check Check, brisk bool) playing {
 	name := fnv.New64()
 	name.Write([]byte(check.ID))
-	t := &Trial{Session: s, Context: ctx, Rand: rand.New(rand.NewPCG(uint64(s.Seed), name.Sum64()))}
+	t := (&Trial{Session: s, Context: ctx, Rand: rand.New(rand.NewPCG(uint64(s.Seed), name.Sum64())), brisk: brisk}).Aside()
 	started := time.Now()
 	end := t.run(func(t *Trial) {
 		t.need(check.Needs)
@@ -59,15 +76,15 @@ func (s *Session) Try(ctx context.Context, check Check) (reports.Check, error) {
 	}
 	result := s.result(check, end)
 	result.DurationMs = time.Since(started).Milliseconds()
-	for _, exchange := range t.exchanges {
+	for _, exchange := range t.Story.Exchanges {
 		result.Exchanges = append(result.Exchanges, s.redactor.Exchange(exchange))
 	}
-	if end.status == reports.Fail && len(t.story) > 1 {
-		for _, step := range t.story {
+	if end.status == reports.Fail && len(t.Story.Lines) > 1 {
+		for _, step := range t.Story.Lines {
 			result.Story = append(result.Story, s.say(step))
 		}
 	}
-	return result, end.err
+	return playing{end, result}
 }
 
 func stoppedEarly() lang.Text { return lang.T("The run stopped before this check was judged.") }
@@ -101,7 +118,7 @@ func (s *Session) result(check Check, end ending) reports.Check {
 		ID: check.ID, Level: reports.Level(level), Status: end.status,
 		Title: s.say(check.Title), Rule: s.say(check.Rule), Sent: s.say(check.Sends),
 		Finding: s.say(finding.What), Expected: s.say(finding.Expected), Got: s.say(finding.Got), Fix: s.say(finding.Fix),
-		Exchanges: []wire.Exchange{},
+		Statement: finding.Statement, Exchanges: []wire.Exchange{},
 	}
 }
 
@@ -124,6 +141,12 @@ func (t *Trial) need(needs []Need) {
 	}
 	if slices.Contains(needs, NeedsProbe) {
 		t.NeedProbe()
+	}
+	if slices.Contains(needs, NeedsBalance) {
+		t.NeedBalance()
+	}
+	if slices.Contains(needs, NeedsReference) && !t.ProbesByReference() {
+		t.LeaveOut(NeedsReference.wanting())
 	}
 }
 
@@ -153,6 +176,9 @@ func (t *Trial) Skipped(why lang.Text) {
 	panic(ending{status: reports.Skip, finding: Finding{What: why}})
 }
 
+// LeaveOut ends the check: it does not apply to this app, for a reason that continues "X was left out:".
+func (t *Trial) LeaveOut(why lang.Text) { panic(ending{status: LeftOut, finding: Finding{What: why}}) }
+
 // Abort ends the run if err is not nil: the set-up is at fault, not the receiver.
 func (t *Trial) Abort(err error) {
 	if err != nil {
@@ -161,13 +187,17 @@ func (t *Trial) Abort(err error) {
 }
 
 // Tell adds a step to the story that a finding tells.
-func (t *Trial) Tell(step lang.Text) { t.story = append(t.story, step) }
+func (t *Trial) Tell(step lang.Text) { t.Story.Tell(step) }
 
 // Sleep waits, unless the run is interrupted.
-func (t *Trial) Sleep(duration time.Duration) { t.Abort(sleep(t.Context, duration)) }
+func (t *Trial) Sleep(duration time.Duration) { t.Abort(delivery.Sleep(t.Context, duration)) }
 
 // Aside returns a Trial whose exchanges and story stay out of this check's result.
-func (t *Trial) Aside() *Trial { return &Trial{Session: t.Session, Context: t.Context, Rand: t.Rand} }
+func (t *Trial) Aside() *Trial {
+	story := t.NewStory()
+	story.Turn = &t.turn
+	return &Trial{Session: t.Session, Context: t.Context, Rand: t.Rand, Story: story, brisk: t.brisk}
+}
 
 // Holds runs steps aside, and reports whether they would pass as a check.
 func (t *Trial) Holds(steps func(*Trial)) bool {
@@ -176,30 +206,9 @@ func (t *Trial) Holds(steps func(*Trial)) bool {
 	return end.status == reports.Pass
 }
 
-// HoldsOnce is Holds, remembered under a name for the rest of the run.
-func (t *Trial) HoldsOnce(name string, steps func(*Trial)) bool {
-	holds, known := t.facts[name]
-	if !known {
-		holds = t.Holds(steps)
-		if t.facts == nil {
-			t.facts = map[string]bool{}
-		}
-		t.facts[name] = holds
-	}
-	return holds
-}
-
 // Within polls until done is true, for at most limit, and reports whether it became so.
 func (t *Trial) Within(limit time.Duration, done func() bool) bool {
-	started := time.Now()
-	for {
-		late := time.Since(started) >= limit // noted first, so that the last look is after the limit
-		if done() {
-			return true
-		}
-		if late {
-			return false
-		}
-		t.Sleep(min(max(time.Since(started)/8, 2*time.Millisecond), 100*time.Millisecond))
-	}
+	held, err := delivery.Poll(t.Context, limit, t.Lag(), done)
+	t.Abort(err)
+	return held
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -26,46 +27,55 @@ const (
 	preparers = 8
 )
 
-// event is a signed settlement of a new payment.
+// event is a signed settlement of a new payment. Where a settlement has several events, it is the main one.
 type event struct {
-	paymentID string
-	request   wire.Request
-	signedAt  time.Time
+	payment  *delivery.Payment
+	request  wire.Request
+	signedAt time.Time
 }
 
 // source makes events. It keeps nothing of them, so that memory does not grow with a run.
 type source struct {
 	*judge.Session
-	settled dialect.Event
-	variant dialect.Variant
+	settlement dialect.Happening
 }
 
 func newSource(session *judge.Session) (*source, error) {
-	settled, ok := session.Provider.EventFor(books.Settled, "")
-	if !ok {
-		return nil, fmt.Errorf("load sends settlements, and %s has no event whose outcome is settled", session.Provider.Name)
+	provider := session.Provider
+	settlement, err := delivery.Plainly(provider, books.Settled, provider.UsualKind())
+	if err != nil {
+		return nil, fmt.Errorf("load sends settlements, and %w", err)
 	}
-	s := &source{Session: session, settled: settled, variant: settled.Variants[0]}
-	s.variant.Body = judge.PlainBody(s.Provider, s.variant)
-	if lookup := s.Provider.API.Lookup; lookup != nil && s.API != nil {
+	settlement.Alone, settlement.EveryEdit = !settlement.Event.Muted, session.Edits
+	s := &source{Session: session, settlement: settlement}
+	if provider.API.Lookup != nil && s.API != nil {
 		s.API.AnswerStrangers(func(id string) []byte {
-			return lookup.Apply(lookup.Pending(s.Provider.NewPayment(id, settled.Kind, "")), s.Provider.Compose(settled, s.variant, dialect.Details{PaymentID: id}))
+			payment := provider.NewPayment(id, settlement.Event.Kind, s.Currencies[0]).After(books.Settled)
+			return provider.RecordAfter(provider.Compose(settlement.Event, settlement.Variant, dialect.Details{Payment: payment}))
 		})
 	}
 	return s, nil
 }
 
 func (s *source) make(ctx context.Context, now time.Time) (event, error) {
+	payment, settlement := s.Propose(delivery.Wanted{}), s.settlement
+	settlement.At = now
 	var message dialect.Message
 	if s.Prepare == nil {
-		message = s.Provider.Compose(s.settled, s.variant, dialect.Details{At: now})
-	} else if payment, err := s.NewPayment(ctx, s.settled.Kind); err != nil {
+		telling, err := s.Provider.Tell(payment.Payment, settlement)
+		if err != nil {
+			return event{}, err
+		}
+		payment.Payment, message = telling.Lead.Payment, telling.Messages[telling.Main]
+	} else if err := s.Place(ctx, payment); err != nil {
+		return event{}, err
+	} else if fact, err := s.Happen(payment, settlement); err != nil {
 		return event{}, err
 	} else {
-		message = s.Happen(payment, s.settled, s.variant)
+		message = fact.Main.Message
 	}
 	request, err := s.Signed(message, 1, now)
-	return event{message.PaymentID, request, now}, err
+	return event{payment, request, now}, err
 }
 
 // refresh signs an event again if it has waited for half of the provider's window.

@@ -72,13 +72,16 @@ func (r *Run) sampleThreshold(s *Sample) []threshold {
 		return nil
 	}
 	t := threshold{
-		id: "load/loss", broken: len(s.Lost)+len(s.Doubled) > 0,
+		id: "load/loss", broken: len(s.Lost)+len(s.Doubled)+len(s.WrongSum) > 0,
 		rule: lang.T("Each accepted event takes effect once"),
 		got:  lang.T("Of %d read back, %d were lost and %d doubled.", s.Size, len(s.Lost), len(s.Doubled)),
 		fix:  lang.T("The provider never resends what was accepted. Commit the event before answering, and answer 503 when the queue or the database is full."),
 	}
-	if t.broken {
-		t.got = lang.Join(" ", t.got, lang.T("For example: %s", strings.Join(slices.Concat(s.Lost, s.Doubled)[:min(3, len(s.Lost)+len(s.Doubled))], ", ")))
+	if len(s.WrongSum) > 0 {
+		t.got = lang.Join(" ", t.got, lang.T("%d have a balance that is not their amount; paydrill check says more.", len(s.WrongSum)))
+	}
+	if wrong := slices.Concat(s.Lost, s.Doubled, s.WrongSum); t.broken {
+		t.got = lang.Join(" ", t.got, lang.T("For example: %s", strings.Join(wrong[:min(3, len(wrong))], ", ")))
 	}
 	if s.Stuck {
 		t.fix = lang.T("No event sent after the load took effect in %s either. See whether the worker has died; if its queue is only long, raise --drain.", r.options.Drain)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -107,13 +108,20 @@ func (r *Run) Run(ctx context.Context) (*Report, error) {
 // With a probe, it learns what a settlement looks like.
 func (r *Run) open(ctx context.Context) error {
 	result, err := r.Try(ctx, judge.Check{Run: func(t *judge.Trial) {
-		first := t.Send(lang.Text{}, t.Sign(t.Plain(t.Payment(), books.Settled)))
+		fact := t.Emit(t.Plain(t.Payment(), books.Settled), func(_ *delivery.Event, sending *delivery.Sending) { sending.Exact = true })
+		first := fact.Main.Answer
 		t.Abort(t.Undelivered(first))
 		if status := first.Status(); !t.Accepted(first) && status != 0 && status < 500 && status != http.StatusTooManyRequests {
 			t.Abort(fmt.Errorf("the receiver refused a valid event (%s), so no load was sent; check the URL and the secret, or let paydrill check say why", t.Answer(first)))
 		}
-		if t.Probe != nil {
-			r.settlement = t.Learn(books.Settled, "")
+		if t.Probe == nil {
+			return
+		}
+		if r.settlement = t.Learn(books.Settled, ""); len(fact.Events) > 1 {
+			alone := t.Observe(t.Payment(), r.source.settlement)
+			if r.settlement.After = alone.After; !alone.Moved() {
+				t.Abort(fmt.Errorf("load sends one event for each payment, and the receiver does nothing about %s; name the one that it acts on with --events", fact.Main.Event))
+			}
 		}
 	}})
 	if err == nil && result.Status != reports.Pass {

@@ -9,29 +9,30 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
-// sample keeps some payment ids, of which each one offered is as likely as any other.
+// sample keeps some payments, of which each one offered is as likely as any other.
 type sample struct {
 	size int
 
-	mutex   sync.Mutex
-	offered int64
-	ids     []string
+	mutex    sync.Mutex
+	offered  int64
+	payments []*delivery.Payment
 }
 
-func (s *sample) offer(id string) {
+func (s *sample) offer(payment *delivery.Payment) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.offered++
-	if len(s.ids) < s.size {
-		s.ids = append(s.ids, id)
+	if len(s.payments) < s.size {
+		s.payments = append(s.payments, payment)
 	} else if at := rand.Int64N(s.offered); at < int64(s.size) {
-		s.ids[at] = id
+		s.payments[at] = payment
 	}
 }
 
@@ -41,13 +42,15 @@ type Sample struct {
 	// Lost lists the payments that never read as settled, and Doubled those with too many effects.
 	Lost    []string `json:"lost"`
 	Doubled []string `json:"doubled"`
+	// WrongSum lists those whose balance is not their amount.
+	WrongSum []string `json:"wrongSum,omitempty"`
 	// Stuck says that no event sent after the load took effect either, so the lost ones may only be queued.
 	Stuck bool `json:"stuck"`
 }
 
 // readBack waits until the sample reads as settled, or the receiver has shown that it will not.
 func (r *Run) readBack(ctx context.Context) (*Sample, error) {
-	found := &Sample{Size: len(r.sample.ids), Lost: append([]string{}, r.sample.ids...), Doubled: []string{}}
+	found, waiting := &Sample{Size: len(r.sample.payments), Lost: []string{}, Doubled: []string{}}, slices.Clone(r.sample.payments)
 	var read atomic.Int64
 	defer r.watch(func() (float64, lang.Text) {
 		return float64(read.Load()) / float64(max(1, found.Size)), lang.T("reading the sample back: %d of %d have taken effect", read.Load(), found.Size)
@@ -58,18 +61,23 @@ func (r *Run) readBack(ctx context.Context) (*Sample, error) {
 			// Noted first, so that the last look is after the limit.
 			rested := !queue.drained.IsZero() && time.Since(moved) > t.Settle && time.Since(queue.drained) > t.Settle
 			overdue := time.Since(started) > r.options.Drain+t.Settle
-			found.Lost = slices.DeleteFunc(found.Lost, func(id string) bool {
-				reading := t.Read(id)
-				if reading.Effects > r.settlement.After.Effects {
+			waiting = slices.DeleteFunc(waiting, func(payment *delivery.Payment) bool {
+				switch reading, id := t.Read(payment), payment.Of.Asked.ID; {
+				case reading.Effects > r.settlement.After.Effects:
 					found.Doubled = append(found.Doubled, id)
-				} else if !reading.Same(r.settlement.After) {
+				case !r.settlement.Reached(reading):
 					return false
+				case t.Audit(payment, reading).SumWrong || reading.Balance != "" && !r.settlement.Booked:
+					found.WrongSum = append(found.WrongSum, id)
 				}
 				read.Add(1)
 				moved, rested = time.Now(), false
 				return true
 			})
-			if len(found.Lost) == 0 || rested || overdue {
+			if len(waiting) == 0 || rested || overdue {
+				for _, payment := range waiting {
+					found.Lost = append(found.Lost, payment.Of.Asked.ID)
+				}
 				found.Stuck = len(found.Lost) > 0 && queue.drained.IsZero()
 				return
 			}
@@ -90,7 +98,7 @@ type queueWatch struct {
 	*judge.Trial
 	lesson judge.Lesson
 	// markers are several, since a receiver that loses events may lose one of these.
-	markers       []string
+	markers       []*delivery.Payment
 	sent, drained time.Time
 }
 
@@ -98,13 +106,13 @@ func (q *queueWatch) look() {
 	const mostMarkers = 8
 	switch {
 	case !q.drained.IsZero():
-	case slices.ContainsFunc(q.markers, func(id string) bool { return q.Read(id).Same(q.lesson.After) }):
+	case slices.ContainsFunc(q.markers, func(marker *delivery.Payment) bool { return q.lesson.Reached(q.Read(marker)) }):
 		q.drained = time.Now()
 	case time.Since(q.sent) > q.Settle:
 		aside := q.Aside()
 		payment := aside.Payment()
-		if q.Accepted(aside.Send(lang.Text{}, aside.Sign(aside.Plain(payment, books.Settled)))) {
-			q.markers = append(q.markers[:min(len(q.markers), mostMarkers)], payment.ID)
+		if aside.Emit(aside.Plain(payment, books.Settled), nil).Acknowledged() {
+			q.markers = append(q.markers[:min(len(q.markers), mostMarkers)], payment)
 		}
 		q.sent = time.Now()
 	}

@@ -13,7 +13,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -35,7 +37,8 @@ func (l *ledger) ServeHTTP(_ http.ResponseWriter, r *http.Request) {
 	l.ids = append(l.ids, gjson.GetBytes(body, "payload.paymentId").String())
 }
 
-func (l *ledger) probe(_ context.Context, id string) (probe.Reading, error) {
+func (l *ledger) probe(_ context.Context, payment probe.Payment) (probe.Reading, error) {
+	id := payment.ID
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	effects, n := 1, slices.Index(l.ids, id)+1
@@ -81,11 +84,11 @@ func TestTheSampleTellsALossFromAQueue(t *testing.T) {
 func TestTheSampleCoversTheWholeRun(t *testing.T) {
 	s := sample{size: 1000}
 	for i := range 100_000 {
-		s.offer(strconv.Itoa(i / 25_000))
+		s.offer(&delivery.Payment{Payment: books.Payment{ID: strconv.Itoa(i / 25_000)}})
 	}
 	quarters := map[string]int{}
-	for _, id := range s.ids {
-		quarters[id]++
+	for _, payment := range s.payments {
+		quarters[payment.ID]++
 	}
 	// Each is 250, give or take 14.
 	NewWithT(t).Expect(quarters).To(And(HaveLen(4), HaveEach(BeNumerically("~", 250, 100))))

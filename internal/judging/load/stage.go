@@ -121,7 +121,7 @@ func (s *stage) send(ctx context.Context, line *sender.Line, index int64, free t
 	result := result{due: due, free: free, sent: sent, done: sent + exchange.Duration(), flatOut: s.plan.flat(), accepted: s.Accepted(exchange)}
 	s.tally.add(result, exchange)
 	if result.accepted && s.Probe != nil {
-		s.sample.offer(e.paymentID)
+		s.sample.offer(e.payment)
 	}
 	if exchange.Failure == wire.Unreachable && s.plan.flat() {
 		line.Idle(time.Now().Add(redialPause))

@@ -24,10 +24,10 @@ const (
 	MaxOutput = sender.MaxResponse
 )
 
-// Command returns a probe that runs a shell command with the payment in $PAYMENT_ID.
+// Command returns a probe that runs a shell command with the payment in its environment.
 func Command(command string, paths Paths) Func {
-	return func(ctx context.Context, paymentID string) (Reading, error) {
-		output, err := run(ctx, command, TimeLimit, "PAYMENT_ID="+paymentID)
+	return func(ctx context.Context, payment Payment) (Reading, error) {
+		output, err := run(ctx, command, TimeLimit, payment.environment()...)
 		if err != nil {
 			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
 		}
@@ -42,10 +42,10 @@ func Command(command string, paths Paths) Func {
 	}
 }
 
-// PrepareCommand returns a Prepare that runs a shell command with $PAYMENT_ID, $PAYMENT_AMOUNT and $PAYMENT_KIND.
+// PrepareCommand returns a Prepare that runs a shell command with the proposal in its environment.
 func PrepareCommand(command string) Prepare {
 	return func(ctx context.Context, proposed Payment) (Payment, error) {
-		output, err := run(ctx, command, TimeLimit, "PAYMENT_ID="+proposed.ID, "PAYMENT_AMOUNT="+proposed.Amount, "PAYMENT_KIND="+proposed.Kind)
+		output, err := run(ctx, command, TimeLimit, proposed.environment()...)
 		if err != nil {
 			return Payment{}, err
 		}

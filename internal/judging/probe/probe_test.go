@@ -27,6 +27,9 @@ func TestParse(t *testing.T) {
 		"paid": `state "paid"`, "paid|": `state "paid"`, `"paid"`: `state "paid"`, "on hold": `state "on hold"`,
 		"on hold 2": `state "on hold" and 2 effects`,
 		"2":         "2 effects", "|0": "0 effects", "NULL\t0": "0 effects",
+		"paid|2|125000": both + ", with a balance of 125000", "paid\t2\t-12.50\r\n": both + ", with a balance of -12.50", "paid|2|": both, "paid|2|NULL": both,
+		`{"state":"paid","effects":2,"balance":1250.00}`: both + ", with a balance of 1250.00", `{"balance":"19.99"}`: "a balance of 19.99",
+		"paid||5": `state "paid", with a balance of 5`, "card|paid|2": `state "card|paid" and 2 effects`,
 		"": none, "null": none, "{}": none, "[]": none, `{"state":null,"effects":null}`: none,
 	} {
 		reading, err := probe.Parse(output, probe.DefaultPaths())
@@ -39,10 +42,12 @@ func TestParse(t *testing.T) {
 func TestParseNamesWhatIsWrong(t *testing.T) {
 	for output, want := range map[string]string{
 		" state | count\n-------+------\n paid  |     1": "psql needs -At",
-		"<!doctype html>":     "HTML",
-		`{"state":`:           "not valid JSON",
-		`{"effects":"many"}`:  "neither a count nor an array",
-		"paid|1275000.00 VES": "is not a count",
+		"<!doctype html>":         "HTML",
+		`{"state":`:               "not valid JSON",
+		`{"effects":"many"}`:      "neither a count nor an array",
+		"paid|1|1,250.00":         "its third part, is not a number",
+		`{"balance":{"cents":1}}`: "balance is not a number",
+		"paid|1275000.00 VES":     "is not a count",
 	} {
 		_, err := probe.Parse(output, probe.DefaultPaths())
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(want), ContainSubstring("expected: JSON"))))
@@ -50,7 +55,7 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add("paid|1")
+	f.Add("paid|1|19.99")
 	f.Add(`{"state":"paid","effects":[1]}`)
 	f.Fuzz(func(t *testing.T, output string) {
 		if reading, err := probe.Parse(output, probe.DefaultPaths()); err == nil && (reading.Effects < 0 || reading.Effects > 0 && !reading.Counted) {
@@ -77,23 +82,23 @@ func TestURLEscapesTheIDAndReadsStatuses(t *testing.T) {
 	via, _ := sender.New(sender.Options{})
 	read, err := probe.URL(via, server.URL+"/?id={id}", probe.DefaultPaths())
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(read(t.Context(), "a b&c=/#")).To(HaveField("State", "a b&c=/#"))
-	g.Expect(read(t.Context(), "missing")).To(Satisfy(probe.Reading{}.Same))
-	g.Expect(read(t.Context(), "broken")).Error().To(MatchError(ContainSubstring("no such table")))
-	g.Expect(read(t.Context(), "huge")).Error().To(MatchError(ContainSubstring("64 KiB")))
+	g.Expect(read(t.Context(), probe.Payment{ID: "a b&c=/#"})).To(HaveField("State", "a b&c=/#"))
+	g.Expect(read(t.Context(), probe.Payment{ID: "missing"})).To(Satisfy(probe.Reading{}.Same))
+	g.Expect(read(t.Context(), probe.Payment{ID: "broken"})).Error().To(MatchError(ContainSubstring("no such table")))
+	g.Expect(read(t.Context(), probe.Payment{ID: "huge"})).Error().To(MatchError(ContainSubstring("64 KiB")))
 	g.Expect(probe.URL(via, server.URL, probe.DefaultPaths())).Error().To(MatchError(ContainSubstring("{id}")))
 }
 
 func TestCommandGetsTheIDOnlyAsData(t *testing.T) {
 	testenv.Program(t, "/bin/sh")
 	const id = `$(echo run); '"`
-	NewWithT(t).Expect(probe.Command(`printf '%s|1' "$PAYMENT_ID"`, probe.DefaultPaths())(t.Context(), id)).To(HaveField("Output", id+"|1"))
+	NewWithT(t).Expect(probe.Command(`printf '%s|1' "$PAYMENT_ID"`, probe.DefaultPaths())(t.Context(), probe.Payment{ID: id})).To(HaveField("Output", id+"|1"))
 }
 
 func TestABadCommandIsNamedWithItsOutput(t *testing.T) {
 	testenv.Program(t, "/bin/sh")
 	for command, want := range map[string]string{"echo oops >&2; exit 3": "exit status 3\n  it said:  oops", "yes": "more than the limit of 64 KiB"} {
-		NewWithT(t).Expect(probe.Command(command, probe.DefaultPaths())(t.Context(), "p")).Error().To(MatchError(ContainSubstring(want)))
+		NewWithT(t).Expect(probe.Command(command, probe.DefaultPaths())(t.Context(), probe.Payment{ID: "p"})).Error().To(MatchError(ContainSubstring(want)))
 	}
 }
 
@@ -105,7 +110,7 @@ func TestCommandsLeaveNoProcessBehind(t *testing.T) {
 			g, beats := NewWithT(t), filepath.Join(t.TempDir(), "beats")
 			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 			defer cancel()
-			_, err := probe.Command(`(while :; do echo >>"$PAYMENT_ID"; sleep 0.02; done) & sleep 0.2; `+ending, probe.DefaultPaths())(ctx, beats)
+			_, err := probe.Command(`(while :; do echo >>"$PAYMENT_ID"; sleep 0.02; done) & sleep 0.2; `+ending, probe.DefaultPaths())(ctx, probe.Payment{ID: beats})
 			g.Expect(err != nil).To(Equal(name == "stopped"))
 			time.Sleep(50 * time.Millisecond)
 			last, err := os.ReadFile(beats)
@@ -127,4 +132,16 @@ func TestPrepareTakesAnIDAndAnAmountOnlyWhereOneIsAnswered(t *testing.T) {
 	} {
 		NewWithT(t).Expect(probe.PrepareCommand(command)(t.Context(), proposed)).To(Equal(want), command)
 	}
+}
+
+func TestPrepareIsGivenTheOrderAndMayAnswerAllOfIt(t *testing.T) {
+	testenv.Program(t, "/bin/sh")
+	g, proposed := NewWithT(t), probe.Payment{ID: "p", Reference: "r", Amount: "19.99", AmountMinor: 1999, Currency: "ARS"}
+	g.Expect(probe.PrepareCommand(`echo $PAYMENT_REFERENCE-$PAYMENT_AMOUNT_MINOR-$PAYMENT_CURRENCY`)(t.Context(), proposed)).To(HaveField("ID", "r-1999-ARS"))
+
+	answer, err := probe.PrepareCommand(`echo '{"reference":42,"amountMinor":"500","currency":"usd","customer":"cus_1","live":false,"metadata":{"order":7}}'`)(t.Context(), proposed)
+	want := probe.Payment{ID: "p", Reference: "42", Amount: "19.99", AmountMinor: 500, Currency: "usd", Customer: "cus_1", Live: new(false)}
+	want.SetMetadata(map[string]string{"order": "7"})
+	g.Expect(answer, err).To(Equal(want))
+	g.Expect(probe.PrepareCommand(`echo '{"amountMinor":19.99}'`)(t.Context(), proposed)).Error().To(MatchError(ContainSubstring("whole number")))
 }

@@ -4,17 +4,19 @@ package probe
 
 import (
 	"context"
+	"math/big"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
-// Func reads one payment.
-type Func func(ctx context.Context, paymentID string) (Reading, error)
+// Func reads one payment, or its order.
+type Func func(ctx context.Context, payment Payment) (Reading, error)
 
 // Reading is what the receiver holds for one payment. The zero value is no record.
 type Reading struct {
@@ -23,6 +25,8 @@ type Reading struct {
 	// Effects counts ledger rows, emails and the like, if Counted.
 	Effects int
 	Counted bool
+	// Balance is the net sum booked for the order, as a decimal number in the app's own unit and sign, or "".
+	Balance string
 	// Output is what the probe said, for error messages.
 	Output string
 }
@@ -32,8 +36,30 @@ func (r Reading) Same(other Reading) bool {
 	return r.State == other.State && r.Effects == other.Effects
 }
 
+// Unmoved reports whether two readings of one order show the same in every part.
+func (r Reading) Unmoved(other Reading) bool { return r.Same(other) && r.Sum().Cmp(other.Sum()) == 0 }
+
+// Sum is the balance as a number. With none it is 0, as a sum of no rows is.
+func (r Reading) Sum() *big.Rat {
+	if sum, ok := books.Number(r.Balance); ok {
+		return sum
+	}
+	return new(big.Rat)
+}
+
 // Text describes the reading.
 func (r Reading) Text() lang.Text {
+	switch {
+	case r.Balance == "":
+		return r.Standing()
+	case r.State == "" && !r.Counted:
+		return lang.T("a balance of %s", r.Balance)
+	}
+	return lang.T("%s, with a balance of %s", r.Standing(), r.Balance)
+}
+
+// Standing describes the state and the count, which are alike for orders of any amount.
+func (r Reading) Standing() lang.Text {
 	effects := lang.T("%d effects", r.Effects)
 	if r.Effects == 1 {
 		effects = lang.T("1 effect")
@@ -49,15 +75,15 @@ func (r Reading) Text() lang.Text {
 	return lang.T("no record")
 }
 
-// Paths are the gjson paths of the state and the effects in a JSON answer.
-type Paths struct{ State, Effects string }
+// Paths are the gjson paths of the parts of a JSON answer. With no path for it, no balance is read.
+type Paths struct{ State, Effects, Balance string }
 
 // DefaultPaths are used unless the user names others.
-func DefaultPaths() Paths { return Paths{State: "state", Effects: "effects"} }
+func DefaultPaths() Paths { return Paths{State: "state", Effects: "effects", Balance: "balance"} }
 
 // Expected says what a probe should answer.
 func Expected() lang.Text {
-	return lang.T(`JSON such as {"state":"paid","effects":1}, or one line such as paid|1 (either part alone will do); a 404 or no output means no record`)
+	return lang.T(`JSON such as {"state":"paid","effects":1,"balance":125000}, or one line such as paid|1|125000 (any part may be missing); a 404 or no output means no record`)
 }
 
 // Parse reads a probe's answer.
@@ -100,6 +126,12 @@ func parseJSON(text string, paths Paths) (Reading, error) {
 		document = rows[0]
 	}
 	reading := Reading{State: document.Get(paths.State).String()}
+	if balance := document.Get(paths.Balance); paths.Balance != "" && balance.String() != "" {
+		reading.Balance = strings.TrimSpace(strings.Trim(balance.Raw, `"`)) // as written, since 1250.00 says more than 1250
+		if _, isNumber := books.Number(reading.Balance); !isNumber {
+			return Reading{}, lang.Errorf("%s is not a number such as 125000 or 1250.00 (--probe-balance '' leaves it out)", paths.Balance)
+		}
+	}
 	switch effects := document.Get(paths.Effects); {
 	case effects.IsArray():
 		reading.Effects, reading.Counted = len(effects.Array()), true
@@ -111,14 +143,36 @@ func parseJSON(text string, paths Paths) (Reading, error) {
 	return reading, nil
 }
 
-func parseLine(line string) (Reading, error) {
-	word := func(text string) string {
-		text = strings.Trim(strings.TrimSpace(text), `"`)
-		if strings.EqualFold(text, "null") {
-			return ""
-		}
-		return text
+func word(text string) string {
+	text = strings.Trim(strings.TrimSpace(text), `"`)
+	if strings.EqualFold(text, "null") {
+		return ""
 	}
+	return text
+}
+
+// parseLine takes the last part as a balance only where a count, or an empty place for one, comes before it.
+func parseLine(line string) (Reading, error) {
+	separator := "|"
+	if !strings.Contains(line, separator) {
+		separator = "\t"
+	}
+	parts := strings.Split(line, separator)
+	if len(parts) < 3 {
+		return parseStateAndCount(line)
+	}
+	middle, balance := word(parts[len(parts)-2]), word(parts[len(parts)-1])
+	effects, counted := count(middle)
+	if !counted && middle != "" {
+		return parseStateAndCount(line)
+	}
+	if _, isNumber := books.Number(balance); !isNumber && balance != "" {
+		return Reading{}, lang.Errorf("%q, its third part, is not a number such as 125000 or 1250.00", balance)
+	}
+	return Reading{State: word(strings.Join(parts[:len(parts)-2], separator)), Effects: effects, Counted: counted, Balance: balance}, nil
+}
+
+func parseStateAndCount(line string) (Reading, error) {
 	at := strings.LastIndex(line, "|")
 	barred := at >= 0
 	if !barred {

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,16 +14,16 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// URL returns a probe that GETs a URL, in which {id} stands for the payment.
+// URL returns a probe that GETs a URL, in which {id} stands for the payment and {reference} for its order.
 func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
-	if !strings.Contains(template, "{id}") {
-		return nil, errors.New("the probe's URL must hold {id}, as in http://localhost:3000/admin/payments/{id}")
+	if !namesPayment(template) {
+		return nil, errors.New("the probe's URL must hold {id} or {reference}, as in http://localhost:3000/admin/payments/{id}")
 	}
-	if _, err := sender.ParseURL(withID(template, "id")); err != nil {
+	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, paymentID string) (Reading, error) {
-		response, err := call(ctx, via, wire.Request{Method: http.MethodGet, URL: withID(template, paymentID)})
+	return func(ctx context.Context, payment Payment) (Reading, error) {
+		response, err := call(ctx, via, wire.Request{Method: http.MethodGet, URL: filled(template, payment)})
 		if response != nil && response.Status == http.StatusNotFound {
 			return Reading{Output: "404 " + string(response.Body)}, nil
 		}
@@ -35,13 +36,13 @@ func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
 
 // PrepareURL returns a Prepare that POSTs the proposed payment, as JSON, to a URL that may hold {id}.
 func PrepareURL(via *sender.Sender, template string) (Prepare, error) {
-	if _, err := sender.ParseURL(withID(template, "id")); err != nil {
+	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, proposed Payment) (Payment, error) {
 		body, _ := json.Marshal(proposed)
 		response, err := call(ctx, via, wire.Request{
-			Method: http.MethodPost, URL: withID(template, proposed.ID), Body: body,
+			Method: http.MethodPost, URL: filled(template, proposed), Body: body,
 			Headers: wire.Header{"Content-Type": {"application/json"}},
 		})
 		if err != nil {
@@ -51,9 +52,34 @@ func PrepareURL(via *sender.Sender, template string) (Prepare, error) {
 	}, nil
 }
 
-// withID escapes the id so that it stays one value in a path and in a query alike.
-func withID(template, id string) string {
-	return strings.ReplaceAll(template, "{id}", strings.ReplaceAll(url.QueryEscape(id), "+", "%20"))
+// Visit opens the page that a payer's browser comes back to.
+type Visit func(ctx context.Context, payment Payment) error
+
+// ReturnURL returns a Visit that GETs a URL which holds {id} or {reference}. A redirect is not followed.
+func ReturnURL(via *sender.Sender, template string) (Visit, error) {
+	if !namesPayment(template) {
+		return nil, errors.New("the return page's URL must hold {id} or {reference}, as in http://localhost:3000/thanks?payment={id}")
+	}
+	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, payment Payment) error {
+		response, err := call(ctx, via, wire.Request{Method: http.MethodGet, URL: filled(template, payment), Headers: wire.Header{"Accept": {"text/html,*/*"}}})
+		if response != nil && response.Status < http.StatusBadRequest {
+			return nil
+		}
+		return err
+	}, nil
+}
+
+func namesPayment(template string) bool {
+	return strings.Contains(template, "{id}") || strings.Contains(template, "{reference}")
+}
+
+// filled escapes each value so that it stays one, in a path and in a query alike.
+func filled(template string, payment Payment) string {
+	escape := func(value string) string { return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") }
+	return strings.NewReplacer("{id}", escape(payment.ID), "{reference}", escape(payment.Reference)).Replace(template)
 }
 
 // call returns an error for anything but a whole 2xx answer, and the response if there was one.
@@ -63,7 +89,7 @@ func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.
 		return nil, err
 	}
 	request.URL, request.Headers = target.String(), request.Headers.Clone()
-	request.Headers.Set("Accept", "application/json")
+	request.Headers.Set("Accept", cmp.Or(request.Headers.Get("Accept"), "application/json"))
 	exchange := via.Send(ctx, request, TimeLimit)
 	if err := via.Undelivered(exchange); err != nil {
 		return nil, err

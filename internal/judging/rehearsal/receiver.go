@@ -59,10 +59,10 @@ func (r *Receiver) Close() {
 }
 
 // Probe is a probe.Func.
-func (r *Receiver) Probe(_ context.Context, paymentID string) (probe.Reading, error) {
+func (r *Receiver) Probe(_ context.Context, payment probe.Payment) (probe.Reading, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.payments[paymentID], nil
+	return r.payments[payment.ID], nil
 }
 
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
@@ -44,7 +45,13 @@ func Run(ctx context.Context, config judge.Config, checks []judge.Check) (*repor
 	server := &http.Server{Handler: receiver, ReadTimeout: time.Minute}
 	defer server.Close()
 
-	config.URL, config.Sender, config.Wait, config.Prepare = "http://"+listener.Addr().String(), sender.Options{}, 0, nil
+	config.URL, config.Sender, config.Wait, config.Hold = "http://"+listener.Addr().String(), sender.Options{}, 0, nil
+	if config.Prepare != nil {
+		config.Prepare = func(_ context.Context, proposed probe.Payment) (probe.Payment, error) { return proposed, nil }
+	}
+	if config.Return != nil {
+		config.Return = func(context.Context, probe.Payment) error { return nil }
+	}
 	if config.Listen != "" || config.Provider.PublishesKeys() {
 		config.Listen = "127.0.0.1:0"
 	}

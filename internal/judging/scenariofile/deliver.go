@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/judging/judge"
+	engine "github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
@@ -18,10 +18,10 @@ import (
 // delivery is an event on its way. Its retries are made one at a time, in the provider's own
 // order, so that a scenario plays the same way on every run.
 type delivery struct {
-	role     *role
-	payment  *payment
-	message  dialect.Message
-	happened bool
+	role    *role
+	payment *payment
+	message dialect.Message
+	fact    *engine.Fact
 
 	status   Status
 	attempts int
@@ -87,9 +87,9 @@ func (p *play) attempt(d *delivery) {
 	var answer wire.Exchange
 	switch status, _ := strconv.Atoi(met); met {
 	case Pass:
-		answer = p.send(d.payment, judge.Sending{Label: label, Request: request})[0]
+		answer = p.send(d.payment, engine.Sending{Label: label, Request: request})[0]
 	case Timeout:
-		p.send(d.payment, judge.Sending{Label: label, Request: request})
+		p.send(d.payment, engine.Sending{Label: label, Request: request})
 		p.tell(lang.T("That answer came too late for the provider, as scripted"))
 		answer = wire.Exchange{Failure: wire.Timeout, DurationMs: float64(p.trial.Provider.Delivery.Deadline.Milliseconds())}
 	default:
@@ -103,11 +103,15 @@ func (p *play) attempt(d *delivery) {
 }
 
 // send sends requests about a payment at the same time, and keeps their answers.
-func (p *play) send(payment *payment, sendings ...judge.Sending) []wire.Exchange {
+func (p *play) send(payment *payment, sendings ...engine.Sending) []wire.Exchange {
+	return p.sendBy(payment, p.trial.SendAll, sendings...)
+}
+
+func (p *play) sendBy(payment *payment, send func(...engine.Sending) []wire.Exchange, sendings ...engine.Sending) []wire.Exchange {
 	for i := range sendings {
-		sendings[i].Timeout = p.trial.Provider.Delivery.Deadline
+		sendings[i].Timeout, sendings[i].Exact = p.trial.Provider.Delivery.Deadline, true
 	}
-	exchanges := p.trial.SendAll(sendings...)
+	exchanges := send(sendings...)
 	for i, exchange := range exchanges {
 		if err := p.trial.Undelivered(exchange); err == nil {
 			p.run.reached = true
@@ -179,21 +183,24 @@ func (p *play) retry(step Step, roles []*role) {
 func (p *play) repeat(step Step, d *delivery) {
 	var answers []wire.Exchange
 	for range max(1, step.Times) {
-		answers = append(answers, p.send(d.payment, judge.Sending{Label: lang.T("%s again, byte for byte", p.label(d.role)), Request: p.withHeaders(d.last, step.Headers)})...)
+		answers = append(answers, p.send(d.payment, engine.Sending{Label: lang.T("%s again, byte for byte", p.label(d.role)), Request: p.withHeaders(d.last, step.Headers)})...)
 	}
 	d.payment.answers = answers
 }
 
 func (p *play) together(roles []*role, copies int) {
-	var sendings []judge.Sending
-	release := judge.Together(wire.Request{}, len(roles)*copies).Until
+	var sendings []engine.Sending
 	for _, role := range roles {
 		request := p.next(p.happen(role))
-		sendings = append(sendings, slices.Repeat([]judge.Sending{{
-			Label: lang.T("%s, together with others", p.label(role)), Request: request, Pause: sender.Pause{After: len(request.Body) - 1, Until: release},
+		sendings = append(sendings, slices.Repeat([]engine.Sending{{
+			Label: lang.T("%s, together with others", p.label(role)), Request: request,
 		}}, copies)...)
 	}
-	answers := p.send(p.payment(roles[0].payment), sendings...)
+	answers := p.sendBy(p.payment(roles[0].payment), func(sendings ...engine.Sending) []wire.Exchange {
+		exchanges, err := p.trial.Run(p.trial.Context, engine.Race{Sendings: sendings})
+		p.trial.Abort(err)
+		return exchanges
+	}, sendings...)
 	for i, role := range roles {
 		p.conclude(p.deliveries[role], slices.ContainsFunc(answers[i*copies:][:copies], p.trial.Accepted))
 	}
@@ -205,7 +212,7 @@ func (p *play) cut(d *delivery) {
 		time.Sleep(breather) // the first half must have left before the connection closes
 		return errors.New("cut off on purpose")
 	}
-	answers := p.send(d.payment, judge.Sending{Label: lang.T("half of %s", p.label(d.role)), Request: request, Pause: sender.Pause{After: len(request.Body) / 2, Until: hangUp}})
+	answers := p.send(d.payment, engine.Sending{Label: lang.T("half of %s", p.label(d.role)), Request: request, Pause: sender.Pause{After: len(request.Body) / 2, Until: hangUp}})
 	d.payment.arrived = arrived
 	p.conclude(d, p.trial.Accepted(answers[0]))
 }
@@ -232,6 +239,6 @@ func (p *play) forge(step Step, role *role) {
 		}
 	}
 	accepted := p.run.accepted
-	p.send(d.payment, judge.Sending{Label: lang.T("a forgery of %s (%s)", p.label(role), how), Request: p.withHeaders(request, step.Headers)})
+	p.send(d.payment, engine.Sending{Label: lang.T("a forgery of %s (%s)", p.label(role), how), Request: p.withHeaders(request, step.Headers)})
 	p.run.accepted = accepted
 }

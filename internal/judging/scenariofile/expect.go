@@ -88,7 +88,7 @@ func (p *play) requireValidEvents() {
 		return
 	}
 	t := p.trial
-	answer := t.Send(lang.Text{}, t.Sign(t.Plain(t.Payment(), books.Settled)))
+	answer := t.Aside().Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
 	t.Abort(t.Undelivered(answer))
 	t.Require(answer, gomega.Satisfy(t.Accepted), judge.Finding{
 		What:     lang.T("The receiver refuses even a plain, valid event, so step %d cannot be judged.", p.step),

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	engine "github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
@@ -38,7 +38,7 @@ type play struct {
 }
 
 type payment struct {
-	probe.Payment
+	*engine.Payment
 	// answers are to what was last sent about it.
 	answers []wire.Exchange
 	// arrived holds the requests that reached the receiver whole.
@@ -93,9 +93,6 @@ func (p *play) do(step Step, roles []*role) {
 func (p *play) payment(name string) *payment {
 	if p.payments[name] == nil {
 		made := p.trial.PaymentOf(p.cast.kinds[name])
-		if p.trial.Prepare == nil {
-			made.Amount = "" // no app has fixed it, so the scenario's own stands
-		}
 		p.payments[name] = &payment{Payment: made}
 	}
 	return p.payments[name]
@@ -113,21 +110,16 @@ func (p *play) label(role *role) lang.Text {
 func (p *play) draft(role *role) *delivery {
 	if p.deliveries[role] == nil {
 		payment := p.payment(role.payment)
-		message := p.trial.Provider.Compose(role.event, role.variant, dialect.Details{PaymentID: payment.ID, Amount: payment.Amount})
-		p.deliveries[role] = &delivery{role: role, payment: payment, message: message, status: Pending}
+		fact, err := p.trial.Draft(payment.Payment, dialect.Happening{Event: role.event, Variant: role.variant, Alone: true})
+		p.trial.Abort(err)
+		p.deliveries[role] = &delivery{role: role, payment: payment, message: fact.Main.Message, fact: fact, status: Pending}
 	}
 	return p.deliveries[role]
 }
 
 func (p *play) happen(role *role) *delivery {
-	_, forged := p.deliveries[role]
 	delivery := p.draft(role)
-	if !delivery.happened {
-		message := p.trial.Happen(delivery.payment.Payment, role.event, role.variant)
-		if delivery.happened = true; !forged { // else it keeps the ids that its forgery had
-			delivery.message = message
-		}
-	}
+	p.trial.Commit(delivery.fact)
 	return delivery
 }
 

@@ -34,11 +34,11 @@ func (p *play) expectProbe(expect Expect, name string) {
 	}
 	p.requireValidEvents()
 	demands := slices.Concat(p.likeDemands(expect, name), p.stateDemands(expect, name), p.countDemands(expect, name))
-	t.Await(payment.ID, func(reading probe.Reading) bool {
+	t.Await(payment.Payment, func(reading probe.Reading) bool {
 		return !slices.ContainsFunc(demands, func(d demand) bool { return !d.holds(reading) })
 	})
 	t.Quiesce() // a second effect may still be on its way
-	reading := t.Read(payment.ID)
+	reading := t.Read(payment.Payment)
 	p.tell(lang.T("The probe read %s", reading.Text()))
 	for _, demand := range demands {
 		p.require(reading, gomega.Satisfy(demand.holds), lang.T("the receiver's record of payment %s is not as it should be.", name), demand.expected, reading.Text())

@@ -178,8 +178,8 @@ func TestWhatCannotBeSeenIsNeverAPass(t *testing.T) {
 	g := NewWithT(t)
 	config := against(t, reference.Config{Provider: "bolivar", Defects: []reference.Defect{reference.NoDedupe}})
 	whole := config.Probe
-	config.Settle, config.Probe = 500*time.Millisecond, func(ctx context.Context, id string) (probe.Reading, error) {
-		reading, err := whole(ctx, id)
+	config.Settle, config.Probe = 500*time.Millisecond, func(ctx context.Context, payment probe.Payment) (probe.Reading, error) {
+		reading, err := whole(ctx, payment)
 		return probe.Reading{State: reading.State}, err
 	}
 	rotating := parsed(g, "rotating", []byte("steps: [{key: rotate}, {emit: settled}, {expect: {response: accepted}}]"))

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -24,10 +23,10 @@ const staleAfter = time.Minute
 // payment is one playing of a script, on ids of its own. One goroutine plays it at a time.
 type payment struct {
 	script
-	probe.Payment
+	*delivery.Payment
 	stage *stage
 	// others are the payments for its steps that settle another one.
-	others  []probe.Payment
+	others  []*delivery.Payment
 	events  map[books.Outcome]*event
 	rotated bool
 	// turnedAway says that a request that nobody retries got 429.
@@ -84,12 +83,12 @@ func (p *payment) take(ctx context.Context, step step) error {
 	case unsigned, wrongKey:
 		return p.forge(ctx, step)
 	case other:
-		request, err := p.stage.Signed(p.stage.Plain(p.others[0], books.Settled), 1, time.Now())
+		request, err := p.stage.Signed(p.stage.alone(p.others[0], p.stage.plain.Event, p.stage.plain.Variant), 1, time.Now())
 		if err != nil {
 			return err
 		}
 		p.others = p.others[1:]
-		p.tell(lang.T("a settlement for another payment"), p.stage.Politely(ctx, judge.Sending{Request: request}))
+		p.tell(lang.T("a settlement for another payment"), p.stage.Politely(ctx, delivery.Sending{Request: request, Exact: true}))
 	case failLookup:
 		p.stage.API.FailLookups(p.ID, 1)
 		p.told = append(p.told, line{text: lang.T("The next lookup is set to answer 503")})
@@ -109,7 +108,7 @@ func (p *payment) happen(outcome books.Outcome) *event {
 	for _, next := range life[:slices.Index(life, outcome)+1] {
 		if p.events[next] == nil {
 			kind, variant := p.event(p.stage.Provider, next)
-			p.events[next] = &event{message: p.stage.Happen(p.Payment, kind, variant)}
+			p.events[next] = &event{message: p.stage.alone(p.Payment, kind, variant)}
 		}
 	}
 	return p.events[outcome]
@@ -164,13 +163,14 @@ func (p *payment) deliverTogether(ctx context.Context, outcomes []books.Outcome)
 			return err
 		}
 	}
-	gate, exchanges := judge.Together(wire.Request{}, len(events)), make([]wire.Exchange, len(events))
-	var group sync.WaitGroup
-	for i, e := range events {
-		pause := sender.Pause{After: len(e.request.Body) - 1, Until: gate.Until}
-		group.Go(func() { exchanges[i] = p.stage.Politely(ctx, judge.Sending{Request: e.request, Pause: pause}) })
+	race := delivery.Race{PaymentID: p.ID}
+	for _, e := range events {
+		race.Sendings = append(race.Sendings, delivery.Sending{Request: e.request, Exact: true})
 	}
-	group.Wait()
+	exchanges, err := p.stage.Run(ctx, race)
+	if err != nil {
+		return err
+	}
 	p.requests += len(events)
 
 	var names []lang.Text
@@ -231,9 +231,9 @@ func (p *payment) forged(outcome books.Outcome) dialect.Message {
 	case slices.Contains(life, outcome):
 		return p.happen(outcome).message
 	case len(life) == 0:
-		return p.stage.Happen(p.Payment, kind, variant)
+		return p.stage.alone(p.Payment, kind, variant)
 	}
-	return p.stage.Provider.Compose(kind, variant, dialect.Details{PaymentID: p.ID, Amount: p.Amount})
+	return p.stage.Provider.Compose(kind, variant, dialect.Details{Payment: p.After(outcome)})
 }
 
 // retryOwed sends each unacknowledged event again, oldest first, and reports whether any was taken.
@@ -266,7 +266,7 @@ func (p *payment) rateLimited() bool {
 
 func (p *payment) post(ctx context.Context, request wire.Request) wire.Exchange {
 	p.requests++
-	return p.stage.Politely(ctx, judge.Sending{Request: request})
+	return p.stage.Politely(ctx, delivery.Sending{Request: request, Exact: true})
 }
 
 // intrude sends a request that is not the provider's, and so is never retried.

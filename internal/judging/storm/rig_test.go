@@ -89,8 +89,8 @@ func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
 // narrowProbe hides part of what the probe reads.
 func (r *rig) narrowProbe(narrow func(*probe.Reading)) {
 	whole := r.config.Probe
-	r.config.Probe = func(ctx context.Context, id string) (probe.Reading, error) {
-		reading, err := whole(ctx, id)
+	r.config.Probe = func(ctx context.Context, payment probe.Payment) (probe.Reading, error) {
+		reading, err := whole(ctx, payment)
 		narrow(&reading)
 		return reading, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -28,6 +29,7 @@ const (
 type stage struct {
 	*judge.Trial
 	model model
+	plain dialect.Happening
 	// lag is how long the receiver took over a marker event when it was idle.
 	lag        time.Duration
 	rotatedKey func() (dialect.Key, error)
@@ -37,7 +39,7 @@ type stage struct {
 }
 
 func newStage(t *judge.Trial) *stage {
-	s := &stage{Trial: t}
+	s := &stage{Trial: t, plain: t.Plainly(t.Propose(delivery.Wanted{}), books.Settled)}
 	s.rotatedKey = sync.OnceValues(func() (dialect.Key, error) {
 		key, err := t.NextKey()
 		if err == nil {
@@ -139,7 +141,7 @@ func (s *stage) watch(payments []*payment, moved time.Time, patience time.Durati
 		late := time.Since(moved) >= patience // noted first, so that the last look is after the limit
 		var waiting []*payment
 		for _, p := range payments {
-			reading := s.Read(p.ID)
+			reading := s.Read(p.Payment)
 			if !reading.Same(p.reading) {
 				moved, late = time.Now(), false
 			}
@@ -160,4 +162,12 @@ func sleep(ctx context.Context, duration time.Duration) {
 	case <-ctx.Done():
 	case <-time.After(duration):
 	}
+}
+
+func (s *stage) alone(payment *delivery.Payment, event dialect.Event, variant dialect.Variant) dialect.Message {
+	fact, err := s.Engine.Happen(payment, dialect.Happening{Event: event, Variant: variant, Alone: true})
+	if err != nil { // only an edit can fail, and the opening check has tried those
+		return dialect.Message{}
+	}
+	return fact.Main.Message
 }

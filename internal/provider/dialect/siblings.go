@@ -128,3 +128,11 @@ func (p *Provider) Kinds() (kinds []string) {
 	}
 	return kinds
 }
+
+// UsualKind is the kind of a payment that names none.
+func (p *Provider) UsualKind() string {
+	if kinds := p.Kinds(); len(kinds) > 0 {
+		return kinds[0]
+	}
+	return ""
+}

@@ -48,7 +48,8 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (s *shop) probe(_ context.Context, id string) (probe.Reading, error) {
+func (s *shop) probe(_ context.Context, payment probe.Payment) (probe.Reading, error) {
+	id := payment.ID
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.payments[id], nil

@@ -1,0 +1,96 @@
+package scenarios
+
+import (
+	"slices"
+
+	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+)
+
+func unpaidChecks(provider *dialect.Provider) (checks []judge.Check) {
+	unpaid := moneyRule{lang.T("Only a settlement pays an order. A payment that is open has moved nothing yet, and one that failed or expired never did."), dialect.Must}
+	for _, outcome := range []books.Outcome{books.Failed, books.Expired, books.Pending, books.Unknown} {
+		if slices.ContainsFunc(provider.Kinds(), func(kind string) bool { return provider.Books(kind).Has(outcome) }) {
+			checks = append(checks, unpaid.check(string(outcome), lang.T("Books nothing for %s", outcomeText(outcome)), lang.T("the events of %s", outcomeText(outcome)),
+				lang.T("Pay an order only on the one status that means settled, and not on the event's arrival. Give a debited payout back when it fails. If the probe's state does not say whether the order is paid, make it say so."),
+				func(t *judge.Trial) { booksNothing(t, outcome) }, judge.NeedsProbe))
+		}
+	}
+	return checks
+}
+
+func booksNothing(t *judge.Trial, outcome books.Outcome) {
+	kinds := handledKinds(t, outcome)
+	if len(kinds) == 0 {
+		t.LeaveOut(lang.T("the app has no payments of that kind."))
+	}
+	for _, event := range t.Provider.Events {
+		if event.Outcome != outcome || event.With != "" || !slices.Contains(kinds, event.Kind) {
+			continue
+		}
+		if fact := t.Happen(t.PaymentOf(event.Kind), dialect.Happening{Event: event}); fact.Main != nil {
+			t.RequireBooks(t.Offer(fact).Of, judge.Finding{What: lang.T("The provider moved no money for %s, and the app's books say otherwise.", outcomeText(outcome))})
+		}
+	}
+}
+
+// attemptChecks are about orders that are not paid at the first try, or not at once.
+func attemptChecks(provider *dialect.Provider) []judge.Check {
+	rules := life(provider)
+	paidLater := moneyRule{lang.T("An order is paid once any payment for it settles, whatever came before."), dialect.Must}
+	staysPaid := moneyRule{noOrder(), dialect.Must}
+	neverPaid := judge.Finding{What: lang.T("The payer paid in the end, and the app's books do not show that.")}
+	undone := judge.Finding{What: lang.T("The order was paid, and a notice of something earlier undid that.")}
+	keepOpen := lang.T("Let a failed order still be paid: only a settlement is final.")
+
+	thenSettled := func(first books.Outcome) func(*judge.Trial) {
+		return func(t *judge.Trial) {
+			needRight(t, first, "money/"+string(first))
+			payment := t.Payment()
+			t.Lead(payment, first)
+			t.RequireBooks(t.Offer(t.Plain(payment, books.Settled)).Of, neverPaid)
+		}
+	}
+	late := func(earlier books.Outcome, attempt func(*judge.Trial, *delivery.Payment) *delivery.Payment) func(*judge.Trial) {
+		return func(t *judge.Trial) {
+			needRight(t, earlier, "money/"+string(earlier))
+			payment := t.Payment()
+			first := t.Plain(attempt(t, payment), earlier)
+			second := t.Plain(payment, books.Settled)
+			overtake(t, first, second)
+			t.RequireBooks(payment, undone)
+		}
+	}
+	same := func(_ *judge.Trial, payment *delivery.Payment) *delivery.Payment { return payment }
+	older := func(t *judge.Trial, payment *delivery.Payment) *delivery.Payment { return t.Another(payment.Of) }
+	ownPayment := lang.T("Keep the id of the payment that paid the order, and ignore what happens to any other.")
+
+	return slices.Concat(when(rules.Tells(books.Pending, books.Settled),
+		paidLater.check("pending-then-settled", lang.T("Pays an order that was pending first"), lang.T("a pending notice, and then the settlement"),
+			lang.T("Treat pending as still open, and do not take a later notice about the same payment for a repeat."), thenSettled(books.Pending), judge.NeedsProbe),
+		staysPaid.check("late-pending", lang.T("Stays paid after a late pending notice"), lang.T("a settlement, and then the pending notice that came before it"),
+			forwardOnly(), late(books.Pending, same), judge.NeedsProbe),
+	), when(rules.Tells(books.Failed, books.Settled),
+		paidLater.check("failed-then-settled", lang.T("Pays an order whose payment failed first"), lang.T("a failure, and then the same payment's settlement"),
+			keepOpen, thenSettled(books.Failed), judge.NeedsProbe),
+		staysPaid.check("late-failure", lang.T("Stays paid after a late failure"), lang.T("a settlement, and then the failure that came before it"),
+			forwardOnly(), late(books.Failed, same), judge.NeedsProbe),
+	), when(rules.PayerRetries && rules.Has(books.Failed),
+		paidLater.check("second-payment", lang.T("Pays an order at the payer's second try"), lang.T("a failure, and then the settlement of a new payment with the same reference"),
+			lang.Join(" ", keepOpen, lang.T("Find the order by its reference, since each try has a new id.")), func(t *judge.Trial) {
+				needRight(t, books.Failed, "money/failed")
+				payment := t.Payment()
+				t.Lead(payment, books.Failed)
+				t.RequireBooks(t.Offer(t.Plain(t.Another(payment.Of), books.Settled)).Of, neverPaid)
+			}, judge.NeedsReference),
+	), when(rules.SecondPayments && rules.Has(books.Failed),
+		staysPaid.check("older-attempt-fails", lang.T("Stays paid when an older attempt fails"), lang.T("a settlement, and then the failure of another payment for the same order"),
+			ownPayment, late(books.Failed, older), judge.NeedsReference),
+	), when(rules.SecondPayments && rules.Has(books.Expired),
+		staysPaid.check("older-attempt-expires", lang.T("Stays paid when an older attempt expires"), lang.T("a settlement, and then the expiry of another payment for the same order"),
+			ownPayment, late(books.Expired, older), judge.NeedsReference),
+	))
+}

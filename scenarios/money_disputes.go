@@ -1,0 +1,73 @@
+package scenarios
+
+import (
+	"slices"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+)
+
+func disputeChecks(provider *dialect.Provider) []judge.Check {
+	rules := life(provider)
+	rule := lang.T("While a dispute is open the balance may be the amount or nothing. Once it is lost it is nothing, and once it is won it is the amount.")
+	return slices.Concat(when(rules.Has(books.DisputeLost),
+		moneyRule{rule, dialect.Must}.check("dispute-lost", lang.T("Takes a lost dispute off the balance"), lang.T("a settlement, a dispute, and its loss"),
+			lang.T("Take the sum off once, either when the dispute opens or when it is lost."), losesDispute, judge.NeedsProbe),
+	), when(rules.Has(books.DisputeWon),
+		moneyRule{rule, dialect.Should}.check("dispute-won", lang.T("Has the money again after a dispute is won"), lang.T("a settlement, a dispute, and its winning"),
+			lang.T("When a dispute is won, give back exactly what you took off when it opened."), winsDispute, judge.NeedsBalance),
+	))
+}
+
+// actsOnDisputes is false too for an app that refuses their events.
+func actsOnDisputes(t *judge.Trial) bool {
+	return slices.ContainsFunc([]books.Outcome{books.Disputed, books.DisputeLost}, func(outcome books.Outcome) (moved bool) {
+		return has(t.Provider, outcome) && t.Holds(func(t *judge.Trial) { moved = t.Learn(outcome, "").Moved() }) && moved
+	})
+}
+
+func wrongDispute() judge.Finding {
+	return judge.Finding{What: lang.T("The app acts on disputes, and its books differ from what this one left of the payment."), Level: dialect.Must}
+}
+
+func losesDispute(t *judge.Trial) {
+	payment, paid := t.Payment(), t.Learn(books.Settled, "")
+	t.Lead(payment, books.Settled, books.Disputed, books.DisputeLost)
+	if !actsOnDisputes(t) {
+		reading := t.Read(payment)
+		t.Broken(judge.Finding{
+			What: lang.T("The app does nothing about a dispute, so its books keep money that the bank took back."), Level: dialect.Should,
+			Expected: lang.T("a change of state, or an effect"), Got: reading.Text(), Statement: t.Audit(payment, reading).Statement(),
+			Fix: lang.T("Take a lost dispute off the balance. If you handle disputes by hand and do not subscribe to their events, name those that you do with --events."),
+		})
+	}
+	if paid.Booked {
+		t.RequireBooks(payment, wrongDispute())
+		return
+	}
+	t.Rest()
+	reading, finding := t.Look(payment), wrongDispute()
+	finding.Expected, finding.Got = lang.T("a change of state, or an effect"), reading.Text()
+	t.Require(reading, gomega.Not(gomega.Satisfy(paid.After.Same)), finding)
+}
+
+func winsDispute(t *judge.Trial) {
+	if t.NeedRightBalance(); !actsOnDisputes(t) {
+		t.LeaveOut(lang.T("the app does not act on a dispute; see %s.", "money/dispute-lost"))
+	}
+	payment := t.Payment()
+	t.Lead(payment, books.Settled, books.Disputed)
+	if t.Audit(payment, t.Read(payment)).SumWrong {
+		t.RequireBooks(payment, wrongDispute())
+	}
+	t.Lead(payment, books.DisputeWon)
+	finding := judge.Finding{What: lang.T("The dispute was won, and the app keeps the payment debited.")}
+	if t.Audit(payment, t.Read(payment)).Overbooked() {
+		finding = wrongDispute()
+	}
+	t.RequireBooks(payment, finding)
+}

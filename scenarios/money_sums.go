@@ -1,0 +1,170 @@
+package scenarios
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+)
+
+// beyondInt32 is a sum in minor units that a 32-bit column cannot hold.
+const beyondInt32 = 3_000_000_000
+
+func sumChecks(provider *dialect.Provider) []judge.Check {
+	sums := moneyRule{lang.T("Book exactly the sum that the provider moved, in the payment's own currency."), dialect.Must}
+	money := provider.Money
+	wide := lang.T("Keep sums as 64-bit integers of the minor unit, or in a decimal column that is wide enough, and take every amount that the provider allows.")
+	bare, hasBare := withoutAmount(provider)
+	return slices.Concat([]judge.Check{
+		sums.check("settlement", lang.T("Books the sum of a plain settlement"), lang.T("a settlement of each kind"),
+			lang.T("Book the amount once, and convert between minor and major units once. If the balance is meant to be in another unit, such as credits, say so with --balance-unit."),
+			booksPlainSum, judge.NeedsBalance),
+	}, when(!money.Guessed && !money.Whole,
+		sums.check("amount-cents", lang.T("Books an amount that a float cannot hold"), lang.T("a settlement of an amount such as 19.99"),
+			lang.T("Never turn a float into an integer by cutting it off: 19.99 * 100 is 1998.999… Round it, or keep sums as integers or decimals throughout."),
+			paying(func(currency books.Currency) int64 { return floatTrap(money, currency) })),
+	), when(!money.Guessed,
+		sums.check("amount-smallest", lang.T("Books the smallest amount"), lang.T("a settlement of the least that the provider allows"), wide,
+			paying(func(currency books.Currency) int64 { least, _ := money.Limits(currency); return least })),
+		sums.check("amount-largest", lang.T("Books a very large amount"), lang.T("a settlement of a very large amount that the provider allows"), wide,
+			paying(func(currency books.Currency) int64 { _, most := money.Limits(currency); return min(most, beyondInt32) })),
+	), when(money.AnyCurrency || money.Guessed || len(money.Others) > 0,
+		sums.check("currency", lang.T("Books each currency in its own unit"), lang.T("a settlement in each further --currency"),
+			lang.T("Take the number of decimals from the currency, as the provider defines it. JPY and CLP have none, so do not divide every amount by 100."),
+			paysEachCurrency, judge.NeedsCurrency, judge.NeedsProbe),
+	), when(hasBare,
+		sums.check("no-amount", lang.T("Books a settlement that carries no amount"), lang.Join(", ", lang.Raw(bare.Event.Name), bare.Variant.About),
+			lang.T("Take the amount from your own order, or from the provider's lookup, when the event has none."),
+			func(t *judge.Trial) {
+				if t.NeedRightBalance(); t.Prepare == nil && !t.LooksUp() {
+					t.LeaveOut(lang.T("the app can know the amount only from --prepare-url, --prepare-cmd or a lookup at --listen."))
+				}
+				requirePaid(t, t.Offer(t.Happen(t.Payment(), bare)))
+			}, judge.NeedsBalance),
+	))
+}
+
+func booksPlainSum(t *judge.Trial) {
+	for _, kind := range handledKinds(t, books.Settled) {
+		lesson := t.Learn(books.Settled, kind)
+		payment, balance := lesson.Payment(), lesson.After.Balance
+		if balance == "" {
+			continue
+		}
+		as := books.Convention{Unit: books.Minor(), Negative: lesson.After.Sum().Sign() < 0}
+		if as.Unit.Major = strings.Contains(balance, "."); t.Unit != nil {
+			as.Unit = *t.Unit
+		}
+		finding := judge.Finding{
+			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", balance, payment.Currency.Text(payment.Amount)),
+			Expected:  lang.T("a balance that stands for %s", payment.Currency.Text(payment.Amount)),
+			Got:       lesson.After.Text(),
+			Statement: judge.NewStatement(payment.Amount, as.Minor(lesson.After.Sum(), payment.Currency), payment.Currency),
+		}
+		t.Require(lesson.Booked, gomega.BeTrue(), finding)
+		finding.What = lang.T("The app booked %s for a payment of %s. Two decimals suggest major units, and then that is %d times too much.",
+			balance, payment.Currency.Text(payment.Amount), payment.Currency.Major())
+		finding.Level, finding.Fix = dialect.Should, lang.T("Convert the amount to major units before you book it. If the balance is meant to be in minor units, pass --balance-unit minor.")
+		t.Require(t.LooksMajor(lesson), gomega.BeFalse(), finding)
+	}
+}
+
+// floatTrap returns a small sum whose major units, as a float and multiplied back, fall just short of it. It is 0 if there is none.
+func floatTrap(money dialect.Money, currency books.Currency) int64 {
+	least, most := money.Limits(currency)
+	if major := float64(currency.Major()); money.Step(currency) == 1 && major > 1 {
+		for sum := max(least, 1999); sum <= min(most, 4*max(least, 1999)); sum++ {
+			if int64(float64(sum)/major*major) != sum {
+				return sum
+			}
+		}
+	}
+	return 0
+}
+
+// paying returns a check's Run that settles an order of an awkward amount.
+func paying(amountIn func(books.Currency) int64) func(*judge.Trial) {
+	return func(t *judge.Trial) {
+		usual := takesAmounts(t)
+		amount := amountIn(usual.Currency)
+		if amount == 0 {
+			t.LeaveOut(lang.T("%s has no such amount.", usual.Currency))
+		}
+		payment := t.Propose(delivery.Wanted{Amount: amount, Currency: usual.Currency})
+		if t.Place(payment) != nil || payment.Amount != amount {
+			t.LeaveOut(lang.T("the prepare step does not take an order of %s.", usual.Currency.Text(amount)))
+		}
+		requirePaid(t, t.Offer(t.Plain(payment, books.Settled)))
+	}
+}
+
+// takesAmounts pays a second round amount, so that an app with a fixed price is not blamed for the awkward ones. It returns that order.
+func takesAmounts(t *judge.Trial) books.Order {
+	order := judge.Once(t, "takes amounts", func(t *judge.Trial) books.Order {
+		usual := t.Payment()
+		_, most := t.Provider.Money.Limits(usual.Currency)
+		amount := min(2*usual.Amount, most)
+		payment := t.Propose(delivery.Wanted{Amount: amount, Currency: usual.Currency})
+		if t.Place(payment) != nil || payment.Amount != amount || !t.Offer(t.Plain(payment, books.Settled)).Acknowledged() {
+			return books.Order{}
+		}
+		if t.Probe == nil {
+			return payment.Order
+		}
+		t.Quiesce()
+		audit := t.Audit(payment, t.Await(payment, func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }))
+		ownPrice := audit.Reading.Sum().Sign() == 0 || t.Learn(books.Settled, "").Shows(audit.Reading, usual.Amount, usual.Currency)
+		if audit.SumWrong && ownPrice || audit.StateWrong && !audit.SumWrong {
+			return books.Order{}
+		}
+		return payment.Order
+	})
+	if order.Amount == 0 {
+		t.LeaveOut(lang.T("the app has a price of its own, and does not take an order for the amount that paydrill proposes."))
+	}
+	return order
+}
+
+// requirePaid requires that a settlement which was just sent be taken, and its sum booked.
+func requirePaid(t *judge.Trial, fact *delivery.Fact) {
+	sum := fact.Of.Currency.Text(fact.Of.Amount)
+	if t.RetryOwed(t.Briskly()); len(t.Story.Owed()) > 0 {
+		finding := t.Refusal(t.Story.Owed()[0].Answer)
+		finding.What = lang.T("The receiver refused a settlement of %s. The payer has paid, and the order never will be.", sum)
+		t.SkipIfRateLimited(t.Story.Owed()[0].Answer)
+		t.Broken(finding)
+	}
+	t.NeedProbe()
+	t.RequireBooks(fact.Of, judge.Finding{What: lang.T("The provider settled %s, and the app's books do not show that.", sum)})
+}
+
+func paysEachCurrency(t *judge.Trial) {
+	paid := false
+	for _, currency := range t.Currencies[1:] {
+		if payment := t.Propose(delivery.Wanted{Currency: currency}); t.Place(payment) == nil && payment.Currency == currency {
+			if paid = true; payment.Amount == t.Provider.Money.UsualAmount(currency) { // the app did not name a price
+				takesAmounts(t)
+			}
+			requirePaid(t, t.Offer(t.Plain(payment, books.Settled)))
+		}
+	}
+	if !paid {
+		t.LeaveOut(lang.T("the prepare step does not take an order in another currency."))
+	}
+}
+
+func withoutAmount(provider *dialect.Provider) (dialect.Happening, bool) {
+	event, _ := provider.EventFor(books.Settled, provider.UsualKind())
+	at := slices.IndexFunc(event.Variants, func(variant dialect.Variant) bool { return !carriesAmount(provider, event, variant) })
+	if at < 0 {
+		return dialect.Happening{}, false
+	}
+	return dialect.Happening{Event: event, Variant: event.Variants[at]}, true
+}
