@@ -220,9 +220,9 @@ func (s *Server) serveLookup(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case failing:
-		dialect.WriteJSON(w, http.StatusServiceUnavailable, lookup.Problem("unavailable", "paydrill failed this lookup on purpose; try again"))
+		s.provider.API.Refused(&dialect.Refusal{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: "paydrill failed this lookup on purpose; try again"}).Send(w)
 	case record == nil:
-		dialect.WriteJSON(w, http.StatusNotFound, lookup.Problem("not_found", "this run has no such payment"))
+		s.provider.API.Refused(&dialect.Refusal{Status: http.StatusNotFound, Code: "not_found", Message: "this run has no such payment"}).Send(w)
 	default:
 		dialect.WriteJSON(w, http.StatusOK, lookup.Reply(record))
 	}
