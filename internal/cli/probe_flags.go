@@ -78,6 +78,7 @@ func (f *probeFlags) apply(config *judge.Config) error {
 // senderFor passes --header on only to the receiver's own host and port, since it may be a credential.
 func (f *probeFlags) senderFor(address string, config *judge.Config) (*sender.Sender, error) {
 	options := config.Sender
+	config.OtherURLs = append(config.OtherURLs, address)
 	own, err := parseHeaders("--probe-header", f.headers)
 	if err != nil {
 		return nil, err

@@ -71,6 +71,8 @@ type Config struct {
 	Language   lang.Language
 	// Hidden lists further secrets to keep out of the report.
 	Hidden []string
+	// OtherURLs are those that the probe and the like call, whose credentials stay out of it too.
+	OtherURLs []string
 }
 
 // Narrow returns a provider as a Config takes it: on one rail, and with another deadline unless that is 0.

@@ -60,7 +60,7 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 
 // Redactor hides the secrets that the Config holds.
 func (c Config) Redactor() *redact.Redactor {
-	return redact.New(c.URL, c.Sender.Headers, append([]string{c.Secret, c.OtherSecret}, c.Hidden...)...)
+	return redact.ForURLs(append([]string{c.URL}, c.OtherURLs...), c.Sender.Headers, append([]string{c.Secret, c.OtherSecret}, c.Hidden...)...)
 }
 
 func (s *Session) servesLookup() bool { return s.API != nil && s.Provider.API.Lookup != nil }

@@ -26,7 +26,7 @@ var (
 	credentialName = regexp.MustCompile(`(?i)` + credentialWords + `|^(key|code|sig|pass)$`)
 	// describingHeader names the headers that say what a request is, and so hold no credential.
 	describingHeader = regexp.MustCompile(`(?i)^(host|user-agent|content-.*|accept.*|x-forwarded-(host|proto|port|for))$`)
-	placeholder      = regexp.MustCompile(`^\{\w+\}$`)
+	placeholder      = regexp.MustCompile(`\{\w+\}`)
 	urlUser          = regexp.MustCompile(`(://)[^/?#\s'"]+@`)
 	assignment       = regexp.MustCompile(`(?i)((?:[\w-]*(?:` + credentialWords + `)[\w-]*|[?&](?:key|code|sig|pass))=)('[^']*'|"[^"]*"|[^\s&'"]+)`)
 	headerInText     = regexp.MustCompile(`(?i)(['"][\w-]*(?:` + credentialWords + `)[\w-]*: ?)([^'"]+)`)
@@ -44,6 +44,11 @@ type Redactor struct {
 // New makes a Redactor for a target URL, the extra headers sent to it, and other secrets. All may
 // be empty. Any value in the URL's query or in a header might be a credential, so each is hidden.
 func New(target string, headers wire.Header, secrets ...string) *Redactor {
+	return ForURLs([]string{target}, headers, secrets...)
+}
+
+// ForURLs is New for a run that calls several URLs.
+func ForURLs(urls []string, headers wire.Header, secrets ...string) *Redactor {
 	known, echoed := masks{}, masks{}
 	for _, secret := range secrets {
 		known.add(secret, shortest)
@@ -56,7 +61,9 @@ func New(target string, headers wire.Header, secrets ...string) *Redactor {
 			}
 		}
 	}
-	known.addURL(target, echoed)
+	for _, target := range urls {
+		known.addURL(target, echoed)
+	}
 	maps.Copy(echoed, known)
 	return &Redactor{known.replacer(), echoed.replacer(), headers}
 }
