@@ -36,7 +36,6 @@
 "with the txId of the payment that it reverses": "con el txId del pago que reversa"
 "with a new txId": "con un txId nuevo"
 "with no signature or timestamp, as sent while the rail has no key": "sin firma ni marca de tiempo, como se envía mientras el riel no tiene clave"
-"Rivopay only advises dedupe, so this is a warning; the double credit is just as real.": "Rivopay solo recomienda deduplicar, así que esto es una advertencia; el doble abono es igual de real."
 "This trap is Rivopay's: it advises dedupe on txId, and a reversal may carry the txId of its payment.": "Esta trampa es de Rivopay: recomienda deduplicar por txId, y un reverso puede traer el txId de su pago."
 "Rivopay does not say whether a reversal in Colombia has its own txId, so this is a warning.": "Rivopay no dice si en Colombia un reverso tiene su propio txId, así que esto es una advertencia."
 "This trap is Rivopay's: it tells receivers to answer 200 even after an internal error.": "Esta trampa es de Rivopay: pide a los receptores responder 200 incluso después de un error interno."
