@@ -2,7 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -16,37 +21,91 @@ import (
 
 // captureFlags are on the commands that read a capture.
 type captureFlags struct {
-	provider providerFlag
-	secret   secretFlags
-	only     int
+	provider        providerFlag
+	secret          secretFlags
+	only            int
+	paymentID, path string
 }
 
 func (f *captureFlags) register(cmd *cobra.Command) {
 	f.provider.register(cmd)
 	f.secret.register(cmd)
 	cmd.Flags().IntVar(&f.only, "request", 0, "take only the webhook with this `number`, as explain lists them")
+	cmd.Flags().StringVar(&f.paymentID, "payment-id", "", "take only what is about the payment with this `id`")
+	cmd.Flags().StringVar(&f.path, "path", "", "take only what was sent to this `route`, such as /webhooks/pagos")
 }
 
-func (f *captureFlags) options(cmd *cobra.Command, path string) (options explain.Options, err error) {
-	if path == "-" && f.secret.file == "-" {
+func (f *captureFlags) options(cmd *cobra.Command, paths []string) (options explain.Options, err error) {
+	if slices.Contains(paths, "-") && f.secret.file == "-" {
 		return options, fmt.Errorf("the capture and the secret cannot both come from stdin; set PAYDRILL_SECRET")
 	}
-	options = explain.Options{Providers: providers.All(), Only: f.only}
+	options = explain.Options{Providers: providers.All(), Only: f.only, PaymentID: strings.TrimSpace(f.paymentID), Path: strings.TrimSpace(f.path)}
 	if f.provider.name != "" {
 		provider, err := f.provider.load(cmd)
 		if err != nil {
 			return options, err
 		}
-		options.Providers = []*dialect.Provider{provider}
+		options.Providers, options.Others = []*dialect.Provider{provider}, options.Providers
 	}
 	options.Secret, err = f.secret.load(cmd)
 	return options, err
 }
 
-func readCaptureFile(cmd *cobra.Command, path string) (*capture.Capture, error) {
+// readTicket reads files together, in any form, and shows its progress through large ones.
+func readTicket(cmd *cobra.Command, paths []string, options explain.Options) (*capture.Capture, error) {
+	var files []explain.File
+	var read atomic.Int64
+	var size int64
+	for i, path := range paths {
+		if slices.ContainsFunc(paths[:i], func(earlier string) bool { return earlier == path || isSameFile(earlier, path) }) {
+			continue // or each delivery would seem to have come twice
+		}
+		source := cmd.InOrStdin()
+		if askForPaste(cmd, path); path != "-" {
+			file, err := os.Open(path)
+			if err != nil {
+				return nil, cannotRead(path, err)
+			}
+			defer file.Close()
+			turnOf(cmd).noteInput(file.Stat())
+			if info, err := file.Stat(); err == nil && info.IsDir() {
+				return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s", path, filepath.Join(path, "*"))
+			} else if err == nil {
+				size += info.Size()
+			}
+			source = file
+		}
+		files = append(files, explain.File{Name: captureName(path), Text: countedReader{source, &read}})
+	}
+	defer liveProgress(cmd.ErrOrStderr(), func() (float64, string) {
+		if done := read.Load(); done > capture.MaxPaste {
+			return min(1, float64(done)/float64(max(size, done))), fmt.Sprintf("%d MiB read", done>>20)
+		}
+		return 0, ""
+	})()
+	return explain.Read(cmd.Context(), files, options)
+}
+
+type countedReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countedReader) Read(into []byte) (int, error) {
+	n, err := r.Reader.Read(into)
+	r.count.Add(int64(n))
+	return n, err
+}
+
+func askForPaste(cmd *cobra.Command, path string) {
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && path == "-" && term.IsTerminal(int(stdin.Fd())) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "Paste the request, then press Enter and Ctrl-D (on Windows, Ctrl-Z and Enter).")
 	}
+}
+
+// readCaptureFile reads only the documented forms, which need no provider to be known.
+func readCaptureFile(cmd *cobra.Command, path string) (*capture.Capture, error) {
+	askForPaste(cmd, path)
 	data, err := readFile(cmd, path, capture.MaxSize, textfile.Text)
 	if err != nil {
 		return nil, err
@@ -59,8 +118,12 @@ func aboutCapture(path string, err error) error {
 	if err == nil {
 		return nil
 	}
+	return fmt.Errorf("%s: %w", captureName(path), err)
+}
+
+func captureName(path string) string {
 	if path == "-" {
-		path = "the paste"
+		return "the paste"
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return path
 }

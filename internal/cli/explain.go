@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,19 +31,21 @@ type explainFlags struct {
 func explainCommand() *cobra.Command {
 	var f explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain FILE",
-		Short: "Say what a captured webhook or a delivery history shows, and whose fault it is",
-		Long: `explain reads a capture, recognises its provider, and judges its signature and its freshness. It works offline.
+		Use:   "explain FILE...",
+		Short: "Say what a customer's webhooks, logs or tables show, and whose fault it is",
+		Long: `explain finds the webhooks in what a customer sent, judges each signature and its freshness, and says what went
+wrong payment by payment. It works offline.
 
-FILE, or - for a paste, may be raw HTTP, headers and a body, a curl command, a HAR file, an ngrok or webhook.site
-export, an AWS Lambda event, or a provider's event with its deliveries. Chat text around it does no harm.
+FILE, or - for a paste, may be any text: a log, an access log, a chat, a table as CSV, raw HTTP, a curl command, a HAR
+file, a tool's export, or a provider's list of events. Several files are read together.
 
-It exits 1 if a signature is invalid or absent.`,
+It exits 1 if a signature is invalid or absent, and 2 if nothing could be read well enough to judge.`,
 		Example: `  paydrill explain ticket.txt --secret-file secret.txt
   paydrill explain ticket.txt --secret-file secret.txt --computed e036bccb… --reply --lang es
-  paydrill explain event.json --scenario ticket.yaml
-  paydrill explain requests.har --jwks keys.json --json -`,
-		Args: needs(1, 1),
+  paydrill explain app.log --payment-id 7d03be51c9aa --scenario ticket.yaml
+  paydrill explain events.json credits.csv
+  paydrill explain access.log --path /webhooks/pagos`,
+		Args: needs(1, 100),
 		RunE: f.run,
 	}
 	f.register(cmd)
@@ -59,17 +63,17 @@ It exits 1 if a signature is invalid or absent.`,
 }
 
 func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
-	options, err := f.explainOptions(cmd, args[0])
+	options, err := f.explainOptions(cmd, args)
 	if err != nil {
 		return err
 	}
-	captured, err := readCaptureFile(cmd, args[0])
+	captured, err := readTicket(cmd, args, options)
 	if err != nil {
 		return err
 	}
 	explanation, err := explain.Explain(captured, options)
 	if err != nil {
-		return aboutCapture(args[0], err)
+		return aboutCapture(strings.Join(args, ", "), err)
 	}
 	if err := errors.Join(f.writeScenario(cmd, captured, options), f.write(cmd, explanation)); err != nil {
 		return err
@@ -77,16 +81,19 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if explanation.AtFault() {
 		return errAtFault
 	}
+	if explanation.Unjudged() {
+		return errors.New("no signature could be judged from this copy")
+	}
 	return nil
 }
 
-func (f *explainFlags) explainOptions(cmd *cobra.Command, path string) (explain.Options, error) {
-	options, err := f.options(cmd, path)
+func (f *explainFlags) explainOptions(cmd *cobra.Command, paths []string) (explain.Options, error) {
+	options, err := f.options(cmd, paths)
 	if err != nil {
 		return options, err
 	}
 	for _, output := range []string{f.json, f.scenario} {
-		if isSameFile(output, path) || isSameFile(output, f.secret.file) {
+		if slices.ContainsFunc(append([]string{f.secret.file}, paths...), func(input string) bool { return isSameFile(output, input) }) {
 			return options, fmt.Errorf("writing %s would overwrite an input; choose another name", output)
 		}
 	}

@@ -3,11 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/keycache"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
@@ -56,7 +54,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("--to: %w", err)
 	}
-	options, err := f.options(cmd, args[0])
+	options, err := f.options(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -69,7 +67,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer client.Close()
-	captured, err := f.source.read(cmd, client, args[0])
+	captured, err := f.source.read(cmd, client, args[0], options)
 	if err != nil {
 		return err
 	}
@@ -77,77 +75,12 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return aboutCapture(args[0], err)
 	}
-	keys, err := f.signingKeys(cmd, items, options.Secret)
-	if err != nil {
-		return err
+	accepted, err := replay.Run{
+		Client: client, Redactor: redact.New(target.String(), sending.Headers, options.Secret), Secret: options.Secret, KeyDir: keycache.DefaultDir(),
+		Resign: f.resign, Print: f.print, Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr(),
+	}.Send(cmd.Context(), items)
+	if err == nil && !accepted {
+		return errAtFault
 	}
-	return f.send(cmd, client, items, keys, redact.New(target.String(), sending.Headers, options.Secret))
-}
-
-// signingKeys finds a key for each provider whose requests are to be signed, before any is sent.
-func (f *replayFlags) signingKeys(cmd *cobra.Command, items []replay.Item, secret string) (map[*dialect.Provider]dialect.Key, error) {
-	keys := map[*dialect.Provider]dialect.Key{}
-	for _, item := range items {
-		provider := item.Provider
-		switch _, have := keys[provider]; {
-		case have, !f.resign && !item.Rebuilt:
-			continue
-		case provider == nil:
-			return nil, errors.New("--resign needs to know whose request this is; pass --provider")
-		case provider.PublishesKeys():
-			pairs, err := keycache.Load(keycache.DefaultDir(), provider.Scheme)
-			if err != nil {
-				return nil, err
-			}
-			keys[provider] = pairs.Published[0]
-			fmt.Fprintf(cmd.ErrOrStderr(), "Signing with paydrill's own key %s. The receiver finds it in the JWKS of `paydrill serve --provider %s`.\n", keys[provider].ID, provider.Name)
-			continue
-		}
-		err := provider.CheckSecret(secret, false)
-		if err != nil && item.Rebuilt {
-			err = fmt.Errorf("a dump holds no signature, so its replay is a reconstruction that must be signed; %w", err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		keys[provider], _ = provider.Scheme.KeyFrom(secret) // CheckSecret has read it
-	}
-	return keys, nil
-}
-
-func (f *replayFlags) send(cmd *cobra.Command, client *sender.Sender, items []replay.Item, keys map[*dialect.Provider]dialect.Key, redactor *redact.Redactor) (result error) {
-	for _, item := range items {
-		how := "as captured"
-		if key, ok := keys[item.Provider]; ok {
-			signed, err := item.Provider.Scheme.Sign(item.Request, time.Now(), key)
-			if err != nil {
-				return err
-			}
-			item.Request, how = signed, "signed afresh"
-		}
-		for _, note := range item.Notes {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
-		}
-		if f.print {
-			item.Request.URL = redactor.Typed(item.Request.URL)
-			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(redactor.Secrets(sender.Curl(item.Request))))
-			continue
-		}
-		exchange := client.Send(cmd.Context(), item.Request, item.Deadline())
-		if err := errors.Join(cmd.Context().Err(), client.Undelivered(exchange)); err != nil {
-			return err
-		}
-		fmt.Fprintf(cmd.OutOrStdout(), "%s, %s: %s (%.0f ms)\n", redactor.Text(item.Label), how, sender.Describe(exchange), exchange.DurationMs)
-		if item.Accepted(exchange) {
-			continue
-		}
-		result = errAtFault
-		if exchange.Response != nil && len(exchange.Response.Body) > 0 {
-			fmt.Fprintln(cmd.OutOrStdout(), "  it said:", redact.Excerpt(redactor.Text(string(exchange.Response.Body)), 200))
-		}
-		if item.Stale(time.Now()) {
-			fmt.Fprintln(cmd.OutOrStdout(), "  Its timestamp is stale by now, so a correct receiver refuses it. --resign sends it with the present time.")
-		}
-	}
-	return result
+	return err
 }

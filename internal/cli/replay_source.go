@@ -8,6 +8,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/explain"
 	"github.com/paydrill/paydrill/internal/support/replay"
 )
 
@@ -19,12 +20,12 @@ func (f *replaySourceFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.token, "control-token", "", "the `token` of the sink or sandbox, if it has one")
 }
 
-func (f *replaySourceFlags) read(cmd *cobra.Command, client *sender.Sender, from string) (*capture.Capture, error) {
+func (f *replaySourceFlags) read(cmd *cobra.Command, client *sender.Sender, from string, options explain.Options) (*capture.Capture, error) {
 	if !strings.HasPrefix(from, "http://") && !strings.HasPrefix(from, "https://") {
 		if f.event != "" {
 			return nil, errors.New("--event needs the URL of a running sandbox in place of FILE; in a file, pick with --request")
 		}
-		return readCaptureFile(cmd, from)
+		return readTicket(cmd, []string{from}, options)
 	}
 	address, err := sender.ParseURL(from)
 	if err != nil {

@@ -58,6 +58,9 @@ func TestSupportCommands(t *testing.T) {
 		if err := os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "docs", "ticket"))); err != nil {
 			return err
 		}
+		if err := os.CopyFS(filepath.Join(env.WorkDir, "logs"), os.DirFS(filepath.Join(root, "internal", "support", "explain", "testdata", "logs"))); err != nil {
+			return err
+		}
 		return os.CopyFS(env.WorkDir, os.DirFS(filepath.Join(root, "internal", "support", "capture", "testdata")))
 	})
 }

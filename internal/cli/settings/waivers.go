@@ -1,12 +1,9 @@
 package settings
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
-	"time"
 
+	"github.com/paydrill/paydrill/internal/shared/calendar"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
 )
@@ -40,44 +37,9 @@ func readWaivers(value yamlfile.Value) ([]reports.Waiver, error) {
 // day is a date, kept as 2027-01-31 however it was written.
 type day string
 
-var (
-	timeOfDay = regexp.MustCompile(`[t ] ?\d{1,2}:\d\d.*$`)
-	datePart  = regexp.MustCompile(`\d+|\pL+`)
-)
-
 // UnmarshalText takes any spelling that has one reading.
 func (d *day) UnmarshalText(text []byte) error {
-	parts := datePart.FindAllString(timeOfDay.ReplaceAllString(strings.ToLower(string(text)), ""), -1)
-	parts = slices.DeleteFunc(parts, func(word string) bool {
-		return slices.Contains([]string{"de", "del", "of", "st", "nd", "rd", "th"}, word)
-	})
-	for i, word := range parts {
-		parts[i] = englishMonth(word)
-	}
-	var readings []string
-	for _, layout := range []string{"2006 1 2", "20060102", "2 1 2006", "1 2 2006", "2 Jan 2006", "Jan 2 2006", "2006 Jan 2"} {
-		if date, err := time.Parse(layout, strings.Join(parts, " ")); err == nil {
-			readings = append(readings, date.Format(time.DateOnly))
-		}
-	}
-	switch readings = slices.Compact(readings); len(readings) {
-	case 0:
-		return fmt.Errorf("%.60q is not a date with a day, a month and a four-digit year; write it as 2027-01-31", text)
-	case 1:
-		*d = day(readings[0])
-		return nil
-	}
-	return fmt.Errorf("%.60q could be %s or %s; write the one that you mean, with the year first", text, readings[0], readings[1])
-}
-
-// englishMonth shortens a month's name, in English or Spanish, and leaves any other word as it is.
-func englishMonth(word string) string {
-	spanish := strings.Fields("enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre")
-	for i, name := range spanish {
-		english := strings.ToLower(time.Month(i + 1).String())
-		if len(word) >= 3 && (strings.HasPrefix(english, word) || strings.HasPrefix(name, word)) {
-			return english[:3]
-		}
-	}
-	return word
+	date, err := calendar.Day(string(text))
+	*d = day(date)
+	return err
 }

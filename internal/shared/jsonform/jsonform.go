@@ -52,6 +52,9 @@ func (f Form) Rewrite(body []byte) []byte {
 	return f.appendValue(nil, gjson.ParseBytes(body), 0)
 }
 
+// String writes text as a JSON string, with nothing escaped that need not be.
+func String(text string) []byte { return Form{}.appendString(nil, text) }
+
 func (f Form) appendValue(out []byte, value gjson.Result, depth int) []byte {
 	if value.Type == gjson.String {
 		return f.appendString(out, value.Str)

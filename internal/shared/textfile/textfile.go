@@ -23,8 +23,11 @@ func Bytes(r io.Reader, limit int64) ([]byte, error) {
 
 // Text is Bytes for text: a byte-order mark is dropped, and UTF-16 behind one becomes UTF-8.
 func Text(r io.Reader, limit int64) ([]byte, error) {
-	return Bytes(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit)
+	return Bytes(Stream(r), limit)
 }
+
+// Stream is Text for what is too large to hold.
+func Stream(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 func size(bytes int64) string {
 	if bytes >= 1<<20 {

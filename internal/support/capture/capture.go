@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -15,8 +16,8 @@ import (
 // The limits of a capture.
 const (
 	MaxSize = 128 << 20
-	// maxPaste is for the forms that are not JSON.
-	maxPaste   = 16 << 20
+	// MaxPaste is for the forms that are not JSON.
+	MaxPaste   = 16 << 20
 	maxCommand = 256 << 10
 	maxDepth   = 200
 	maxHeaders = 500
@@ -37,6 +38,10 @@ const (
 	Lambda      Form = "lambda"
 	Paydrill    Form = "paydrill" // what the sink or the sandbox recorded
 	EventDump   Form = "event-dump"
+	Record      Form = "json-record" // any other JSON with headers and a body
+	Text        Form = "text"        // a log, a chat or a table, in which webhooks were searched for
+	AccessLog   Form = "access-log"
+	Several     Form = "several" // files of different forms
 )
 
 // Forms says what Read looks for, for an error or a help text.
@@ -49,7 +54,47 @@ type Capture struct {
 	// Requests holds those that have a body, in the capture's order.
 	Requests []Request
 	Dumps    []Dump
+	Hits     []Hit
+	Mentions []Mention
+	// Unplaced lists where there is something like a signature that belongs to no request.
+	Unplaced []Place
+	// Files names those that were read together, and Skipped those among them that held nothing.
+	Files, Skipped []string
 }
+
+// Add takes in what a file holds.
+func (c *Capture) Add(file string, other *Capture) {
+	if c.Form = cmp.Or(c.Form, other.Form); c.Form != other.Form {
+		c.Form = Several
+	}
+	for i := range other.Requests {
+		other.Requests[i].Place.File = file
+	}
+	c.Requests, c.Dumps, c.Hits = grown(c.Requests, other.Requests), grown(c.Dumps, other.Dumps), grown(c.Hits, other.Hits)
+	c.Mentions, c.Unplaced, c.Files = grown(c.Mentions, other.Mentions), grown(c.Unplaced, other.Unplaced), append(c.Files, file)
+}
+
+// grown is append, without copying a large first file.
+func grown[T any](have, more []T) []T {
+	if have == nil {
+		return more
+	}
+	return append(have, more...)
+}
+
+// Empty reports whether nothing at all was found.
+func (c *Capture) Empty() bool { return len(c.Requests)+len(c.Dumps)+len(c.Hits)+len(c.Mentions) == 0 }
+
+// Copy is how far a body is from the bytes that were sent.
+type Copy uint8
+
+// The kinds of Copy, the best first.
+const (
+	Verbatim Copy = iota
+	Parsed        // JSON that a program wrote from what it had parsed
+	Printed       // a language's own way to show an object, turned into JSON
+	Broken        // not JSON: cut short or damaged
+)
 
 // Request is a captured request. Its body is as the capture has it, damage included.
 type Request struct {
@@ -64,6 +109,16 @@ type Request struct {
 	Exact bool
 	// Unexpanded is a shell variable or substitution that was kept as text.
 	Unexpanded string
+	Form       Form
+	Copy       Copy
+	// Took is how long the receiver worked, where that was recorded.
+	Took time.Duration
+	// Place is where the body is. Only its file is known for a documented form.
+	Place Place
+	// Pieces is set for a request that was pieced together from text.
+	Pieces *Pieces
+	// Stray is the line of something like a signature that is not among its headers, or 0.
+	Stray int
 }
 
 // DeclaredLength returns the request's Content-Length, if it has one.
@@ -76,15 +131,21 @@ func declaredLength(headers wire.Header) (int, bool) {
 
 // Of makes a capture of a request that is already in hand.
 func Of(request wire.Request, received time.Time) *Capture {
-	return &Capture{Form: Paydrill, Requests: []Request{{Request: request, Received: Moment{Time: received}, Exact: true}}}
+	return &Capture{Form: Paydrill, Requests: []Request{{Request: request, Form: Paydrill, Received: Moment{Time: received}, Exact: true}}}
 }
 
 // Read recognises the form of a capture, and reads it. The data is what textfile.Text returns.
-func Read(data []byte) (*Capture, error) {
-	if len(data) > MaxSize {
+func Read(data []byte) (*Capture, error) { return ReadText(string(data)) }
+
+// ErrNoRequest is in the error for a text that is none of the forms.
+var ErrNoRequest = errors.New("it holds no request with a body")
+
+// ReadText is Read for text that is a string already.
+func ReadText(text string) (*Capture, error) {
+	if len(text) > MaxSize {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
 	}
-	text := strings.TrimPrefix(string(data), "\ufeff")
+	text = strings.TrimPrefix(text, "\ufeff")
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New("it is empty; paste " + Forms)
 	}
@@ -93,7 +154,7 @@ func Read(data []byte) (*Capture, error) {
 		return nil, err
 	}
 	if len(found.Requests)+len(found.Dumps) == 0 {
-		return nil, errors.New("it holds no request with a body; looked for " + Forms)
+		return nil, fmt.Errorf("%w; looked for %s", ErrNoRequest, Forms)
 	}
 	for _, request := range found.Requests {
 		if len(request.Headers) > maxHeaders {
@@ -107,8 +168,8 @@ func readAnyForm(text string) (*Capture, error) {
 	if exported, err := readExport(text); err != nil || exported.Form != "" {
 		return exported, err
 	}
-	if len(text) > maxPaste {
-		return nil, fmt.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", maxPaste>>20)
+	if len(text) > MaxPaste {
+		return nil, fmt.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", MaxPaste>>20)
 	}
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
@@ -126,7 +187,7 @@ func readAnyForm(text string) (*Capture, error) {
 }
 
 func (c *Capture) add(form Form, request Request) {
-	c.Form = form
+	c.Form, request.Form = form, form
 	if len(request.Body) == 0 {
 		return
 	}

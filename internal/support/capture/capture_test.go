@@ -68,6 +68,13 @@ func quirks() []quirk {
 		{"curl in chat", "Ana: it's this\n```\n$ curl https://a.example \\ \r\n\r\n -H 'x-signature: abc' \\\r\n -d '" + body + "'\n```\nit's odd", capture.Curl, ""},
 		{"inline code", "I ran `curl -H 'x-signature: abc' -d '" + body + "'` and it's 401", capture.Curl, ""},
 		{"backslashes lost", "curl https://a.example\n -H 'x-signature: abc'\n --json '" + body + "'\nit's odd", capture.Curl, ""},
+		{"two --json", `curl -H 'x-signature: abc' --json '` + body[:9] + `' --json '` + body[9:] + `'`, capture.Curl, ""},
+		{"a here-document", "curl --data-binary @- <<'EOF' \\\n -H 'x-signature: abc'\n" + body + "\nEOF\nit's odd", capture.Curl, body + "\n"},
+		{"a here-document, piped", "cat <<EOF | curl -H 'x-signature: abc' -d @-\n" + body + "\nEOF\n", capture.Curl, ""},
+		{"a here-document, substituted", "curl -d \"$(cat <<'EOF'\n" + body + "\nEOF\n)\" -H 'x-signature: abc'", capture.Curl, ""},
+		{"a here-string", "curl -H 'x-signature: abc' -d @- <<< '" + body + "'", capture.Curl, ""},
+		{"echo", "echo -n '" + body + "' | curl -H 'x-signature: abc' --json @-", capture.Curl, ""},
+		{"headers and a body in JSON", `{"headers":` + mapped + `,"body":` + quoted(body) + `}`, capture.Record, ""},
 		{"cmd", "curl ^\"https://a.example/^\" ^\r\n  -H ^\"x-signature: abc^\" ^\r\n  --data-raw ^\"^{^\\^\"reference^\\^\":^\\^\"N^ómina 1/2^!^\\^\"^}^\"\r\nthanks", capture.CurlCmd, ""},
 		{"cmd line ends", "curl ^\"a^\" -H ^\"x-signature: abc^\" -d ^\"a^\n\nb^\\^\\u ^%^c^\"", capture.CurlCmd, "a\nb\\u %c"},
 		{"older cmd", "curl \"https://a.example/\" ^\n -H \"x-signature: abc\" ^\n -d \"{\\\"reference\\\":\"\"Nómina 1/2!\"\"}\"", capture.CurlCmd, ""},
@@ -115,6 +122,10 @@ func TestDetailsAroundTheBody(t *testing.T) {
 	g.Expect(read(g, `curl -H 'x-empty;' -H 'x-removed:' -d x`).Requests[0].Headers).To(Equal(wire.Header{"x-empty": {""}}))
 	g.Expect(read(g, `curl -H "x-signature: $SIG" -d x`).Requests[0].Unexpanded).To(Equal("$SIG"))
 	g.Expect(read(g, "curl -d a ;\ncurl -d b\n").Requests).To(HaveLen(2))
+	for _, options := range []string{"--new-option hunter22 https://a.example", "https://a.example --new-option hunter22", "--compressed https://a.example"} {
+		g.Expect(read(g, "curl "+options+" -d x").Requests[0].URL).To(Equal("https://a.example"), options)
+	}
+	g.Expect(read(g, "curl --new-option hunter22 -d x").Requests[0].URL).To(BeEmpty())
 
 	two := read(g, raw+"\nHTTP/1.1 500 Oops\n\n"+raw+"\n\nHTTP/2 401\n").Requests
 	g.Expect(two).To(HaveExactElements(HaveField("Status", 500), HaveField("Status", 401)))
@@ -159,7 +170,9 @@ func TestMoments(t *testing.T) {
 	for text, noZone := range map[string]bool{
 		"2026-07-28T20:21:35Z": false, "2026-07-28t15:21:35-05:00": false, "2026-07-28 16:21:35 -0400": false, "2026/07/28 20:21:35 UTC": false,
 		"1785270095": false, "1785270095.0": false, "1785270095000": false, "Tue, 28 Jul 2026 20:21:35 GMT": false, "[28/Jul/2026:15:21:35 -0500]": false,
-		"2026-07-28 20:21:35": true, "2026-07-28 20:21:35,000": true,
+		"2026-07-28 20:21:35": true, "2026-07-28 20:21:35,000": true, "28/07/2026 20:21:35": true, "7/28/2026 8:21:35 PM": true,
+		"28/7/2026, 3:21:35 p. m. GMT-5": false, "28 de julio de 2026 a las 15:21:35 -05": false, "28-Jul-2026 20:21:35 UTC": false,
+		"2026-07-28 20:21:35 +0000 UTC": false, "2026-07-29 01:51:35+05:30": false,
 	} {
 		moment, err := capture.ParseMoment(text)
 		g.Expect(err).NotTo(HaveOccurred())
@@ -167,7 +180,7 @@ func TestMoments(t *testing.T) {
 		g.Expect(moment.NoZone).To(Equal(noZone), text)
 	}
 	_, err := capture.ParseMoment("01/02/2026 10:00")
-	g.Expect(err).To(MatchError(ContainSubstring("write the year first")))
+	g.Expect(err).To(MatchError(ContainSubstring("could be 2026-02-01 or 2026-01-02")))
 }
 
 func TestOurOwnCurlCommandsReadBack(t *testing.T) {

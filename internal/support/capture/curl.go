@@ -14,7 +14,7 @@ var (
 	// curlStart wants what a command has after the word, so that "I tried curl and…" is not one.
 	curlStart = regexp.MustCompile("(?:^|[\\s`>|;])((?i:curl)(?:\\.exe)?\\s+(?:[-'\"^$\\\\]|https?://|localhost|\\d+\\.))")
 	// lineLead is what may stand before a second command on its line: a prompt, or the end of a pipe.
-	lineLead = regexp.MustCompile("^(?:[\\s$#%>`]*|[A-Z]:\\\\.*>\\s*)$")
+	lineLead = regexp.MustCompile("^(?:[\\s$#%>`]*|[\\s$#%>]*(?:echo|printf|cat) .*\\|\\s*|[A-Z]:\\\\.*>\\s*)$")
 	cmdMarks = regexp.MustCompile(`^[^']*?(?:\s\^"|\s\^[ \t]*\r?\n)`)
 )
 
@@ -43,6 +43,7 @@ func readCurl(text string) (*Capture, error) {
 		if len(command) > maxCommand {
 			return nil, fmt.Errorf("a curl command is limited to %d KiB; paste the request as headers and a body", maxCommand>>10)
 		}
+		command, input := takeInput(before, command)
 		form, split := Curl, bashWords
 		if cmdMarks.MatchString(command) {
 			form, split = CurlCmd, cmdWords
@@ -51,7 +52,7 @@ func readCurl(text string) (*Capture, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the curl command cannot be read, so it may be cut short: %w", err)
 		}
-		request, err := curlRequest(words, pipedText(before))
+		request, err := curlRequest(words, input)
 		if err != nil {
 			return nil, err
 		}
@@ -82,14 +83,17 @@ func curlStarts(text string) []int {
 type curlOption struct {
 	name  string
 	value word
+	// doubtful says that it follows an option that we do not know, whose value it may be.
+	doubtful bool
 }
 
 func curlOptions(words []word) []curlOption {
-	const shortWithValue = "HdXAbeuoxmwEFTKcrDU"
+	const shortWithValue = "HdXAbeuoxmwEFTKcrDUCPQtYyz"
 	longWithValue := strings.Fields(`--header --data --data-raw --data-binary --data-ascii --data-urlencode --json --url --request
 		--user-agent --cookie --referer --user --output --proxy --max-time --connect-timeout --write-out --cacert --cert --key
-		--form --upload-file --config --resolve --retry`)
+		--form --upload-file --config --resolve --retry --oauth2-bearer --preproxy --doh-url`)
 	var options []curlOption
+	afterUnknown := 0
 	for i := 1; i < len(words); i++ {
 		name, value := words[i].text, words[i]
 		switch at := strings.IndexAny(name, shortWithValue); {
@@ -98,6 +102,7 @@ func curlOptions(words []word) []curlOption {
 		case strings.HasPrefix(name, "--"):
 			name, value.text, _ = strings.Cut(name, "=")
 			if !slices.Contains(longWithValue, name) {
+				afterUnknown = i + 1
 				continue
 			}
 		case at < 0:
@@ -109,20 +114,19 @@ func curlOptions(words []word) []curlOption {
 			i++
 			value = words[i]
 		}
-		options = append(options, curlOption{name, value})
+		options = append(options, curlOption{name, value, i == afterUnknown})
 	}
 	return options
 }
 
 func curlRequest(words []word, piped string) (Request, error) {
 	request := Request{Request: wire.Request{Headers: wire.Header{}}}
-	var data []string
-	for _, option := range curlOptions(words) {
+	var data strings.Builder
+	options := curlOptions(words)
+	request.URL = curlURL(options)
+	for _, option := range options {
 		value := option.value.text
 		switch option.name {
-		case "", "--url":
-			request.URL = cmp.Or(request.URL, value)
-			continue
 		case "-X", "--request":
 			request.Method = value
 		case "-A", "--user-agent":
@@ -135,12 +139,19 @@ func curlRequest(words []word, piped string) (Request, error) {
 			}
 		case "--json", "-d", "--data", "--data-ascii", "--data-binary", "--data-raw":
 			switch {
-			case value == "@-" && piped != "":
-				value = piped
+			case piped != "" && (value == "@-" || value == "@/dev/stdin"):
+				if value = piped; option.name != "--json" && option.name != "--data-binary" {
+					value = strings.NewReplacer("\r", "", "\n", "").Replace(piped) // as curl does
+				}
+			case piped != "" && strings.Join(strings.Fields(value), "") == "$(cat)":
+				value, option.value.unexpanded = strings.TrimRight(piped, "\n"), ""
 			case strings.HasPrefix(value, "@") && option.name != "--data-raw", value != "" && value == option.value.unexpanded:
 				return request, fmt.Errorf("the curl command takes its body from %.80s, and paydrill opens no file and runs nothing that a paste names; put the body itself in the command, or paste the headers and the body", value)
 			}
-			data = append(data, value)
+			if data.Len() > 0 && option.name != "--json" {
+				data.WriteByte('&')
+			}
+			data.WriteString(value)
 			if option.name == "--json" && request.Headers.Values("Content-Type") == nil {
 				addHeader(request.Headers, "Content-Type", "application/json")
 			}
@@ -152,23 +163,19 @@ func curlRequest(words []word, piped string) (Request, error) {
 			break
 		}
 	}
-	request.Body = []byte(strings.Join(data, "&"))
+	request.Body = []byte(data.String())
 	return request, nil
 }
 
-// pipedText reads the `printf '…' |` with which paydrill's own curl commands keep line ends.
-func pipedText(before string) string {
-	before, piped := strings.CutSuffix(strings.TrimSpace(before), "|")
-	at := strings.LastIndex(before, "printf ")
-	if !piped || at < 0 || len(before)-at > maxCommand {
-		return ""
+// curlURL prefers an argument that cannot be an option's value. One that can must at least start as a URL does.
+func curlURL(options []curlOption) (doubtful string) {
+	for _, option := range options {
+		switch text := option.value.text; {
+		case option.name == "--url", option.name == "" && !option.doubtful:
+			return text
+		case option.name == "" && (strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")):
+			doubtful = text
+		}
 	}
-	words, err := bashWords(before[at:])
-	switch {
-	case err != nil || len(words) < 2:
-		return ""
-	case len(words) == 3 && words[1].text == "%s":
-		return words[2].text
-	}
-	return unescape(words[1].text, false)
+	return doubtful
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/paydrill/paydrill/harness/wire"
 )
 
@@ -16,6 +18,10 @@ type Dump struct {
 	PaymentID string
 	// Payload is JSON, or empty for a row of a list.
 	Payload []byte
+	// Body is set in place of Payload by a provider that lists whole events.
+	Body []byte
+	// Amount is in the provider's own unit, for a row of a list that has one.
+	Amount string
 	// Status is pending, published or dead.
 	Status        string
 	AttemptCount  int
@@ -36,6 +42,17 @@ type Delivery struct {
 // RetryPath is where a POST asks the provider to deliver the event again.
 func (d Dump) RetryPath() string { return "/v1/events/" + url.PathEscape(d.ID) + "/retry" }
 
+// DumpOf reads a row of a table as a row of the provider's list, if it has that list's columns.
+func DumpOf(row map[string]string) (Dump, bool) {
+	item := object{}
+	for name, cell := range row {
+		if item[name] = (gjson.Result{Type: gjson.String, Str: cell}); strings.HasPrefix(cell, "{") {
+			item[name] = gjson.Parse(cell)
+		}
+	}
+	return readDump(item), isDump(item) && item["id"].Exists()
+}
+
 func isDump(item object) bool {
 	return item["event_type"].Exists() && (item["deliveries"].IsArray() || item["aggregate_id"].Exists())
 }
@@ -43,7 +60,7 @@ func isDump(item object) bool {
 func readDump(item object) Dump {
 	dump := Dump{
 		ID: item["id"].String(), Event: item["event_type"].Str, PaymentID: item["aggregate_id"].String(),
-		Status: strings.ToLower(item["status"].Str), AttemptCount: int(item["attempts"].Int()),
+		Status: strings.ToLower(item["status"].Str), AttemptCount: int(item["attempts"].Int()), Amount: item["amount"].String(),
 		CreatedAt: moment(item["created_at"]).Time, NextAttemptAt: moment(item["next_attempt_at"]).Time,
 	}
 	if item["payload"].IsObject() {

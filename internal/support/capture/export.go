@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,12 +14,24 @@ import (
 // jsonStart passes over chat such as "[10:32] Ana:".
 var jsonStart = regexp.MustCompile(`\{\s*"`)
 
+// IsExport reports whether text, which may be only a file's start, is a tool's JSON export.
+func IsExport(text string) bool {
+	start := jsonStart.FindStringIndex(text)
+	if start == nil {
+		return false
+	}
+	length, _ := MeasureJSON(text[start[0]:])
+	found := &Capture{}
+	_ = found.readValue(gjson.Parse(text[start[0]:][:cmp.Or(length, len(text)-start[0])]), 0) // only the form matters
+	return found.Form != "" && found.Form != Record
+}
+
 // readExport reads the JSON forms: one value or several, with any text around them.
 // The capture has no Form if the text is none of them.
 func readExport(text string) (*Capture, error) {
 	found := &Capture{}
 	for offset := 0; ; {
-		at := jsonStart.FindStringIndex(text[offset:min(len(text), offset+maxPaste)])
+		at := jsonStart.FindStringIndex(text[offset:min(len(text), offset+MaxPaste)])
 		if at == nil {
 			return found, nil
 		}
@@ -26,7 +39,7 @@ func readExport(text string) (*Capture, error) {
 		if before, listed := strings.CutSuffix(strings.TrimRight(text[offset:start], " \t\r\n"), "["); listed {
 			start = offset + len(before)
 		}
-		length, depth := measureJSON(text[start:])
+		length, depth := MeasureJSON(text[start:])
 		if depth > maxDepth {
 			return nil, fmt.Errorf("its JSON is nested %d levels deep; the limit is %d", depth, maxDepth)
 		}
@@ -53,9 +66,9 @@ func readExport(text string) (*Capture, error) {
 	}
 }
 
-// measureJSON returns the length of the object or array that text starts with, or 0 if it
+// MeasureJSON returns the length of the object or array that text starts with, or 0 if it
 // never closes, and how deep it goes.
-func measureJSON(text string) (length, deepest int) {
+func MeasureJSON(text string) (length, deepest int) {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {

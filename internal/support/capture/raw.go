@@ -138,7 +138,7 @@ func unchunk(text string) (body []byte, rest string) {
 // pastedBody reads JSON up to its closing bracket. White space between that and the end of the
 // paste stays, since only the signature can tell whether it was sent.
 func pastedBody(text string, headers wire.Header) (body []byte, rest string) {
-	end, _ := measureJSON(text)
+	end, _ := MeasureJSON(text)
 	if end == 0 {
 		for _, mark := range []string{"\n```", "\n~~~", "\n\n", "\n\r\n"} {
 			if before, _, found := strings.Cut(text, mark); found {

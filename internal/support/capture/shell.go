@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -17,7 +16,6 @@ var (
 	continuation = regexp.MustCompile(`(\s\\)[ \t]*\r?\n\s*`)
 	quotedEscape = regexp.MustCompile("\\\\([$`\"\\\\])")
 	plainEscape  = regexp.MustCompile(`\\(.)`)
-	ansiEscape   = regexp.MustCompile(`(?s)\\(?:u[dD][89abAB][[:xdigit:]]{2}\\u[[:xdigit:]]{4}|u[[:xdigit:]]{1,4}|U[[:xdigit:]]{1,8}|x[[:xdigit:]]{1,2}|[0-7]{1,3}|.)`)
 )
 
 // bashWords returns the words of the first command, from its syntax alone: nothing is expanded.
@@ -58,7 +56,7 @@ func (w *word) add(command string, parts []syntax.WordPart, escape *regexp.Regex
 			text.WriteString(escape.ReplaceAllString(part.Value, "$1"))
 		case *syntax.SglQuoted:
 			if part.Dollar {
-				text.WriteString(ansiQuoted(part.Value))
+				text.WriteString(Unescape(part.Value))
 			} else {
 				text.WriteString(part.Value)
 			}
@@ -77,8 +75,8 @@ func (w *word) add(command string, parts []syntax.WordPart, escape *regexp.Regex
 	w.text = text.String()
 }
 
-// ansiQuoted reads $'…'. To bash \xf3 is a byte, but Firefox means the letter ó by it.
-func ansiQuoted(text string) string {
+// Unescape undoes backslash escapes, as in $'…'. To bash \xf3 is a byte, but Firefox means the letter ó by it.
+func Unescape(text string) string {
 	if asBytes := unescape(text, false); utf8.ValidString(asBytes) {
 		return asBytes
 	}
@@ -86,26 +84,47 @@ func ansiQuoted(text string) string {
 }
 
 func unescape(text string, hexIsCodePoint bool) string {
-	return ansiEscape.ReplaceAllStringFunc(text, func(escape string) string {
-		number := func(digits string, base int) rune {
-			value, _ := strconv.ParseInt(digits, base, 32)
-			return rune(value)
+	out := make([]byte, 0, len(text))
+	// number takes up to so many digits off the start of text.
+	number := func(base, most int) (value rune, found bool) {
+		for ; most > 0 && text != ""; most-- {
+			digit := strings.IndexByte("0123456789abcdef"[:base], text[0]|0x20)
+			if digit < 0 || text[0] < '0' {
+				break
+			}
+			value, found, text = value*rune(base)+rune(digit), true, text[1:]
 		}
-		kind, digits := escape[1], escape[2:]
-		switch short := strings.IndexByte(`abefnrtv\'"?`, kind); {
-		case short >= 0:
-			return "\a\b\x1b\f\n\r\t\v\\'\"?"[short : short+1]
-		case kind >= '0' && kind <= '7':
-			return string([]byte{byte(number(escape[1:], 8))})
-		case digits == "" || kind >= utf8.RuneSelf:
-			return escape
+		return value, found
+	}
+	for {
+		before, after, _ := strings.Cut(text, `\`)
+		if after == "" {
+			return string(append(out, text...))
+		}
+		out, text = append(out, before...), after
+		if value, octal := number(8, 3); octal {
+			out = append(out, byte(value))
+			continue
+		}
+		kind := text[0]
+		text = text[1:]
+		if short := strings.IndexByte(`abefnrtv\'"?`, kind); short >= 0 {
+			out = append(out, "\a\b\x1b\f\n\r\t\v\\'\"?"[short])
+			continue
+		}
+		switch value, found := number(16, [...]int{0, 2, 4, 8}[strings.IndexByte("xuU", kind)+1]); {
+		case !found:
+			out = append(out, '\\', kind)
 		case kind == 'x' && !hexIsCodePoint:
-			return string([]byte{byte(number(digits, 16))})
-		case strings.Contains(digits, `\`):
-			return string(utf16.DecodeRune(number(digits[:4], 16), number(digits[6:], 16)))
+			out = append(out, byte(value))
+		case utf16.IsSurrogate(value) && strings.HasPrefix(text, `\u`):
+			text = text[2:]
+			low, _ := number(16, 4)
+			out = utf8.AppendRune(out, utf16.DecodeRune(value, low))
+		default:
+			out = utf8.AppendRune(out, value)
 		}
-		return string(number(digits, 16))
-	})
+	}
 }
 
 // cmdWords returns the words of a command for cmd.exe.

@@ -26,8 +26,10 @@ func recogniseTool(item object) (Form, func(object) (Request, error)) {
 		return Paydrill, readOurs
 	case hasHeaders && item["content"].Exists():
 		return WebhookSite, readWebhookSite
-	case hasHeaders && (item["body"].Exists() || item["requestContext"].Exists()):
+	case hasHeaders && (item["requestContext"].Exists() || item["httpMethod"].Exists() || item["isBase64Encoded"].Exists() || item["rawPath"].Exists()):
 		return Lambda, readLambda
+	case hasHeaders && item["body"].Exists():
+		return Record, readLambda
 	}
 	return "", nil
 }
@@ -134,7 +136,7 @@ func readOurs(item object) (Request, error) {
 func (r *Request) setBody(body gjson.Result, encoded bool) error {
 	switch {
 	case body.Type == gjson.JSON:
-		r.Body = []byte(body.Raw)
+		r.Body, r.Copy = []byte(body.Raw), Parsed
 	case !encoded:
 		r.Body = []byte(body.Str)
 	default:

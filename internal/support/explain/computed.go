@@ -30,9 +30,9 @@ func (e *explainer) withComputed(webhook Webhook, found verdict) verdict {
 		return note(lang.T("A receiver cannot compute %s's signatures, only verify them with a public key. One that computes its own is using the wrong algorithm.", webhook.Provider.Name))
 	}
 	text := strings.TrimPrefix(strings.Trim(e.Computed, " \t\r\n\"'"), scheme.Signature[0].Prefix)
-	digest, encoding := decodeDigest(text, webhook.known.signatureSize)
+	digest, encoding := decodeDigest(text, webhook.known.SignatureSize)
 	if digest == nil {
-		return note(lang.T("The computed signature is not %d bytes in hex or base64, so it was cut, or made with another algorithm than %s.", webhook.known.signatureSize, scheme.Algorithm))
+		return note(lang.T("The computed signature is not %d bytes in hex or base64, so it was cut, or made with another algorithm than %s.", webhook.known.SignatureSize, scheme.Algorithm))
 	}
 	mistakes := e.mistakesYielding(webhook, digest)
 	if slices.ContainsFunc(scheme.Signatures(request), func(sent string) bool { return strings.EqualFold(sent, scheme.Encoding.Encode(digest)) }) {
@@ -47,12 +47,16 @@ func (e *explainer) withComputed(webhook Webhook, found verdict) verdict {
 		return note(lang.T("No known mistake yields the computed signature. One cannot tell whether the receiver has another secret or sees another body."))
 	}
 	found.fault, found.fix = ReceiverFault, lang.Text{}
-	found.finding = lang.Join(" ", found.finding, lang.T("The receiver's own signature was reproduced exactly, which proves its mistake."))
+	found.finding = lang.Join(" ", found.finding, reproduced())
 	for _, mistake := range mistakes {
 		found.blame(mistake.ID, mistake.Cause)
-		found.fix = lang.Join(" ", found.fix, mistake.Fix)
+		found.fix, found.mistake = lang.Join(" ", found.fix, mistake.Fix), lang.Join(" ", found.mistake, mistake.Cause)
 	}
 	return found
+}
+
+func reproduced() lang.Text {
+	return lang.T("The receiver's own signature was reproduced exactly, which proves its mistake.")
 }
 
 func decodeDigest(text string, size int) ([]byte, dialect.Encoding) {
@@ -93,7 +97,7 @@ func (e *explainer) mistakesYielding(webhook Webhook, digest []byte) []dialect.M
 	}
 	key := dialect.Key{Secret: e.Secret}
 	if e.Secret == "" {
-		key = webhook.known.standIn // an empty key can be found without the secret
+		key = webhook.known.StandIn // an empty key can be found without the secret
 	}
 	first := guesses(scheme, key, request)
 	for _, other := range e.otherSecret(webhook.Provider) {

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"iter"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/shared/jsonform"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
 
 // damage is something that copying does to a body.
@@ -65,6 +67,13 @@ func endDamage() []damage {
 			return bytes.TrimSuffix(bytes.TrimSuffix(body, []byte("\n")), []byte("\r"))
 		}},
 		{"final-white-space", lang.T("The paste gained blank lines or white space around the body."), bytes.TrimSpace},
+		{"final-nul", lang.T("The copy has a NUL byte after the body."), func(body []byte) []byte {
+			if !bytes.Contains(body, []byte{0}) {
+				return body
+			}
+			return bytes.TrimRight(body, "\x00\r\n")
+		}},
+		{"gzip", lang.T("The body was compressed with gzip after it was signed."), gunzip},
 		{"final-newline-lost", lang.T("The paste lost the body's final newline."), func(body []byte) []byte {
 			return append(bytes.Clone(body), '\n')
 		}},
@@ -129,6 +138,19 @@ func layoutDamage(pasted []byte) []damage {
 	return damages
 }
 
+func gunzip(body []byte) []byte {
+	const largest = 1 << 20
+	reader, err := gzip.NewReader(bytes.NewReader(body))
+	if err != nil {
+		return body
+	}
+	plain, err := textfile.Bytes(reader, largest)
+	if err != nil {
+		return body
+	}
+	return plain
+}
+
 func replacing(pairs ...string) func([]byte) []byte {
 	return func(body []byte) []byte { return []byte(strings.NewReplacer(pairs...).Replace(string(body))) }
 }
@@ -165,7 +187,7 @@ func closeBrackets(body []byte) []byte {
 		switch c := body[i]; {
 		case c == '\\':
 			i++
-		case c == last:
+		case len(open) > 0 && c == last:
 			open = open[:len(open)-1]
 		case last != '"' && strings.IndexByte(`{["`, c) >= 0:
 			open = append(open, `}]"`[strings.IndexByte(`{["`, c)])

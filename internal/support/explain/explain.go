@@ -5,20 +5,23 @@ package explain
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/recognise"
 )
 
 // Options are what is known besides the capture. Only Providers is needed.
 type Options struct {
 	// Providers are those to recognise. If there is only one, a lone request is taken to be its.
 	Providers []*dialect.Provider
-	Secret    string
+	// Others are not asked about. A request that is plainly from one is read as such, with a note.
+	Others []*dialect.Provider
+	Secret string
 	// OtherSecret is the other rail's key, or the one before a rotation.
 	OtherSecret string
 	// Keys are published keys, for a provider that signs with a key pair.
@@ -28,14 +31,18 @@ type Options struct {
 	// Computed is the signature that the receiver expected.
 	Computed string
 	// Only picks one webhook or dump, counted from 1. Zero means all.
-	Only     int
-	Language lang.Language
+	Only int
+	// PaymentID keeps only what is about one payment, and Path only what was sent to one route.
+	PaymentID, Path string
+	Language        lang.Language
 }
 
 // explainer is one call of Explain.
 type explainer struct {
 	Options
-	form     capture.Form
+	known []*recognise.Provider
+	// samples holds providers' own bodies by provider and type, as they are asked for.
+	samples  map[string][][]byte
 	redactor *redact.Redactor
 	// budget is how many more bytes the search for causes may hash.
 	budget int
@@ -46,55 +53,101 @@ type explainer struct {
 // searchBudget is enough for hundreds of mismatches, and keeps a huge capture from taking minutes.
 const searchBudget = 128 << 20
 
-func newExplainer(form capture.Form, options Options) *explainer {
+func newExplainer(options Options) *explainer {
 	options.Language = cmp.Or(options.Language, lang.English)
-	return &explainer{options, form, redact.New("", nil, options.Secret, options.OtherSecret), searchBudget, map[string]string{}}
+	return &explainer{
+		Options: options, samples: map[string][][]byte{}, budget: searchBudget, said: map[string]string{},
+		redactor: redact.New("", nil, options.Secret, options.OtherSecret, AssignedSecret(options.Secret)),
+	}
 }
 
-// Explain explains each webhook and each delivery history in a capture.
+// Explain explains each webhook in a capture, and what went wrong across its deliveries.
 func Explain(captured *capture.Capture, options Options) (*Explanation, error) {
-	found, err := Find(captured, options)
+	e := newExplainer(options)
+	found, err := e.find(captured)
 	if err != nil {
 		return nil, err
 	}
 	if options.Computed != "" && len(found.Webhooks) != 1 {
 		return nil, errors.New("a computed signature belongs to one signed request; give a capture of that request, or pick it with --request")
 	}
-	e := newExplainer(captured.Form, options)
-	explanation := &Explanation{Schema: Schema, Lang: e.Language, Form: captured.Form, Requests: make([]Request, 0, len(found.Webhooks)), Ignored: found.Ignored}
-	for _, webhook := range found.Webhooks {
-		explanation.Requests = append(explanation.Requests, e.request(webhook))
-	}
-	for _, record := range found.Records {
-		explanation.Events = append(explanation.Events, e.history(record))
-	}
-	for _, retries := range found.Retries() {
-		if len(retries) > 1 {
-			explanation.Events = append(explanation.Events, e.retries(retries))
+	explanation := &Explanation{Schema: Schema, Lang: e.Language, Form: captured.Form, Ignored: found.Ignored}
+	var webhooks []judged
+	explanation.Requests, webhooks = e.judge(found.Webhooks)
+	if len(found.Webhooks) > 1 || len(found.Records)+len(found.hits) > 0 || len(found.mentions) > len(found.Webhooks) {
+		var stories []*story
+		explanation.Ticket, stories = e.ticket(found, webhooks)
+		for _, s := range stories {
+			if s.record != nil || len(s.seen) > 1 {
+				explanation.Events = append(explanation.Events, e.history(s))
+			}
+			s.clearNobody()
 		}
 	}
+	explanation.Notes = e.notesOn(captured, found)
 	explanation.Reply = e.reply(explanation)
 	return explanation, nil
 }
 
-func (e *explainer) request(webhook Webhook) Request {
+// clearNobody keeps a request from saying that nobody is at fault, where its event has a problem.
+func (s *story) clearNobody() {
+	for _, webhook := range s.seen {
+		if webhook.request.Fault == NoFault && s.problems != nil {
+			webhook.request.Fault = UnknownFault
+		}
+	}
+}
+
+// notesOn says what about the files as a whole may change how the rest is read.
+func (e *explainer) notesOn(captured *capture.Capture, found Found) (notes []string) {
+	for _, name := range captured.Skipped {
+		notes = append(notes, e.say(lang.T("Nothing about webhooks was found in %s.", name)))
+	}
+	if count := len(captured.Unplaced); count > 0 {
+		notes = append(notes, e.say(lang.T("Signatures that could not be paired with a body: %d. The first is on %s.", count, placeName(captured.Unplaced[0], len(captured.Files) > 1))))
+	}
+	if at := slices.IndexFunc(found.Webhooks, func(w Webhook) bool { return w.configured != "" }); at >= 0 {
+		notes = append(notes, e.say(found.Webhooks[at].Contradiction()))
+	}
+	if at := slices.IndexFunc(found.Records, func(r Record) bool { return !slices.Contains(e.Providers, r.Provider) }); at >= 0 {
+		notes = append(notes, e.say(Webhook{configured: e.Providers[0].Name, Provider: found.Records[at].Provider}.Contradiction()))
+	}
+	return notes
+}
+
+func (e *explainer) judge(webhooks []Webhook) ([]Request, []judged) {
+	requests, all := make([]Request, len(webhooks)), make([]judged, len(webhooks))
+	for i, webhook := range webhooks {
+		all[i] = judged{Webhook: webhook, request: &requests[i]}
+		requests[i] = e.request(&all[i])
+	}
+	return requests, all
+}
+
+func (e *explainer) request(webhook *judged) Request {
 	scheme := webhook.Provider.Scheme
-	verdict := e.judgeSignature(webhook)
+	verdict := e.judgeSignature(webhook.Webhook)
 	if verdict.body != nil {
 		webhook.Body = verdict.body
 	}
-	timing := e.judgeFreshness(webhook)
+	timing := e.judgeFreshness(webhook.Webhook)
 	if e.Computed != "" {
-		verdict = e.withComputed(webhook, verdict)
+		verdict = e.withComputed(webhook.Webhook, verdict)
 	}
-	verdict = conclude(webhook, verdict, timing)
+	verdict = conclude(webhook.Webhook, verdict, timing)
+	if webhook.configured != "" && verdict.signature == Invalid && verdict.ids == nil {
+		verdict.fix = lang.T("The secret may be the one for %s. Pass the one for %s.", webhook.configured, webhook.Provider.Name)
+	}
+	subject, content := subjectOf(webhook.known, webhook.Request.Request)
+	webhook.subject, webhook.sum, webhook.currency, webhook.late = subject, sumOf(subject, content), content.Currency, timing.frozen(webhook.Provider)
 
 	request := Request{
 		Number: webhook.Number, Provider: webhook.Provider.Name, Signature: verdict.signature, Freshness: timing.freshness,
 		Cause: e.say(verdict.cause), CauseIDs: verdict.ids, Fault: verdict.fault,
-		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why),
-		Subject: e.hideIn(webhook.Subject()), Method: e.outside(webhook.Method), URL: e.redactor.Line(webhook.URL),
+		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why), mistake: e.say(verdict.mistake),
+		Subject: e.hideIn(subject), Method: e.outside(webhook.Method), URL: e.redactor.Line(webhook.URL),
 		SignedAt: timing.signed, ReceivedAt: timing.received, Status: webhook.Status, Recipe: e.say(recipe(scheme)),
+		File: webhook.Place.File, Line: webhook.Place.First, Reading: howRead(webhook.Request).In(e.Language),
 	}
 	if !scheme.KeyID.IsZero() {
 		request.KeyID = e.outside(scheme.KeyID.First(webhook.Request.Request))
@@ -105,6 +158,40 @@ func (e *explainer) request(webhook Webhook) Request {
 	return request
 }
 
+// howRead says where the parts of a request were found, if it was pieced together.
+func howRead(request capture.Request) lang.Text {
+	pieces := request.Pieces
+	if pieces == nil {
+		return lang.Text{}
+	}
+	parts := []lang.Text{lang.T("The body is on %s", placeName(request.Place, false))}
+	if pieces.Signature != 0 {
+		parts = append(parts, lang.T("the signature on line %d", pieces.Signature))
+	}
+	if pieces.Timestamp != 0 {
+		parts = append(parts, lang.T("the timestamp on line %d", pieces.Timestamp))
+	}
+	if pieces.Arrival != 0 {
+		parts = append(parts, lang.T("the time of arrival on line %d", pieces.Arrival))
+	}
+	text := lang.T("%s.", lang.Join(", ", parts...))
+	if pieces.Undone != nil {
+		text = lang.Join(" ", text, lang.T("Undone to get the body: %s.", lang.Join(", ", pieces.Undone...)))
+	}
+	return text
+}
+
+func placeName(place capture.Place, withFile bool) lang.Text {
+	lines := lang.T("line %d", place.First)
+	if place.Last > place.First {
+		lines = lang.T("lines %d to %d", place.First, place.Last)
+	}
+	if withFile {
+		return lang.T("%s of %s", lines, place.File)
+	}
+	return lines
+}
+
 // conclude weighs in the timestamp and the receiver's answer, where the signature left the fault open.
 func conclude(webhook Webhook, verdict verdict, timing timing) verdict {
 	if verdict.fault != "" {
@@ -113,7 +200,7 @@ func conclude(webhook Webhook, verdict verdict, timing timing) verdict {
 	provider, finding, fix := webhook.Provider, lang.Text{}, lang.Text{}
 	refused := webhook.Status != 0 && !provider.Delivery.Succeeds(webhook.Status)
 	switch {
-	case timing.freshness == Stale && timing.received.After(timing.signed) && freezesTimestamp(provider):
+	case timing.frozen(provider):
 		verdict.fault, finding, fix = ProviderFault, frozenFinding(provider), frozenFix()
 	case timing.freshness == Stale:
 		verdict.fault = UnknownFault
@@ -156,61 +243,23 @@ func (e *explainer) say(text lang.Text) string {
 	return e.said[plain]
 }
 
+// sayOnce joins pieces of advice, and leaves out each sentence that was said already.
+func (e *explainer) sayOnce(texts ...lang.Text) string {
+	var said []string
+	for _, text := range texts {
+		for sentence := range strings.SplitAfterSeq(e.say(text), ". ") {
+			if sentence = strings.TrimSpace(sentence); !slices.Contains(said, sentence) {
+				said = append(said, sentence)
+			}
+		}
+	}
+	return sentences(said...)
+}
+
 // outside shortens a value from the capture.
 func (e *explainer) outside(value string) string { return redact.Excerpt(e.redactor.Text(value), 120) }
 
 func (e *explainer) hideIn(subject Subject) Subject {
 	subject.Event, subject.EventID, subject.PaymentID = e.outside(subject.Event), e.outside(subject.EventID), e.outside(subject.PaymentID)
 	return subject
-}
-
-// Found is what a capture holds for the providers asked about.
-type Found struct {
-	Webhooks []Webhook
-	Records  []Record
-	// Ignored counts the requests that are not webhooks.
-	Ignored int
-}
-
-// Find recognises the webhooks and dumps in a capture. It reads Providers and Only from options.
-func Find(captured *capture.Capture, options Options) (Found, error) {
-	found := Found{Webhooks: make([]Webhook, 0, len(captured.Requests))}
-	known := study(options.Providers)
-	for _, request := range captured.Requests {
-		if provider := recognise(known, request.Request, len(captured.Requests) == 1); provider != nil {
-			found.Webhooks = append(found.Webhooks, Webhook{request, len(found.Webhooks) + 1, provider.Provider, provider})
-		} else {
-			found.Ignored++
-		}
-	}
-	for _, dump := range captured.Dumps {
-		record, err := recogniseDump(known, dump)
-		if err != nil {
-			return found, err
-		}
-		found.Records = append(found.Records, record)
-	}
-	switch total, only := len(found.Webhooks)+len(found.Records), options.Only; {
-	case total == 0:
-		return found, noWebhook(options.Providers, found.Ignored)
-	case only < 0 || only > total:
-		return found, fmt.Errorf("there is no request %d; choose from 1 to %d", only, total)
-	case only > len(found.Webhooks):
-		found.Webhooks, found.Records = nil, found.Records[only-len(found.Webhooks)-1:][:1]
-	case only > 0:
-		found.Webhooks, found.Records = found.Webhooks[only-1:only], nil
-	}
-	return found, nil
-}
-
-// ErrNoWebhook is in the error for a capture whose requests are no provider's.
-var ErrNoWebhook = errors.New("it holds no webhook")
-
-func noWebhook(providers []*dialect.Provider, requests int) error {
-	var signs []string
-	for _, provider := range providers {
-		signs = append(signs, fmt.Sprintf("%s (%s)", provider.Scheme.Signature[0].Name(), provider.Name))
-	}
-	return fmt.Errorf("%w (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
-		"if it is a webhook, name its provider with --provider", ErrNoWebhook, requests, strings.Join(signs, ", "))
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,13 +23,16 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
+	"github.com/paydrill/paydrill/internal/support/replay"
 )
 
 const sampleSecret = "whsec_example_0123456789abcdef"
 
+// everyProvider reads the profiles once.
+var everyProvider = sync.OnceValue(providers.All)
+
 func named(name string) *dialect.Provider {
-	provider, _ := providers.Named(name)
-	return provider
+	return everyProvider()[slices.IndexFunc(everyProvider(), func(p *dialect.Provider) bool { return p.Name == name })]
 }
 
 // paste writes a request as headers and a body.
@@ -39,12 +45,7 @@ func paste(request wire.Request) string {
 }
 
 func explained(g Gomega, text string, options explain.Options) *explain.Explanation {
-	captured, err := capture.Read([]byte(text))
-	g.ExpectWithOffset(1, err).NotTo(HaveOccurred())
-	if options.Providers == nil {
-		options.Providers = providers.All()
-	}
-	explanation, err := explain.Explain(captured, options)
+	explanation, err := explainFiles(options, text)
 	g.ExpectWithOffset(1, err).NotTo(HaveOccurred())
 	return explanation
 }
@@ -140,9 +141,7 @@ func TestAnUnsignedEventIsOnlyExcusedWhereTheProviderSendsOne(t *testing.T) {
 	rivopay := explained(g, paste(settled(named("rivopay"))), explain.Options{})
 	g.Expect(rivopay.AtFault()).To(BeTrue())
 	g.Expect(rivopay.Requests[0]).To(And(HaveField("Signature", explain.Unsigned), HaveField("CauseIDs", []string{"unsigned-before-key"})))
-	for _, text := range []string{paste(settled(named("bolivar"))), string(settled(named("rivopay")).Body)} {
-		g.Expect(explained(g, text, explain.Options{}).Requests[0]).To(And(HaveField("Signature", explain.Unsigned), HaveField("Cause", "")))
-	}
+	g.Expect(explained(g, paste(settled(named("bolivar"))), explain.Options{}).Requests[0]).To(And(HaveField("Signature", explain.Unsigned), HaveField("Cause", "")))
 }
 
 func TestARunOf401sAfterFiveMinutesIsTheProvidersTrap(t *testing.T) {
@@ -191,19 +190,32 @@ func TestNoSecretOrControlCodeIsWritten(t *testing.T) {
 	}
 }
 
+// FuzzExplain goes from the text to all that is made of it.
 func FuzzExplain(f *testing.F) {
-	for _, name := range []string{"browser.har", "curl.txt", "raw.http"} {
-		f.Add(sampleFile(name))
+	samples, _ := filepath.Glob("testdata/*/*")
+	for _, path := range samples {
+		data, _ := os.ReadFile(path)
+		f.Add(string(data), "")
 	}
-	f.Add(fmt.Sprintf(dump, "dead", 500))
-	all := providers.All()
-	f.Fuzz(func(t *testing.T, text string) {
-		captured, err := capture.Read([]byte(text))
+	for _, name := range []string{"browser.har", "curl.txt", "raw.http"} {
+		f.Add(sampleFile(name), sampleFile(name)+"\x00")
+	}
+	f.Add(fmt.Sprintf(dump, "dead", 500), "event_id,payment_id,amount\n70312,p-1,5\n70312,p-1,5\n")
+	f.Add("Array\n(\n [eventType] => payment.settled\n [payload] => Array\n (\n [paymentId] => 1\n )\n)", "map[eventType:payin.completed txId:1]")
+	all, target := providers.All(), &url.URL{Scheme: "http", Host: "127.0.0.1"}
+	f.Fuzz(func(t *testing.T, text, other string) {
+		captured, options, err := readFiles(explain.Options{Providers: all, Secret: sampleSecret}, slices.DeleteFunc([]string{text + " ", other}, func(text string) bool { return text == "" })...)
 		if err != nil {
 			return
 		}
-		if explanation, err := explain.Explain(captured, explain.Options{Providers: all, Secret: sampleSecret}); err == nil {
-			g, out := NewWithT(t), new(bytes.Buffer)
+		g, out := NewWithT(t), new(bytes.Buffer)
+		if items, err := replay.Plan(captured, target, options); err == nil {
+			g.Expect(items).NotTo(BeEmpty())
+		}
+		if scenario, err := explain.Reproduce(captured, options); err == nil {
+			g.Expect(scenario.Steps).NotTo(BeEmpty())
+		}
+		if explanation, err := explain.Explain(captured, options); err == nil {
 			g.Expect(explanation.WriteText(out, 80)).To(Succeed())
 			g.Expect(json.NewEncoder(out).Encode(explanation)).To(Succeed())
 			g.Expect(out.String()).NotTo(ContainSubstring("\x1b"))

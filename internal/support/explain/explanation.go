@@ -19,6 +19,10 @@ type Explanation struct {
 	Requests []Request     `json:"requests"`
 	// Events holds each delivery history: a provider's dump, or several requests for one event.
 	Events []History `json:"events,omitempty"`
+	// Ticket is there when the capture has more than one delivery, or no body at all.
+	Ticket *Ticket `json:"ticket,omitempty"`
+	// Notes are about the files as a whole.
+	Notes []string `json:"notes,omitempty"`
 	// Ignored counts the requests with a body that are not webhooks.
 	Ignored int `json:"ignored,omitempty"`
 	// Reply is for the customer. It leaves out the payload, and so every personal field.
@@ -27,6 +31,11 @@ type Explanation struct {
 
 // AtFault reports whether any signature is invalid or absent.
 func (e *Explanation) AtFault() bool { return slices.ContainsFunc(e.Requests, Request.failed) }
+
+// Unjudged reports whether all that the capture holds is requests that could not be read well enough.
+func (e *Explanation) Unjudged() bool {
+	return len(e.Requests) > 0 && !e.Ticket.troubled() && !slices.ContainsFunc(e.Requests, func(r Request) bool { return r.Signature != Unreadable })
+}
 
 // Signature is the verdict on a request's signature.
 type Signature string
@@ -37,6 +46,7 @@ const (
 	Invalid    Signature = "invalid"
 	Unsigned   Signature = "absent"
 	Unverified Signature = "unverified" // no key was given
+	Unreadable Signature = "unreadable" // the copy has lost something that a verdict needs
 )
 
 // Freshness is the verdict on a request's timestamp, at the moment that it arrived.
@@ -91,6 +101,13 @@ type Request struct {
 	Status int `json:"status,omitempty"`
 	// Recipe says what the provider signs, and how.
 	Recipe string `json:"recipe"`
+	// File and Line say where the body is, and Reading how the request was pieced together from text.
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Reading string `json:"reading,omitempty"`
+
+	// mistake is the receiver's own, where its computed signature proved one.
+	mistake string
 }
 
 func (r Request) failed() bool { return r.Signature == Invalid || r.Signature == Unsigned }
@@ -129,4 +146,84 @@ type Attempt struct {
 	Meaning    string    `json:"meaning"`
 	Delivered  bool      `json:"delivered"`
 	DurationMs int64     `json:"durationMs,omitempty"`
+}
+
+// Ticket says what went wrong across many deliveries.
+type Ticket struct {
+	// Cases has the gravest first. Unless there are few payments, it has only those with a problem.
+	Cases   []Case  `json:"cases"`
+	AtStake []Stake `json:"atStake,omitempty"`
+	// Redeliver holds the commands that would redeliver the lost events. They are never run.
+	Redeliver []string `json:"redeliver,omitempty"`
+	Summary   []string `json:"summary,omitempty"`
+}
+
+func (t *Ticket) troubled() bool { return t != nil && len(t.Cases) > 0 && len(t.Cases[0].Problems) > 0 }
+
+// Case is one payment, one run of retries in an access log, or a change in the receiver as a whole.
+type Case struct {
+	Provider  string    `json:"provider,omitempty"`
+	PaymentID string    `json:"paymentId,omitempty"`
+	Problems  []Problem `json:"problems"`
+	// Shown is what an access log has for certain, where the problems are only likely.
+	Shown    string   `json:"shown,omitempty"`
+	Remarks  []string `json:"remarks,omitempty"`
+	Fault    Fault    `json:"fault"`
+	Fix      string   `json:"fix,omitempty"`
+	Timeline []Step   `json:"timeline"`
+}
+
+// Problem is one thing that went wrong.
+type Problem struct {
+	Kind ProblemKind `json:"kind"`
+	// Certain says that the records show the Finding. Otherwise it is the likeliest reading of them.
+	Certain bool   `json:"certain"`
+	Title   string `json:"title"`
+	Finding string `json:"finding"`
+	Fix     string `json:"fix,omitempty"`
+	Event   string `json:"event,omitempty"`
+	EventID string `json:"eventId,omitempty"`
+}
+
+// ProblemKind names a Problem for scripts.
+type ProblemKind string
+
+// The kinds of problem.
+const (
+	AllRefused          ProblemKind = "all-refused"
+	Overlap             ProblemKind = "overlap"
+	RetriedAfterTimeout ProblemKind = "retried-after-timeout"
+	AcceptedTwice       ProblemKind = "accepted-twice"
+	ArrivedTwice        ProblemKind = "arrived-twice"
+	RecordedTwice       ProblemKind = "recorded-twice"
+	NeverArrived        ProblemKind = "never-arrived"
+	NeverAccepted       ProblemKind = "never-accepted"
+	OutOfOrder          ProblemKind = "out-of-order"
+	AttemptsMissing     ProblemKind = "attempts-missing"
+)
+
+// problemKinds lists the kinds in the order in which they are told.
+func problemKinds() []ProblemKind {
+	return []ProblemKind{AllRefused, Overlap, RetriedAfterTimeout, AcceptedTwice, ArrivedTwice, RecordedTwice, NeverArrived, NeverAccepted, OutOfOrder, AttemptsMissing}
+}
+
+// Step is one line of a payment's timeline. Its Number is 0 if it is not an attempt.
+type Step struct {
+	Attempt
+	// Neutral says that it neither failed nor succeeded, as far as is known.
+	Neutral bool   `json:"neutral,omitempty"`
+	Event   string `json:"event,omitempty"`
+	EventID string `json:"eventId,omitempty"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+}
+
+// Stake is the money in the events that went wrong in one way: "twice" or "lost".
+type Stake struct {
+	Kind   string `json:"kind"`
+	Events int    `json:"events"`
+	// Sums has one for each currency, and leaves out the Unpriced events.
+	Sums     []string `json:"sums"`
+	Unpriced int      `json:"unpriced,omitempty"`
+	Text     string   `json:"text"`
 }

@@ -25,7 +25,10 @@ func (e *explainer) judgeFreshness(webhook Webhook) timing {
 		return found
 	}
 	text := stamp.Place.First(webhook.Request.Request)
-	if text == "" {
+	if text == "" && !readWhole(webhook) {
+		found.freshness, found.why = Undated, lang.T("No value for %s was found in the text.", stamp.Place.Name())
+		return found
+	} else if text == "" {
 		found.why = lang.T("It has no timestamp in %s.", stamp.Place.Name())
 		return found
 	}
@@ -89,6 +92,11 @@ func span(d time.Duration) string {
 		}
 	}
 	return fmt.Sprintf("%d s", seconds)
+}
+
+// frozen reports whether a request went stale because the provider's retries keep their first timestamp.
+func (t timing) frozen(provider *dialect.Provider) bool {
+	return t.freshness == Stale && t.received.After(t.signed) && freezesTimestamp(provider)
 }
 
 // freezesTimestamp reports whether the provider's own retries go stale.

@@ -3,143 +3,255 @@ package explain
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/paydrill/paydrill/harness/wire"
-	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
-	"github.com/paydrill/paydrill/internal/support/capture"
 )
 
-// reading collects what a list of deliveries means.
-type reading struct {
-	findings, fixes []lang.Text
-	fault           Fault
+// problem is a Problem whose language is not chosen yet.
+type problem struct {
+	kind         ProblemKind
+	certain      bool
+	finding, fix lang.Text
 }
 
-func (r *reading) add(finding, fix lang.Text) {
-	r.findings, r.fixes = append(r.findings, finding), append(r.fixes, fix)
-}
-
-// history explains a provider's dump.
-func (e *explainer) history(record Record) History {
-	provider := record.Provider
-	history := History{Provider: provider.Name, Subject: e.hideIn(record.Subject()), Status: e.outside(record.Status), Attempts: []Attempt{}}
-	at := record.CreatedAt
-	for i, delivery := range record.Deliveries {
-		attempt := e.attempt(provider, delivery)
-		// Past the schedule it was redelivered by hand, at a time that the dump does not give.
-		if waits := provider.Delivery.Waits; delivery.Attempt != i+1 || i > len(waits) || i > 0 && history.Attempts[i-1].Delivered {
-			at = time.Time{}
-		} else if i > 0 && !at.IsZero() {
-			at = at.Add(record.Deliveries[i-1].Duration + waits[i-1])
-		}
-		attempt.At, attempt.Estimated = printable(at), !at.IsZero()
-		history.Attempts = append(history.Attempts, attempt)
+func (s *story) add(kind ProblemKind, certain bool, finding, fix lang.Text) {
+	s.problems = append(s.problems, problem{kind, certain && !s.guessed, finding, fix})
+	if s.fault == NoFault {
+		s.fault = UnknownFault
 	}
+}
 
-	var read reading
+func (s *story) has(kinds ...ProblemKind) bool {
+	return slices.ContainsFunc(s.problems, func(p problem) bool { return slices.Contains(kinds, p.kind) })
+}
+
+// diagnose says what one event's deliveries mean. until is the last moment that the files cover.
+func (s *story) diagnose(until time.Time) {
+	s.findTimeout()
+	s.findRepeats()
+	s.findLoss()
+	s.findGaps(until)
+	failed := slices.ContainsFunc(s.tries, func(t try) bool { return t.answered() && (!s.accepted(t) || s.timedOut(t)) })
+	switch first := slices.IndexFunc(s.tries, s.accepted); {
+	case first >= 0 && s.problems == nil:
+		s.remarks = append(s.remarks, lang.T("The receiver accepted the event on attempt %d. If it has no record of it, it answered before it had stored it.", s.tries[first].Attempt))
+	case s.tries == nil && s.problems == nil && s.record.Status != "":
+		s.remarks = append(s.remarks, lang.T("The event was delivered. This row has no history; read the event by its id to get one."))
+	}
 	switch {
-	case record.Status == "dead":
-		read.add(lang.T("The event is dead: the provider gave up after attempt %d, and will not send it again unless asked.", record.AttemptCount),
-			lang.T("Mend the receiver first, then have the event redelivered."))
-		history.RetryCommand = `curl -X POST -H "x-api-key: $API_KEY" "$API_BASE"` + sender.Command(record.RetryPath())
-	case record.Status == "pending" && record.AttemptCount == 0:
-		read.add(lang.T("No delivery was tried. Events stay pending while no webhook URL is registered."), lang.T("Check that a webhook URL is registered."))
-	case record.Status == "pending" && !record.NextAttemptAt.IsZero():
-		read.add(lang.T("The event is not delivered yet. The next attempt is due at %s.", clock(record.NextAttemptAt)), lang.Text{})
-	case record.Status == "pending":
-		read.add(lang.T("The event is not delivered yet."), lang.Text{})
-	case len(record.Deliveries) == 0:
-		read.add(lang.T("The event was delivered. This row has no history; read the event by its id to get one."), lang.Text{})
+	case s.fault != "":
+	case failed:
+		s.fault = ReceiverFault
+	case s.problems != nil || s.tries == nil:
+		s.fault = UnknownFault
+	default:
+		s.fault = NoFault
 	}
-	read.deliveries(provider, record.Deliveries)
-	return e.finish(history, read)
 }
 
-// retries explains several captured requests that carry one event.
-func (e *explainer) retries(webhooks []Webhook) History {
-	provider := webhooks[0].Provider
-	history := History{Provider: provider.Name, Subject: e.hideIn(webhooks[0].Subject())}
-	history.Attempts = make([]Attempt, 0, len(webhooks))
-	inTime := make([]capture.Delivery, 0, len(webhooks))
-	lateRefusals := 0
-	for i, webhook := range webhooks {
-		delivery := capture.Delivery{Attempt: i + 1, Status: webhook.Status, Failure: webhook.Failure}
-		attempt := e.attempt(provider, delivery)
-		attempt.At = printable(webhook.Received.Time)
-		if freezesTimestamp(provider) && refusesAuthenticity(webhook.Status) && e.judgeFreshness(webhook).freshness == Stale {
-			lateRefusals++
-			attempt.Meaning = e.say(lang.T("rightly refused: the timestamp was too old by then"))
-		} else {
-			inTime = append(inTime, delivery)
+func (s *story) dedupeAdvice() lang.Text {
+	if s.provider == nil || s.guessed {
+		return lang.T("Dedupe on the event's id, in the same transaction as the credit.")
+	}
+	return lang.T("Dedupe on %s, in the same transaction as the credit.", s.provider.Rules.DedupeAdvice)
+}
+
+// findTimeout looks for an attempt that the provider gave up on and sent again.
+func (s *story) findTimeout() {
+	delivery := s.provider.Delivery
+	fix := lang.Join(" ", s.dedupeAdvice(), lang.T("Store the event, answer at once, and do the work afterwards."))
+	for i, t := range s.tries[:max(0, len(s.tries)-1)] {
+		next, limit := s.tries[i+1], lang.T("the %s allowed", span(delivery.Deadline))
+		if s.guessed {
+			limit = lang.T("the time allowed")
 		}
-		history.Attempts = append(history.Attempts, attempt)
+		gap, timed := next.at.Sub(t.at), !t.at.IsZero() && !next.at.IsZero()
+		switch wait, scheduled := s.waitAfter(t); {
+		case s.timedOut(t) && timed && s.record == nil && t.Duration > gap:
+			s.add(Overlap, true, lang.T("Attempt %d had no answer within %s, and ran for %s. Attempt %d arrived while it was still running, so look for a double credit.", t.Attempt, limit, span(t.Duration), next.Attempt), fix)
+		case s.timedOut(t):
+			s.add(RetriedAfterTimeout, true, lang.T("Attempt %d had no answer within %s, and may still have been running when attempt %d was sent. The receiver may have acted on both, so look for a double credit.", t.Attempt, limit, next.Attempt), fix)
+		case (!t.answered() || s.accepted(t)) && timed && scheduled && (gap-wait-delivery.Deadline).Abs() <= delivery.Deadline/4:
+			s.add(RetriedAfterTimeout, false, lang.T("Attempt %d came %s after attempt %d, which is the provider's deadline plus its wait, so that one timed out. The receiver may have acted on both, so look for a double credit.", next.Attempt, span(gap), t.Attempt), fix)
+		default:
+			continue
+		}
+		return
 	}
-	var read reading
-	lost := lateRefusals > 0 && !slices.ContainsFunc(history.Attempts, func(a Attempt) bool { return a.Delivered })
-	if lost {
-		read.add(frozenFinding(provider), frozenFix())
-	}
-	if read.deliveries(provider, inTime); lost {
-		read.fault = ProviderFault
-	}
-	return e.finish(history, read)
 }
 
-func (e *explainer) attempt(provider *dialect.Provider, delivery capture.Delivery) Attempt {
-	attempt := Attempt{Number: delivery.Attempt, Status: delivery.Status, DurationMs: delivery.Duration.Milliseconds(), Delivered: provider.Delivery.Succeeds(delivery.Status)}
-	result, meaning := lang.Raw(strconv.Itoa(delivery.Status)), statusMeaning(delivery.Status)
-	if attempt.Delivered {
+// waitAfter returns the provider's wait between an attempt and the next, if it makes another.
+func (s *story) waitAfter(t try) (time.Duration, bool) {
+	if waits := s.provider.Delivery.Waits; t.Attempt >= 1 && t.Attempt <= len(waits) {
+		return waits[t.Attempt-1], true
+	}
+	return 0, false
+}
+
+func (s *story) findRepeats() {
+	accepted, unknown := 0, 0
+	for _, t := range s.tries {
+		switch {
+		case s.accepted(t):
+			accepted++
+		case !t.answered():
+			unknown++
+		}
+	}
+	// With no signature and no count, a log may only have printed one delivery twice.
+	distinct := len(s.tries) > 1 && (s.tries[0].numbered && s.tries[0].Attempt != s.tries[1].Attempt || s.tries[0].webhook != nil && s.provider.Signed(s.tries[0].webhook.Request.Request))
+	switch {
+	case accepted > 1 && s.problems != nil:
+		s.add(AcceptedTwice, true, lang.T("The receiver accepted the same event %d times.", accepted), lang.Text{})
+	case accepted > 1:
+		s.add(AcceptedTwice, true, lang.T("The receiver accepted the same event %d times. That is right if it acted only once, so look for a double credit.", accepted), s.dedupeAdvice())
+	case accepted+unknown > 1 && s.problems == nil:
+		s.add(ArrivedTwice, distinct, lang.T("The same event arrived %d times. The provider repeats an event until it is accepted in time, so look for a double credit.", len(s.tries)), s.dedupeAdvice())
+	}
+}
+
+// findLoss looks for an event that no attempt delivered.
+func (s *story) findLoss() {
+	if slices.ContainsFunc(s.tries, s.accepted) {
+		return
+	}
+	standing, standingFix := s.standing()
+	if standing.IsZero() && (s.tries == nil || s.record != nil && s.record.Status != "" || slices.ContainsFunc(s.tries, func(t try) bool { return !t.answered() })) {
+		return
+	}
+	var finding, fix lang.Text
+	last := try{}
+	if s.tries != nil {
+		last = s.tries[len(s.tries)-1]
+	}
+	switch {
+	case slices.ContainsFunc(s.tries, s.rightlyRefused):
+		s.fault, finding, fix = ProviderFault, frozenFinding(s.provider.Provider), frozenFix()
+	case last.webhook != nil && last.webhook.request.failed() && refusesAuthenticity(last.Status):
+		s.fault, finding = UnknownFault, lang.T("Attempt %d got %d, and its signature does not hold here either, so the receiver may have been right to refuse it.", last.Attempt, last.Status)
+	case last.Status != 0:
+		finding, fix = lang.T("Attempt %d got %d: %s.", last.Attempt, last.Status, statusMeaning(last.Status)), statusFix(last.Status)
+	case s.timedOut(last):
+		finding, fix = lang.T("Attempt %d had no answer in time, though the receiver may have acted on it.", last.Attempt), lang.T("Store the event, answer at once, and do the work afterwards.")
+	case last.answered():
+		finding, fix = lang.T("Attempt %d never reached the receiver.", last.Attempt), lang.T("Check that the registered URL can be reached from outside: its DNS, firewall and certificate.")
+	}
+	if standing.IsZero() {
+		standing = lang.T("No attempt in these records was accepted.")
+	}
+	s.add(NeverAccepted, true, lang.Join(" ", finding, standing), lang.Join(" ", fix, standingFix))
+}
+
+// standing says what the provider's record has of an event that it did not deliver.
+func (s *story) standing() (finding, fix lang.Text) {
+	switch record := s.record; {
+	case record == nil:
+	case record.Status == "dead":
+		return lang.T("The event is dead: the provider gave up after attempt %d, and will not send it again unless asked.", record.AttemptCount), lang.T("Mend the receiver first, then have the event redelivered.")
+	case record.Status != "pending":
+	case record.AttemptCount == 0:
+		return lang.T("No delivery was tried. Events stay pending while no webhook URL is registered."), lang.T("Check that a webhook URL is registered.")
+	case !record.NextAttemptAt.IsZero():
+		return lang.T("The event is not delivered yet. The next attempt is due at %s.", clock(record.NextAttemptAt)), lang.Text{}
+	default:
+		return lang.T("The event is not delivered yet."), lang.Text{}
+	}
+	return lang.Text{}, lang.Text{}
+}
+
+func (s *story) rightlyRefused(t try) bool {
+	return t.webhook != nil && t.webhook.late && refusesAuthenticity(t.Status)
+}
+
+// findGaps looks for attempts that the provider must have made, and that the receiver's records lack.
+func (s *story) findGaps(until time.Time) {
+	if s.guessed || s.tries == nil || s.tries[0].webhook == nil {
+		return
+	}
+	fix := lang.T("Look for them in the log of the proxy or the firewall, and in those of the other servers.")
+	if missing := s.missingNumbers(); missing != nil {
+		s.add(AttemptsMissing, true, lang.T("The provider numbers its attempts, and these are not here: %s. They never reached the application, or it did not log them.", strings.Join(missing, ", ")), fix)
+		return
+	}
+	for i, t := range s.tries {
+		wait, scheduled := s.waitAfter(t)
+		next := until
+		if i+1 < len(s.tries) {
+			next = s.tries[i+1].at
+		}
+		if !scheduled || t.at.IsZero() || !t.answered() || s.accepted(t) || i+1 < len(s.tries) && t.numbered {
+			continue
+		}
+		if _, latest := retryWindow(s.provider.Delivery, wait); next.Sub(t.at) > latest {
+			s.add(AttemptsMissing, false, lang.T("By the provider's schedule, a retry was due %s after attempt %d, at %s. These records go on past that, and do not have it.", span(wait), t.Attempt, clock(t.at.Add(wait))), fix)
+			return
+		}
+	}
+}
+
+func (s *story) missingNumbers() (missing []string) {
+	const most = 30
+	highest := 0
+	for _, t := range s.tries {
+		if !t.numbered {
+			return nil
+		}
+		highest = max(highest, t.Attempt)
+	}
+	for number := 1; number < min(highest, most); number++ {
+		if !slices.ContainsFunc(s.tries, func(t try) bool { return t.Attempt == number }) {
+			missing = append(missing, strconv.Itoa(number))
+		}
+	}
+	return missing
+}
+
+// retryCommand is "" where the provider has no route for it that we know.
+func (s *story) retryCommand() string {
+	if s.record == nil || s.record.Body != nil {
+		return ""
+	}
+	return `curl -X POST -H "x-api-key: $API_KEY" "$API_BASE"` + sender.Command(s.record.RetryPath())
+}
+
+func (e *explainer) history(s *story) History {
+	history := History{Provider: s.provider.Name, Subject: e.hideIn(s.subject), Fault: s.fault, Attempts: make([]Attempt, 0, len(s.tries)), Findings: []string{}}
+	for _, t := range s.tries {
+		history.Attempts = append(history.Attempts, e.attempt(s, t))
+	}
+	var fixes []lang.Text
+	for _, problem := range s.problems {
+		history.Findings, fixes = append(history.Findings, e.say(problem.finding)), append(fixes, problem.fix)
+	}
+	for _, remark := range s.remarks {
+		history.Findings = append(history.Findings, e.say(remark))
+	}
+	history.Fix = e.sayOnce(fixes...)
+	if s.record != nil {
+		history.Status = e.outside(s.record.Status)
+		if s.record.Status == "dead" {
+			history.RetryCommand = s.retryCommand()
+		}
+	}
+	return history
+}
+
+func (e *explainer) attempt(s *story, t try) Attempt {
+	attempt := Attempt{Number: t.Attempt, At: t.at, Estimated: t.estimated, Status: t.Status, DurationMs: t.Duration.Milliseconds(), Delivered: s.accepted(t) && !s.timedOut(t)}
+	result, meaning := lang.Raw(strconv.Itoa(t.Status)), statusMeaning(t.Status)
+	switch {
+	case attempt.Delivered:
 		meaning = lang.T("delivered")
-	} else if delivery.Status == 0 {
-		result, meaning = failureMeaning(delivery.Failure)
+	case s.accepted(t):
+		meaning = lang.T("accepted, but after the provider had stopped waiting")
+	case s.rightlyRefused(t):
+		meaning = lang.T("rightly refused: the timestamp was too old by then")
+	case t.Status == 0:
+		result, meaning = failureMeaning(t.Failure)
 	}
 	attempt.Result, attempt.Meaning = e.say(result), e.say(meaning)
 	return attempt
-}
-
-func (r *reading) deliveries(provider *dialect.Provider, deliveries []capture.Delivery) {
-	delivered := func(d capture.Delivery) bool { return provider.Delivery.Succeeds(d.Status) }
-	failed := func(d capture.Delivery) bool { return !delivered(d) && (d.Status != 0 || d.Failure != "") }
-	unanswered := func(d capture.Delivery) bool {
-		return d.Failure == wire.Timeout || d.Failure == wire.Dropped || d.Status == 504
-	}
-	if len(deliveries) == 0 {
-		r.fault = UnknownFault
-		return
-	}
-	r.fault = NoFault
-	if slices.ContainsFunc(deliveries, failed) {
-		r.fault = ReceiverFault
-	}
-	last := deliveries[len(deliveries)-1]
-	dedupe := lang.T("Dedupe on %s, in the same transaction as the credit.", provider.Rules.DedupeAdvice)
-	switch success := slices.IndexFunc(deliveries, delivered); {
-	case success >= 0:
-		r.add(lang.T("The receiver accepted the event on attempt %d. If it has no record of it, it answered before it had stored it.", deliveries[success].Attempt), lang.Text{})
-		if slices.ContainsFunc(deliveries[success+1:], delivered) {
-			r.add(lang.T("It accepted the same event more than once, so look for a double credit."), dedupe)
-			dedupe = lang.Text{}
-		}
-	case last.Status != 0:
-		r.add(lang.T("Attempt %d got %d: %s.", last.Attempt, last.Status, statusMeaning(last.Status)), statusFix(last.Status))
-	case last.Failure == "":
-		r.add(lang.T("The same event arrived %d times. The provider repeats an event until it is accepted in time, so look for a double credit.", len(deliveries)), dedupe)
-	case !unanswered(last):
-		r.add(lang.T("Attempt %d never reached the receiver.", last.Attempt), lang.T("Check that the registered URL can be reached from outside: its DNS, firewall and certificate."))
-	}
-	if at := slices.IndexFunc(deliveries, unanswered); at >= 0 {
-		r.add(lang.T("Attempt %d had no answer within the %s allowed. The receiver may have acted on it all the same, and again on a retry, so look for a double credit.", deliveries[at].Attempt, span(provider.Delivery.Deadline)),
-			lang.Join(" ", dedupe, lang.T("Store the event, answer at once, and do the work afterwards.")))
-	}
-}
-
-func (e *explainer) finish(history History, read reading) History {
-	history.Fault, history.Fix, history.Findings = read.fault, e.say(lang.Join(" ", read.fixes...)), []string{}
-	for _, finding := range read.findings {
-		history.Findings = append(history.Findings, e.say(finding))
-	}
-	return history
 }

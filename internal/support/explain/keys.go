@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (e *explainer) rightKeys(webhook Webhook) (keys []dialect.Key, given bool) 
 		return []dialect.Key{key}, true // a key given as PEM
 	}
 	for _, key := range e.Keys {
-		if scheme.KeyID.IsZero() || key.ID == scheme.KeyID.First(webhook.Request.Request) {
+		if scheme.KeyID.IsZero() || webhook.Pieces != nil && !webhook.Pieces.Sure || key.ID == scheme.KeyID.First(webhook.Request.Request) {
 			keys = append(keys, key)
 		}
 	}
@@ -63,6 +64,21 @@ func (e *explainer) otherSecret(provider *dialect.Provider) []suspect {
 	return []suspect{{mistake, KeyFault}}
 }
 
+var assignment = regexp.MustCompile(`^(?:export +|set +)?[A-Za-z_][\w.]* *(?:=|: ) *["']?([^=\s"'][^\s"']*)["']?;?$`)
+
+// AssignedSecret returns the value of a secret that was given as NAME=value, or "".
+func AssignedSecret(secret string) string {
+	if parts := assignment.FindStringSubmatch(strings.TrimSpace(secret)); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+// AssignmentHint is what to say of such a secret.
+func AssignmentHint() lang.Text {
+	return lang.T("The secret given has the form NAME=value, as in a .env file. Only the value is the secret.")
+}
+
 // spoiltSecrets guesses what the true secret was, if the given one was spoilt on its way here.
 func spoiltSecrets(scheme dialect.Scheme, given string) []suspect {
 	var suspects []suspect
@@ -76,6 +92,7 @@ func spoiltSecrets(scheme dialect.Scheme, given string) []suspect {
 	}
 	trimmed, prefix := strings.TrimSpace(given), scheme.Secret.Prefix
 	add("secret-white-space", trimmed, lang.T("The secret given has white space, such as a space or a newline, around it."))
+	add("secret-assignment", AssignedSecret(given), AssignmentHint())
 	add("secret-quoted", strings.Trim(trimmed, `"'“”`), lang.T("The secret given has quotation marks around it."))
 	add("secret-prefix-stripped", prefix+trimmed, lang.T("The secret given has had its %s prefix stripped.", prefix))
 	add("secret-upper-case", strings.ToLower(trimmed), lang.T("The secret given was changed to upper case."))

@@ -1,15 +1,17 @@
 package explain
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/recognise"
 )
 
 // Webhook is a captured request and the provider that it is from.
@@ -17,218 +19,182 @@ type Webhook struct {
 	capture.Request
 	Number   int
 	Provider *dialect.Provider
-	known    *knownProvider
+	known    *recognise.Provider
+	// configured names the provider that was asked for, if the request shows that it is another's.
+	configured string
 }
 
-// knownProvider is a provider with what is worked out once to recognise its requests.
-type knownProvider struct {
-	*dialect.Provider
-	samples []sample
-	// standIn is a key of the right kind, where the provider's is a shared secret.
-	standIn dialect.Key
-	// signatureSize is in bytes, or 0 where it depends on the key.
-	signatureSize int
-}
-
-type sample struct {
-	event   dialect.Event
-	variant dialect.Variant
-	kind    string // the value of the body's type field
-	leaves  map[string]string
-}
-
-func study(providers []*dialect.Provider) []*knownProvider {
-	var all []*knownProvider
-	for _, provider := range providers {
-		known := &knownProvider{Provider: provider}
-		events := provider.Events
-		if provider.TestEvent != nil {
-			events = append(slices.Clip(events), *provider.TestEvent)
-		}
-		for _, event := range events {
-			for _, variant := range event.Variants {
-				known.samples = append(known.samples, sample{event, variant, field(variant.Body, provider.Envelope.Fields.Type), leavesOf(variant.Body)})
-			}
-		}
-		if provider.Scheme.Algorithm.Shared() {
-			known.standIn, _ = provider.Scheme.NewKey() // only making a key pair can fail
-			signature, _ := provider.Scheme.Compute(wire.Request{}, known.standIn)
-			known.signatureSize = len(signature)
-		}
-		all = append(all, known)
+// Contradiction says, if so, that the request is not from the provider that was asked for.
+func (w Webhook) Contradiction() lang.Text {
+	if w.configured == "" {
+		return lang.Text{}
 	}
-	return all
-}
-
-// A strong clue is enough by itself to name a provider; weak ones add up, and break ties.
-const (
-	weakClue   = 1
-	strongClue = 3
-)
-
-func recognise(providers []*knownProvider, request wire.Request, alone bool) *knownProvider {
-	if alone && len(providers) == 1 {
-		return providers[0]
-	}
-	var best *knownProvider
-	most := strongClue - 1
-	for _, provider := range providers {
-		if clues := provider.clues(request); clues > most {
-			best, most = provider, clues
-		}
-	}
-	return best
-}
-
-func (p *knownProvider) clues(request wire.Request) (total int) {
-	count := func(weight int, holds bool) {
-		if holds {
-			total += weight
-		}
-	}
-	scheme, fields := p.Scheme, p.Envelope.Fields
-	count(strongClue, slices.ContainsFunc(scheme.Signatures(request), p.wellFormed))
-	for _, place := range append(slices.Clip(scheme.Signature), scheme.Timestamp.Place, scheme.KeyID) {
-		count(weakClue, present(place, request))
-	}
-	for name, template := range p.Envelope.Headers {
-		value := request.Headers.Get(name)
-		count(weakClue, value != "" && (value == string(template) || strings.Contains(string(template), "{")))
-	}
-	kind := field(request.Body, fields.Type)
-	count(strongClue, kind != "" && slices.ContainsFunc(p.samples, func(s sample) bool { return s.kind == kind }))
-	count(weakClue, field(request.Body, fields.PaymentID) != "")
-	return total
-}
-
-// wellFormed reports whether an encoded signature could be one of the provider's.
-func (p *knownProvider) wellFormed(encoded string) bool {
-	const smallestFromAPair = 64
-	signature, err := p.Scheme.Encoding.Decode(encoded)
-	if p.signatureSize == 0 {
-		return err == nil && len(signature) >= smallestFromAPair
-	}
-	return err == nil && len(signature) == p.signatureSize
-}
-
-// present is true also for a header whose value lacks the place's prefix.
-func present(place dialect.Place, request wire.Request) bool {
-	if place.Field != "" || place.Separator != "" {
-		return place.First(request) != ""
-	}
-	return place.Header != "" && request.Headers.Get(place.Header) != ""
-}
-
-func field(body []byte, path string) string {
-	if path == "" {
-		return ""
-	}
-	return gjson.GetBytes(body, path).String()
+	return lang.T("The provider is set to %s (by --provider, PAYDRILL_PROVIDER or the settings file), but this is a request from %s, and was read as one.", w.configured, w.Provider.Name)
 }
 
 // Subject reads the event and its ids.
 func (w Webhook) Subject() Subject {
-	fields := w.Provider.Envelope.Fields
-	subject := Subject{Event: field(w.Body, fields.Type), EventID: field(w.Body, fields.EventID), PaymentID: w.Provider.PaymentIDIn(w.Body)}
-	for name, template := range w.Provider.Envelope.Headers {
-		if template == "{eventId}" && subject.EventID == "" {
-			subject.EventID = w.Headers.Get(name)
-		}
-	}
-	if nearest, exact, ok := w.known.nearestSample(w.Body); ok {
-		subject.Event, subject.Outcome = nearest.event.Name, string(nearest.event.Outcome)
-		if exact {
-			subject.Variant = nearest.variant.Name
-		}
-	}
+	subject, _ := subjectOf(w.known, w.Request.Request)
 	return subject
 }
 
-// nearestSample finds the variant that a body is most like, and says whether it has the very
-// same fields. It fails where events with different outcomes fit equally well.
-func (p *knownProvider) nearestSample(body []byte) (nearest sample, exact, ok bool) {
-	kind, leaves := field(body, p.Envelope.Fields.Type), leavesOf(body)
-	var most, fewest int
-	found := false
-	for _, candidate := range p.samples {
-		if candidate.kind != kind {
-			continue
-		}
-		shared, equal := 0, 0
-		for path, value := range candidate.leaves {
-			if ours, has := leaves[path]; has && (ours == "null") == (value == "null") {
-				shared++
-				if ours == value {
-					equal++
-				}
-			}
-		}
-		differing := len(leaves) + len(candidate.leaves) - 2*shared
-		switch likeness := equal - 2*differing; {
-		case !found || likeness > most:
-			nearest, most, fewest, found, ok = candidate, likeness, differing, true, true
-		case likeness == most && candidate.event.Outcome != nearest.event.Outcome:
-			ok = false
+func subjectOf(provider *recognise.Provider, request wire.Request) (Subject, dialect.Content) {
+	content := provider.Read(request.Body)
+	subject := Subject{Event: content.Type, Outcome: string(content.Outcome), EventID: content.EventID, PaymentID: content.PaymentID}
+	for name, template := range provider.Envelope.Headers {
+		if template == "{eventId}" && subject.EventID == "" {
+			subject.EventID = request.Headers.Get(name)
 		}
 	}
-	return nearest, fewest == 0, ok
+	if content.Event.Name != "" && content.Outcome == content.Event.Outcome {
+		subject.Event = content.Event.Name
+		if sameFields(request.Body, content.Variant.Body) {
+			subject.Variant = content.Variant.Name
+		}
+	}
+	return subject, content
 }
 
-// leavesOf maps the paths in a body to their JSON, to the depth at which variants differ.
-func leavesOf(body []byte) map[string]string {
-	const deepest = 4
-	leaves := map[string]string{}
-	var walk func(value gjson.Result, path string, depth int)
-	walk = func(value gjson.Result, path string, depth int) {
-		if !value.IsObject() || depth == deepest {
-			leaves[path] = value.Raw
-			return
+func sameFields(body, sample []byte) bool {
+	ours, theirs := dialect.Leaves(body), dialect.Leaves(sample)
+	for path, value := range theirs {
+		if found, has := ours[path]; !has || (found == "null") != (value == "null") {
+			return false
 		}
-		value.ForEach(func(key, child gjson.Result) bool {
-			walk(child, path+"."+key.Str, depth+1)
-			return true
-		})
 	}
-	walk(gjson.ParseBytes(body), "", 0)
-	return leaves
-}
-
-// Retries groups the webhooks by the event that they carry, each group in the order of arrival.
-func (f Found) Retries() [][]Webhook {
-	var groups [][]Webhook
-	index := map[string]int{}
-	for _, webhook := range f.Webhooks {
-		key := strings.TrimSpace(webhook.Provider.Rules.DedupeKey.From(webhook.Request.Request))
-		if key == "" {
-			key = string(webhook.Body)
-		}
-		key = webhook.Provider.Name + " " + key
-		if _, seen := index[key]; !seen {
-			index[key], groups = len(groups), append(groups, nil)
-		}
-		groups[index[key]] = append(groups[index[key]], webhook)
-	}
-	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b Webhook) int { return a.Received.Compare(b.Received.Time) })
-	}
-	return groups
+	return len(ours) == len(theirs)
 }
 
 // Record is a dump and the provider that it is from.
 type Record struct {
 	capture.Dump
 	Provider *dialect.Provider
-	known    *knownProvider
+	known    *recognise.Provider
 }
 
-func recogniseDump(providers []*knownProvider, dump capture.Dump) (Record, error) {
-	for _, provider := range providers {
-		if slices.ContainsFunc(provider.samples, func(s sample) bool { return s.event.Name == dump.Event }) {
+// Found is what a capture holds for the providers asked about.
+type Found struct {
+	Webhooks []Webhook
+	Records  []Record
+	// Ignored counts the requests that are not webhooks.
+	Ignored int
+
+	// hits are the POSTs to route, which is one of routes.
+	hits   []capture.Hit
+	route  string
+	routes int
+	// tied holds the places of the hits that are a webhook's.
+	tied     map[capture.Place]bool
+	mentions []capture.Mention
+}
+
+// Find recognises the webhooks and dumps in a capture. It reads the providers and the filters from options.
+func Find(captured *capture.Capture, options Options) (Found, error) {
+	return newExplainer(options).find(captured)
+}
+
+func (e *explainer) find(captured *capture.Capture) (Found, error) {
+	found := Found{Webhooks: make([]Webhook, 0, len(captured.Requests))}
+	filtered := false
+	for _, request := range captured.Requests {
+		request.Form = cmp.Or(request.Form, captured.Form)
+		switch webhook := e.recognise(request, len(captured.Requests) == 1); {
+		case webhook.known == nil:
+			found.Ignored++
+		case e.PaymentID != "" && webhook.known.PaymentIDIn(request.Body) != e.PaymentID, e.Path != "" && routeOf(request.URL) != "" && routeOf(request.URL) != routeOf(e.Path):
+			filtered = true
+		default:
+			webhook.Number = len(found.Webhooks) + 1
+			found.Webhooks = append(found.Webhooks, webhook)
+		}
+	}
+	for _, dump := range captured.Dumps {
+		if e.PaymentID != "" && dump.PaymentID != e.PaymentID {
+			filtered = true
+			continue
+		}
+		record, err := e.recogniseDump(dump)
+		if err != nil {
+			return found, err
+		}
+		found.Records = append(found.Records, record)
+	}
+	if err := e.findHits(&found, captured.Hits); err != nil {
+		return found, err
+	}
+	found.mentions = slices.DeleteFunc(slices.Clone(captured.Mentions), func(m capture.Mention) bool {
+		return e.PaymentID != "" && m.PaymentID != e.PaymentID && !slices.ContainsFunc(found.Records, func(r Record) bool { return r.ID == m.EventID })
+	})
+	switch total, only := len(found.Webhooks)+len(found.Records), e.Only; {
+	case total+len(found.hits)+len(found.mentions) == 0 && (filtered || e.PaymentID != ""):
+		return found, fmt.Errorf("nothing in it matches %s; an access log has no payment ids", e.filters())
+	case total+len(found.hits)+len(found.mentions) == 0:
+		return found, noWebhook(e.Providers, found.Ignored)
+	case only != 0 && total == 0:
+		return found, errors.New("it has no request with a body to pick with --request")
+	case only < 0 || only > total:
+		return found, fmt.Errorf("there is no request %d; choose from 1 to %d", only, total)
+	case only > len(found.Webhooks):
+		return Found{Records: found.Records[only-len(found.Webhooks)-1:][:1], Ignored: found.Ignored}, nil
+	case only > 0:
+		return Found{Webhooks: found.Webhooks[only-1 : only], Ignored: found.Ignored}, nil
+	}
+	return found, nil
+}
+
+func (e *explainer) filters() string {
+	var given []string
+	if e.PaymentID != "" {
+		given = append(given, fmt.Sprintf("--payment-id %.80q", e.PaymentID))
+	}
+	if e.Path != "" {
+		given = append(given, fmt.Sprintf("--path %.80q", e.Path))
+	}
+	return strings.Join(given, " and ")
+}
+
+// candidates lists the providers asked about, and then the others.
+func (e *explainer) candidates() []*recognise.Provider {
+	if e.known == nil {
+		e.known = recognise.Study(slices.Concat(e.Providers, e.Others))
+	}
+	return e.known
+}
+
+func (e *explainer) recognise(request capture.Request, alone bool) Webhook {
+	asked, others := e.candidates()[:len(e.Providers)], e.candidates()[len(e.Providers):]
+	webhook := Webhook{Request: request, known: recognise.Best(asked, request.Request)}
+	if other := recognise.Best(others, request.Request); other != nil && other.Contradicts(asked[0], request.Request) {
+		webhook.known, webhook.configured = other, asked[0].Name
+	} else if alone && len(asked) == 1 {
+		webhook.known = asked[0]
+	}
+	if webhook.known != nil {
+		webhook.Provider = webhook.known.Provider
+	}
+	return webhook
+}
+
+func (e *explainer) recogniseDump(dump capture.Dump) (Record, error) {
+	for _, provider := range e.candidates() {
+		if provider.Knows(dump.Body) || dump.Body == nil && slices.ContainsFunc(provider.AllEvents, func(event dialect.Event) bool { return event.Name == dump.Event }) {
 			return Record{dump, provider.Provider, provider}, nil
 		}
 	}
-	if len(providers) == 1 {
-		return Record{dump, providers[0].Provider, providers[0]}, nil
+	if len(e.Providers) == 1 {
+		return Record{dump, e.Providers[0], e.candidates()[0]}, nil
 	}
 	return Record{}, fmt.Errorf("no provider has an event called %.80q; name the provider with --provider", dump.Event)
+}
+
+// ErrNoWebhook is in the error for a capture whose requests are no provider's.
+var ErrNoWebhook = errors.New("it holds no webhook")
+
+func noWebhook(providers []*dialect.Provider, requests int) error {
+	var signs []string
+	for _, provider := range providers {
+		signs = append(signs, fmt.Sprintf("%s (%s)", provider.Scheme.Signature[0].Name(), provider.Name))
+	}
+	return fmt.Errorf("%w (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
+		"if it is a webhook, name its provider with --provider", ErrNoWebhook, requests, strings.Join(signs, ", "))
 }

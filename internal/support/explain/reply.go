@@ -12,26 +12,77 @@ import (
 // plainID keeps anything that a person could have typed into an id out of the reply.
 var plainID = regexp.MustCompile(`^[\w.:-]{1,80}$`)
 
-// reply writes to the customer about the gravest thing in the capture. Of the payload it names
-// only the event and its ids.
+// reply writes to the customer: their problem first, then what shows it, then what to do. Of the
+// payload it names only the event, its ids and the sum at stake.
 func (e *explainer) reply(explanation *Explanation) string {
-	var subject Subject
-	var provider string
-	var body []string
 	request, hasRequest := gravest(explanation.Requests)
-	if len(explanation.Events) > 0 && !request.failed() && request.Cause == "" {
-		history := slices.MaxFunc(explanation.Events, func(a, b History) int { return cmp.Compare(a.gravity(), b.gravity()) })
-		subject, provider = history.Subject, history.Provider
-		body = []string{strings.Join(history.Findings, " "), e.nextStep(history.Fix)}
-	} else if hasRequest {
-		subject, provider, body = request.Subject, request.Provider, e.aboutRequest(request)
+	var paragraphs []string
+	switch ticket := explanation.Ticket; {
+	case ticket.troubled() && request.mistake == "":
+		paragraphs = e.aboutTicket(ticket, request)
+	case ticket != nil && request.gravity() < unreadableGravity || !hasRequest:
+		paragraphs = e.aboutCalm(ticket)
+	default:
+		paragraphs = e.aboutRequest(request)
 	}
-	about := lang.T("We looked into the %s webhook that you asked about.", provider)
-	if id := cmp.Or(subject.PaymentID, subject.EventID); plainID.MatchString(id) && plainID.MatchString(subject.Event) {
-		about = lang.T("We looked into the %s webhook for %s (%s).", provider, id, subject.Event)
+	return strings.Join(slices.DeleteFunc(append([]string{e.say(lang.T("Hello,"))}, paragraphs...), func(paragraph string) bool { return paragraph == "" }), "\n\n")
+}
+
+func sentences(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
+}
+
+func (e *explainer) lookedInto(provider string, subject Subject) string {
+	if id := cmp.Or(subject.PaymentID, subject.EventID); provider == "" {
+		return ""
+	} else if plainID.MatchString(id) && plainID.MatchString(subject.Event) {
+		return e.say(lang.T("We looked into the %s webhook for %s (%s).", provider, id, subject.Event))
 	}
-	paragraphs := slices.Concat([]string{e.say(lang.T("Hello,")), e.say(about)}, body)
-	return strings.Join(slices.DeleteFunc(paragraphs, func(paragraph string) bool { return paragraph == "" }), "\n\n")
+	return e.say(lang.T("We looked into the %s webhook that you asked about.", provider))
+}
+
+// aboutTicket tells the first case of each kind in full, and names the payments of the others.
+func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []string) {
+	const mostNamed = 10
+	var fixes []lang.Text
+	for start, end := 0, 0; start < len(ticket.Cases) && len(ticket.Cases[start].Problems) > 0; start = end {
+		first := ticket.Cases[start]
+		lead := first.Problems[0]
+		var others []string
+		for end = start + 1; end < len(ticket.Cases) && ticket.Cases[end].place() == first.place(); end++ {
+			if id := ticket.Cases[end].PaymentID; plainID.MatchString(id) && len(others) < mostNamed {
+				others = append(others, id)
+			}
+		}
+		parts := []string{lead.Title, e.lookedInto(first.Provider, Subject{Event: lead.Event, PaymentID: first.PaymentID}), first.Shown}
+		for _, problem := range first.Problems[:min(len(first.Problems), fewPayments)] {
+			parts = append(parts, problem.Finding)
+		}
+		if more := end - start - 1; more > len(others) {
+			parts = append(parts, e.say(lang.T("Other cases like this one: %d.", more)))
+		} else if more > 0 {
+			parts = append(parts, e.say(lang.T("The same happened to %s.", strings.Join(others, ", "))))
+		}
+		paragraphs, fixes = append(paragraphs, sentences(parts...)), append(fixes, lang.Raw(first.Fix))
+	}
+	if gravest.failed() {
+		paragraphs = append(paragraphs, sentences(e.say(lang.T("There is also a request whose signature does not hold.")), gravest.Cause, gravest.Finding))
+	}
+	var stakes []string
+	for _, stake := range ticket.AtStake {
+		stakes = append(stakes, stake.Text)
+	}
+	return append(paragraphs, sentences(stakes...), e.nextStep(e.sayOnce(fixes...)))
+}
+
+// aboutCalm is for deliveries in which nothing went wrong.
+func (e *explainer) aboutCalm(ticket *Ticket) []string {
+	paragraphs := []string{e.say(lang.T("These records show no event that was lost, repeated or out of order."))}
+	if len(ticket.Cases) == 1 && len(ticket.Cases[0].Timeline) > 0 {
+		only := ticket.Cases[0]
+		return append(paragraphs, sentences(append([]string{e.lookedInto(only.Provider, Subject{Event: only.Timeline[0].Event, PaymentID: only.PaymentID})}, only.Remarks...)...))
+	}
+	return append(paragraphs, e.say(lang.T("If a payment is still wrong, send us its id and your application's log for that time.")))
 }
 
 func gravest(requests []Request) (Request, bool) {
@@ -41,43 +92,48 @@ func gravest(requests []Request) (Request, bool) {
 	return slices.MaxFunc(requests, func(a, b Request) int { return cmp.Compare(a.gravity(), b.gravity()) }), true
 }
 
+// unreadableGravity is the least at which a request is worth telling of, among many.
+const unreadableGravity = 2
+
 func (r Request) gravity() int {
 	switch {
-	case r.failed():
-		return 3
-	case r.Fault == ReceiverFault || r.Fault == ProviderFault:
-		return 2
+	case r.failed() || r.mistake != "":
+		return 4
 	case r.Freshness == Stale:
-		return 1
-	}
-	return 0
-}
-
-func (h History) gravity() int {
-	switch {
-	case h.RetryCommand != "" || h.Fault == ProviderFault:
-		return 2
-	case h.Fault != NoFault:
+		return 3
+	case r.Signature == Unreadable:
+		return unreadableGravity
+	case r.Fault == ReceiverFault || r.Fault == ProviderFault:
 		return 1
 	}
 	return 0
 }
 
 func (e *explainer) aboutRequest(request Request) []string {
+	about := e.lookedInto(request.Provider, request.Subject)
 	askForMore := e.say(lang.T("If your endpoint refuses it, check that it verifies the raw body before any JSON parsing, and send us the signature that it computes for this request. Please do not send the secret."))
+	var problem lang.Text
 	switch {
+	case request.mistake != "":
+		return []string{sentences(e.say(lang.T("Your endpoint gets the signature wrong.")), request.mistake), sentences(about, e.say(reproduced())), e.nextStep(request.Fix)}
 	case request.Fault == NoFault:
-		return []string{
-			e.say(lang.T("Its signature is valid, so the request is authentic and the key is the right one.")),
-			askForMore,
-		}
-	case request.Signature == Unverified && request.Fault == UnknownFault && request.Freshness != Stale:
-		return []string{
-			e.say(lang.T("It has the shape of an authentic request, but we have not verified its signature yet.")),
-			askForMore,
-		}
+		return []string{sentences(e.say(lang.T("The request is authentic: its signature is valid, and the key is the right one.")), about), askForMore}
+	case request.Signature == Unreadable, request.Signature == Unverified && request.Fault == PasteFault:
+		problem = lang.T("We could not check the signature from this copy. That says nothing against your endpoint or your secret.")
+	case request.Signature == Invalid:
+		problem = lang.T("The request's signature does not match.")
+	case request.Signature == Unsigned:
+		problem = lang.T("The request has no signature.")
+	case request.Freshness == Stale:
+		problem = lang.T("The request arrived outside the time allowed.")
+	case request.Signature == Unverified:
+		return []string{sentences(e.say(lang.T("The request has the shape of an authentic one, but we have not verified its signature yet.")), about), askForMore}
+	case request.Status != 0:
+		problem = lang.T("Your endpoint did not accept an authentic request.")
+	default:
+		problem = lang.T("The request is authentic, but it was changed on its way to your endpoint.")
 	}
-	return []string{strings.TrimSpace(request.Cause + " " + request.Finding), e.nextStep(request.Fix)}
+	return []string{e.say(problem), sentences(about, request.Cause, request.Finding), e.nextStep(request.Fix)}
 }
 
 func (e *explainer) nextStep(fix string) string {

@@ -38,12 +38,15 @@ type episode struct {
 // Reproduce writes the scenario that plays a capture's events again, on fresh ids, with the
 // failures that their deliveries met. A correct receiver passes it.
 func Reproduce(captured *capture.Capture, options Options) (*scenariofile.Scenario, error) {
-	found, err := Find(captured, options)
+	e := newExplainer(options)
+	found, err := e.find(captured)
 	if err != nil {
 		return nil, err
 	}
-	e := newExplainer(captured.Form, options)
 	episodes := e.episodes(found)
+	if len(episodes) == 0 {
+		return nil, errors.New("a scenario needs an event's body or the provider's record of it")
+	}
 	provider := episodes[0].provider
 	if len(episodes) > mostEpisodes || slices.ContainsFunc(episodes, func(other episode) bool { return other.provider != provider }) {
 		return nil, fmt.Errorf("a scenario takes at most %d events of one provider; pick one with --request", mostEpisodes)
@@ -69,29 +72,21 @@ func Reproduce(captured *capture.Capture, options Options) (*scenariofile.Scenar
 	return scenario, scenario.Fits(provider)
 }
 
-func (e *explainer) episodes(found Found) []episode {
-	var episodes []episode
-	for _, retries := range found.Retries() {
-		first, last := retries[0], retries[len(retries)-1]
-		first.Body, _ = first.Original(e.form, e.Options)
-		timing := e.judgeFreshness(last)
-		next := episode{
-			provider: first.Provider, subject: first.Subject(), body: first.Body,
-			unsigned: slices.Contains(e.judgeSignature(first).ids, "unsigned-before-key"),
-			late:     freezesTimestamp(first.Provider) && timing.freshness == Stale && timing.received.After(timing.signed),
+func (e *explainer) episodes(found Found) (episodes []episode) {
+	_, webhooks := e.judge(found.Webhooks)
+	for _, s := range e.stories(found, webhooks) {
+		next := episode{provider: s.provider.Provider, subject: s.subject, body: s.body}
+		for _, t := range s.tries {
+			next.deliveries = append(next.deliveries, t.Delivery)
 		}
-		// The last answer is left to the receiver under test, and an answer not on record must have been late.
-		for _, webhook := range retries[:len(retries)-1] {
-			next.deliveries = append(next.deliveries, capture.Delivery{Status: webhook.Status, Failure: cmp.Or(webhook.Failure, wire.Timeout)})
+		if s.seen != nil && (s.record == nil || len(s.record.Deliveries) == 0) {
+			next.unsigned, next.late = slices.Contains(s.seen[0].request.CauseIDs, "unsigned-before-key"), s.seen[len(s.seen)-1].late
+			for i := range next.deliveries {
+				next.deliveries[i].Failure = cmp.Or(next.deliveries[i].Failure, wire.Timeout)
+			}
+			next.deliveries[len(next.deliveries)-1] = capture.Delivery{Status: 200}
 		}
-		next.deliveries = append(next.deliveries, capture.Delivery{Status: 200})
-		if episodes = append(episodes, next); len(episodes) > mostEpisodes {
-			break
-		}
-	}
-	for _, record := range found.Records {
-		message, _ := record.Message() // with no payload, the default variant stands in
-		episodes = append(episodes, episode{provider: record.Provider, subject: record.Subject(), body: message.Body, deliveries: record.Deliveries})
+		episodes = append(episodes, next)
 	}
 	return episodes
 }

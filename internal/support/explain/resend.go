@@ -2,34 +2,53 @@ package explain
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/tidwall/pretty"
 
-	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/recognise"
 )
 
+// ErrPrinted is for a body that must not be sent, as it is not what the provider sent.
+var ErrPrinted = errors.New("its body was printed from a parsed object, such as a Python repr, so the original bytes are lost; " +
+	"pass the secret that signed it, with which they may be rebuilt, or ask for the raw body")
+
+// Restorer gives back the bodies that were sent.
+type Restorer struct{ e *explainer }
+
+// NewRestorer makes one that proves bodies with the keys in options.
+func NewRestorer(options Options) Restorer { return Restorer{newExplainer(options)} }
+
 // Original returns the body as it was sent, so far as that can be shown, and says what was undone
-// to get it. The signature is the proof where options has the key; otherwise only white space
+// to get it. The signature is the proof where there is a key; otherwise only white space
 // that a paste gained at its end is taken off.
-func (w Webhook) Original(form capture.Form, options Options) ([]byte, lang.Text) {
+func (r Restorer) Original(w Webhook) ([]byte, lang.Text, error) {
 	if w.Exact {
-		return w.Body, lang.Text{}
+		return w.Body, lang.Text{}, nil
 	}
-	if found := newExplainer(form, options).judgeSignature(w); found.signature == Valid {
-		return found.body, found.cause
+	found := r.e.judgeSignature(w)
+	switch proved := found.signature == Valid; {
+	case printedBody(w) && (!proved || !w.Provider.Scheme.Signed.Uses("body")):
+		return nil, lang.Text{}, ErrPrinted
+	case proved:
+		return found.body, found.cause, nil
 	}
+	body, undone := w.withoutFinalSpace()
+	return body, undone, nil
+}
+
+func (w Webhook) withoutFinalSpace() ([]byte, lang.Text) {
 	trimmed := bytes.TrimRight(w.Body, " \t\r\n")
 	length, declared := w.DeclaredLength()
 	if !declared || length < len(trimmed) || length > len(w.Body) {
 		length = len(trimmed)
 	}
-	if length == len(w.Body) || form != capture.RawHTTP && form != capture.BodyOnly {
+	if length == len(w.Body) || w.Form != capture.RawHTTP && w.Form != capture.BodyOnly {
 		return w.Body, lang.Text{}
 	}
 	return w.Body[:length], lang.T("The paste gained a final newline.")
@@ -37,6 +56,9 @@ func (w Webhook) Original(form capture.Form, options Options) ([]byte, lang.Text
 
 // Message rebuilds the event from a dump. Its bytes may differ from those that were sent.
 func (r Record) Message() (dialect.Message, error) {
+	if r.Body != nil {
+		return dialect.Message{Event: r.known.Read(r.Body).Event.Name, EventID: r.ID, PaymentID: r.PaymentID, SentID: r.PaymentID, Body: r.Body}, nil
+	}
 	event, err := r.Provider.Event(r.Event)
 	if test := r.Provider.TestEvent; err != nil && test != nil && test.Name == r.Event {
 		event, err = *test, nil
@@ -50,19 +72,9 @@ func (r Record) Message() (dialect.Message, error) {
 	message := r.Provider.Compose(event, event.Variants[0], dialect.Details{EventID: r.ID, PaymentID: r.PaymentID})
 	idPath := r.Provider.Envelope.Fields.PaymentID
 	payloadPath, _, _ := strings.Cut(idPath, ".")
-	if message.Body, err = dialect.SetJSON(message.Body, payloadPath, pretty.Ugly(r.Payload)); err != nil || field(message.Body, idPath) != "" || r.PaymentID == "" {
+	if message.Body, err = dialect.SetJSON(message.Body, payloadPath, pretty.Ugly(r.Payload)); err != nil || recognise.Field(message.Body, idPath) != "" || r.PaymentID == "" {
 		return message, err
 	}
 	message.Body, err = dialect.SetJSON(message.Body, idPath, fmt.Appendf(nil, "%q", r.PaymentID))
 	return message, err
-}
-
-// Subject reads the event and its ids.
-func (r Record) Subject() Subject {
-	var subject Subject
-	if message, err := r.Message(); err == nil {
-		subject = Webhook{Request: capture.Request{Request: wire.Request{Body: message.Body}}, Provider: r.Provider, known: r.known}.Subject()
-	}
-	subject.Event, subject.EventID, subject.PaymentID = r.Event, r.ID, cmp.Or(r.PaymentID, subject.PaymentID)
-	return subject
 }

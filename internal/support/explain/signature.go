@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/support/capture"
+	"github.com/paydrill/paydrill/internal/support/recognise"
 )
 
 // verdict is what was learnt of a signature.
@@ -19,6 +20,8 @@ type verdict struct {
 	// fault is empty while the signature points at nobody.
 	fault Fault
 	notes []lang.Text
+	// mistake is the receiver's own, where its computed signature proved one.
+	mistake lang.Text
 	// body is the one that was signed, where that was proved.
 	body []byte
 }
@@ -29,7 +32,7 @@ func (v *verdict) blame(id string, cause lang.Text) {
 
 func (e *explainer) judgeSignature(webhook Webhook) verdict {
 	scheme := webhook.Provider.Scheme
-	if !present(scheme.Signature[0], webhook.Request.Request) {
+	if !recognise.Present(scheme.Signature[0], webhook.Request.Request) {
 		return e.unsigned(webhook)
 	}
 	keys, given := e.rightKeys(webhook)
@@ -43,15 +46,74 @@ func (e *explainer) judgeSignature(webhook Webhook) verdict {
 	return found
 }
 
+// readWhole reports whether the capture has all of a request's headers, so that one which is missing was not sent.
+func readWhole(webhook Webhook) bool {
+	switch {
+	case webhook.Form == capture.Text, webhook.Form == capture.BodyOnly, webhook.Stray != 0:
+		return false
+	case webhook.Form == capture.RawHTTP, webhook.Form == capture.Record:
+		// Whoever copies only the headers that seem to matter leaves these out.
+		return slices.ContainsFunc([]string{"Content-Type", "Content-Length", "Host", "User-Agent"}, func(name string) bool { return webhook.Headers.Get(name) != "" })
+	}
+	return true
+}
+
+// proves reports whether any key given matches a request's signature, perhaps once its body is mended.
+func (e *explainer) proves(provider *recognise.Provider, request capture.Request, mend bool) bool {
+	request.Pieces = &capture.Pieces{} // the key's id may be what is misread
+	webhook := Webhook{Request: request, Provider: provider.Provider, known: provider}
+	keys, given := e.rightKeys(webhook)
+	if !given {
+		return false
+	}
+	if slices.ContainsFunc(keys, func(key dialect.Key) bool { return provider.Scheme.Verify(request.Request, key) }) {
+		return true
+	}
+	if mend && provider.Signed(request.Request) {
+		_, _, mend = e.mend(webhook, keys)
+		return mend
+	}
+	return false
+}
+
+// mend looks for a body that the signature matches. If there is none, it returns the likeliest that it tried.
+func (e *explainer) mend(webhook Webhook, keys []dialect.Key) (_ repair, tried []repair, found bool) {
+	const mostKept = 100
+	before := e.budget
+	for mended := range e.mendings(webhook) {
+		if e.budget <= 0 {
+			break
+		}
+		if slices.ContainsFunc(keys, func(key dialect.Key) bool {
+			return e.matches(webhook.Provider.Scheme, key, webhook.Request.Request, mended.body)
+		}) {
+			e.budget = before // only what is in vain counts, so that every row of a large table is mended
+			return mended, nil, true
+		}
+		if len(tried) < mostKept {
+			tried = append(tried, mended)
+		}
+	}
+	return repair{}, tried, false
+}
+
 func (e *explainer) unsigned(webhook Webhook) verdict {
 	provider := webhook.Provider
 	name := provider.Scheme.Signature[0].Name()
 	switch {
-	case e.form == capture.BodyOnly:
-		return verdict{signature: Unsigned, fault: PasteFault,
-			finding: lang.T("The paste has a body but no headers, so there is no %s to check.", name),
-			fix:     lang.T("Copy the request again, with its headers.")}
-	case provider.UnsignedBeforeKey && !present(provider.Scheme.Timestamp.Place, webhook.Request.Request):
+	case !readWhole(webhook):
+		found := verdict{signature: Unreadable, fault: PasteFault, fix: lang.T("Copy the request again, with its headers."),
+			finding: lang.T("The text has the body, but no %s was found with it. It may only not have been written down.", name)}
+		if _, given := e.rightKeys(webhook); webhook.Stray != 0 {
+			found.finding = lang.T("Line %d has something like a signature, but it could not be placed as this request's %s. It may be cut, masked or another request's.", webhook.Stray, name)
+		} else if !given {
+			found.signature = Unverified
+		}
+		if provider.UnsignedBeforeKey && webhook.Stray == 0 {
+			found.notes = append(found.notes, lang.T("If the request truly had none: %s sends unsigned events until a key is registered for their rail.", provider.Name))
+		}
+		return found
+	case provider.UnsignedBeforeKey && !recognise.Present(provider.Scheme.Timestamp.Place, webhook.Request.Request):
 		return verdict{signature: Unsigned, fault: KeyFault, ids: []string{"unsigned-before-key"},
 			cause:   lang.T("It has neither signature nor timestamp, which is how %s sends events before a key is registered for their rail.", provider.Name),
 			finding: lang.T("Anyone can send such a request, so a receiver that has a key is right to refuse it. Its retries stay unsigned (assumed)."),
@@ -71,14 +133,9 @@ func (e *explainer) search(webhook Webhook, keys []dialect.Key) (verdict, bool) 
 	if e.budget <= 0 {
 		return verdict{}, false
 	}
-	var tried []repair
-	for mended := range repairs(request.Body) {
-		if slices.ContainsFunc(keys, func(key dialect.Key) bool { return e.matches(scheme, key, request, mended.body) }) {
-			return e.valid(webhook, mended), true
-		}
-		if tried = append(tried, mended); e.budget <= 0 {
-			break
-		}
+	mended, tried, found := e.mend(webhook, keys)
+	if found {
+		return e.valid(webhook, mended), true
 	}
 	suspects := e.suspects(webhook)
 	for _, mended := range tried {
@@ -114,6 +171,9 @@ func (e *explainer) matches(scheme dialect.Scheme, key dialect.Key, request wire
 
 func (e *explainer) valid(webhook Webhook, mended repair) verdict {
 	found := verdict{signature: Valid, body: mended.body, finding: lang.T("The signature matches: it was made with this key, over this request.")}
+	if webhook.Copy == capture.Printed {
+		mended.undone = []damage{{id: "printed-object", cause: lang.T("The body was printed from a parsed object, not from the bytes that arrived.")}}
+	}
 	for _, undone := range mended.undone {
 		found.blame(undone.id, undone.cause)
 	}
@@ -123,10 +183,12 @@ func (e *explainer) valid(webhook Webhook, mended repair) verdict {
 	if len(mended.undone) == 0 {
 		return found
 	}
-	found.finding = lang.T("The signature matches once that change is undone, so the request that was sent is authentic.")
+	found.finding = lang.T("The signature matches once the change to this copy is undone, so the request that was sent is authentic.")
 	if webhook.Exact {
 		found.fault, found.fix = ReceiverFault, lang.T("This form of capture keeps bytes, so the body changed on its way in. Look for a proxy or a gateway that rewrites it.")
-	} else if slices.ContainsFunc(found.ids, func(id string) bool { return id == "pretty-printed" || id == "reserialised" || id == "mojibake" }) {
+	} else if slices.ContainsFunc(found.ids, func(id string) bool {
+		return id == "pretty-printed" || id == "reserialised" || id == "mojibake" || id == "rebuilt" || id == "printed-object"
+	}) {
 		found.notes = append(found.notes, lang.T("If the receiver verifies this copy of the body, that is its bug. %s", dialect.RawBodyAdvice()))
 	}
 	return found
@@ -136,11 +198,18 @@ func (e *explainer) valid(webhook Webhook, mended repair) verdict {
 func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) verdict {
 	scheme, request := webhook.Provider.Scheme, webhook.Request.Request
 	copyAgain := lang.T("Capture the request again, whole and unedited: a HAR file or paydrill's sink keeps every byte.")
-	cut := cutShort(webhook)
+	cut, lost := cutShort(webhook), e.bytesLost(webhook)
+	if !scheme.Signed.Uses("body") && !printedBody(webhook) {
+		lost = lang.Text{} // the values that are signed are still there
+	}
+	keepBytes := lang.T("Log the raw body before anything parses it, or capture the request with paydrill's sink.")
 	switch kid := scheme.KeyID.First(request); {
-	case !slices.ContainsFunc(scheme.Signatures(request), webhook.known.wellFormed):
+	case !slices.ContainsFunc(scheme.Signatures(request), webhook.known.WellFormed):
 		return verdict{signature: Invalid, fault: PasteFault, fix: copyAgain,
 			finding: lang.T("The value of %s does not have the shape of %s's signatures, so no key can match it. It was cut or masked, or someone else made it.", scheme.Signature[0].Name(), webhook.Provider.Name)}
+	case scheme.Signed.Uses("timestamp") && scheme.Timestamp.Place.First(request) == "" && !readWhole(webhook):
+		return verdict{signature: Unreadable, fault: PasteFault, fix: copyAgain,
+			finding: lang.T("The signature covers %s, and no such value was found with it. A spreadsheet rounds it, as in 1.78527E+12.", scheme.Timestamp.Place.Name())}
 	case scheme.Signed.Uses("timestamp") && scheme.Timestamp.Place.First(request) == "":
 		return verdict{signature: Invalid, fault: PasteFault, fix: copyAgain,
 			finding: lang.T("The signature covers %s, which is missing, so it cannot match.", scheme.Timestamp.Place.Name())}
@@ -154,6 +223,12 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 			found.notes = append(found.notes, cut)
 		}
 		return found
+	case !lost.IsZero() && (cut.IsZero() || printedBody(webhook)):
+		return verdict{signature: Unreadable, fault: PasteFault, ids: []string{"bytes-lost"}, cause: lost, fix: keepBytes,
+			finding: lang.T("The original bytes are lost, and could not be rebuilt, so this copy says nothing about the key or the request that was sent.")}
+	case webhook.Pieces != nil && !webhook.Pieces.Sure:
+		return verdict{signature: Unreadable, fault: PasteFault, cause: cut, fix: keepBytes,
+			finding: lang.T("No reading of this text makes the signature match. The text may have changed the body or mixed up requests, so that proves nothing about the key or the request that was sent.")}
 	case !cut.IsZero():
 		return verdict{signature: Invalid, fault: PasteFault, ids: []string{"cut"}, cause: cut, fix: copyAgain,
 			finding: lang.T("Part of what was signed is missing, so this copy says nothing about the key or the request that was sent.")}
@@ -180,11 +255,12 @@ func (e *explainer) clues(webhook Webhook) []lang.Text {
 	length, declared := webhook.DeclaredLength()
 	add(declared && length != len(webhook.Body) && length != len(bytes.TrimSpace(webhook.Body)) && cutShort(webhook).IsZero(),
 		lang.T("Content-Length is %d, but the body here has %d bytes, so it is not the body that was sent.", length, len(webhook.Body)))
-	add(e.form == capture.CurlCmd, lang.T("Copy as cURL (cmd) is lossy: it can change line ends and accents. Ask for the bash form, or a HAR file."))
+	add(webhook.Form == capture.CurlCmd, lang.T("Copy as cURL (cmd) is lossy: it can change line ends and accents. Ask for the bash form, or a HAR file."))
 	add(webhook.Unexpanded != "", lang.T("The command holds %s, which a shell would have replaced. It was kept as text.", e.outside(webhook.Unexpanded)))
 	add(bytes.Contains(webhook.Body, []byte("\ufffd")), lang.T("The body holds the replacement character, so an accent was lost for good."))
 	add(strings.Contains(string(scheme.Signed), "{query:") && !strings.Contains(webhook.URL, "?"), lang.T("The signature covers the URL's query, and this capture has none."))
 	if e.Secret != "" && scheme.Algorithm.Shared() {
+		add(AssignedSecret(e.Secret) != "", AssignmentHint())
 		_, err := scheme.Secret.Decode(e.Secret)
 		add(err != nil, lang.T("The secret given cannot be decoded from %s, as this provider's secrets can.", scheme.Secret.Encoding))
 		add(len(webhook.Provider.Rails) > 1 && e.OtherSecret == "", lang.T("Each rail has its own key. Pass the other rail's to --other-secret to try it."))

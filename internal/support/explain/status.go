@@ -9,6 +9,11 @@ import (
 
 const pageExpired = 419 // Laravel's answer to a missing CSRF token
 
+// gaveUp reports whether a status is what a proxy logs when one side stops waiting: nginx's 499, a load balancer's 460, or 504.
+func gaveUp(status int) bool {
+	return status == 499 || status == 460 || status == http.StatusGatewayTimeout
+}
+
 func refusesAuthenticity(status int) bool {
 	return status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden
 }
@@ -32,6 +37,8 @@ func statusMeaning(status int) lang.Text {
 		return lang.T("a proxy could not reach the application")
 	case status == http.StatusGatewayTimeout:
 		return lang.T("a proxy gave up waiting; the receiver may still have acted")
+	case gaveUp(status):
+		return lang.T("the provider stopped waiting; the receiver may still have acted")
 	case status/100 == 5:
 		return lang.T("the receiver failed, perhaps part of the way through")
 	}
@@ -46,6 +53,8 @@ func statusFix(status int) lang.Text {
 		return lang.T("Register the exact URL that takes the POST, with its scheme and any final slash.")
 	case refusesAuthenticity(status):
 		return lang.T("Check the receiver's secret and clock, and that it verifies the raw body. The signature that it computes for one request would show its mistake.")
+	case gaveUp(status):
+		return lang.T("Store the event, answer at once, and do the work afterwards.")
 	case status == pageExpired, status == http.StatusTooManyRequests:
 		return lang.T("Exempt the webhook's route from that protection: the signature guards it.")
 	}

@@ -20,6 +20,7 @@ const (
 	mostListed   = 30
 	mostDetailed = 3
 	mostAttempts = 30
+	mostCases    = 10
 )
 
 const labelWidth = 12
@@ -29,6 +30,8 @@ type page struct {
 	strings.Builder
 	language lang.Language
 	width    int
+	// files says that a line number needs its file's name.
+	files bool
 }
 
 // WriteText writes the explanation for a person, in colour if w is a terminal. Lines are wrapped
@@ -39,15 +42,14 @@ func (e *Explanation) WriteText(w io.Writer, width int) error {
 	if e.Ignored > 0 {
 		p.line(faint(), lang.T("Requests left out because they are not webhooks: %d.", e.Ignored))
 	}
-	p.requests(e.Requests)
-	histories := slices.Clone(e.Events)
-	slices.SortStableFunc(histories, func(a, b History) int { return cmp.Compare(b.gravity(), a.gravity()) })
-	for _, history := range histories[:min(len(histories), mostListed)] {
-		p.history(history)
+	for _, note := range e.Notes {
+		p.row(lang.T("Note"), note)
 	}
-	if more := len(histories) - mostListed; more > 0 {
-		p.line(faint(), lang.T("… and %d more; --json has them all.", more))
+	p.files = slices.ContainsFunc(e.Requests, func(r Request) bool { return r.File != e.Requests[0].File }) || e.Form == capture.Several
+	if e.Ticket != nil {
+		p.ticket(e.Ticket)
 	}
+	p.requests(e.Requests, e.Ticket != nil)
 	p.heading(lang.T("Reply for the customer"))
 	for paragraph := range strings.SplitSeq(e.Reply, "\n") {
 		p.WriteString(strings.TrimRight("  "+p.wrap(paragraph, 2), " ") + "\n")
@@ -56,27 +58,33 @@ func (e *Explanation) WriteText(w io.Writer, width int) error {
 	return err
 }
 
-func (p *page) requests(requests []Request) {
-	requests = slices.Clone(requests)
-	slices.SortStableFunc(requests, func(a, b Request) int { return cmp.Compare(b.gravity(), a.gravity()) })
+// requests tells of signatures. Below a ticket it goes into only those that need it.
+func (p *page) requests(requests []Request, belowTicket bool) {
+	counts := map[Signature]int{}
+	order := make([]int, len(requests))
+	for i, request := range requests {
+		counts[request.Signature]++
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(requests[b].gravity(), requests[a].gravity()) })
 	if len(requests) > 1 {
 		p.heading(lang.T("%d webhooks", len(requests)))
-		listed := slices.SortedFunc(slices.Values(requests[:min(len(requests), mostListed)]), func(a, b Request) int { return a.Number - b.Number })
-		for _, request := range listed {
-			status := ""
-			if request.Status != 0 {
-				status = strconv.Itoa(request.Status)
+		var marks []string
+		for _, signature := range []Signature{Valid, Invalid, Unsigned, Unreadable, Unverified} {
+			if counts[signature] > 0 {
+				marks = append(marks, fmt.Sprintf("%s: %d", p.mark(signatureMark(signature), 0), counts[signature]))
 			}
-			fmt.Fprintf(p, "  %3d  %s  %s  %3s  %s\n", request.Number, p.mark(signatureMark(request.Signature), 16), p.mark(freshnessMark(request.Freshness), 13),
-				status, redact.Printable(request.Provider+" "+request.Event+" "+request.PaymentID))
 		}
-		if more := len(requests) - mostListed; more > 0 {
-			p.line(faint(), lang.T("… and %d more; --json has them all.", more))
-		}
+		p.labelled(lang.T("Signature"), strings.Join(marks, "   "))
+		p.list(requests, order)
 	}
 	// Requests with the same finding need telling only once.
 	var told []string
-	for _, request := range requests {
+	for _, i := range order {
+		request := requests[i]
+		if belowTicket && request.gravity() < unreadableGravity {
+			break
+		}
 		if finding := request.Cause + request.Finding; len(told) < mostDetailed && !slices.Contains(told, finding) {
 			told = append(told, finding)
 			p.request(request, len(requests) > 1)
@@ -86,6 +94,38 @@ func (p *page) requests(requests []Request) {
 		p.WriteString("\n")
 		p.line(faint(), lang.T("--request N shows any other in full."))
 	}
+}
+
+// list gives a line to each request or, if they are many, to the gravest.
+func (p *page) list(requests []Request, gravestFirst []int) {
+	listed := slices.Clone(gravestFirst[:min(len(requests), mostListed)])
+	if len(requests) > mostListed {
+		listed = slices.DeleteFunc(listed, func(i int) bool { return requests[i].gravity() < unreadableGravity })
+	}
+	slices.Sort(listed)
+	for _, i := range listed {
+		request, status := requests[i], ""
+		if request.Status != 0 {
+			status = strconv.Itoa(request.Status)
+		}
+		row := fmt.Sprintf("  %3d  %s  %s  %3s  %s  %s", request.Number, p.mark(signatureMark(request.Signature), 16), p.mark(freshnessMark(request.Freshness), 13),
+			status, redact.Printable(request.Provider+" "+request.Event+" "+request.PaymentID), p.where(request.File, request.Line))
+		p.WriteString(strings.TrimRight(row, " ") + "\n")
+	}
+	p.more(len(requests) - len(listed))
+}
+
+func (p *page) more(count int) {
+	if count > 0 {
+		p.line(faint(), lang.T("… and %d more; --json has them all.", count))
+	}
+}
+
+func (p *page) where(file string, line int) string {
+	if line == 0 {
+		return ""
+	}
+	return faint().Render(redact.Printable(placeName(capture.Place{File: file, First: line}, p.files).In(p.language)))
 }
 
 func (p *page) request(request Request, numbered bool) {
@@ -101,6 +141,10 @@ func (p *page) request(request Request, numbered bool) {
 	if request.Status != 0 {
 		p.row(lang.T("Answer"), strconv.Itoa(request.Status))
 	}
+	if p.files {
+		p.row(lang.T("File"), request.File)
+	}
+	p.row(lang.T("Read from"), request.Reading)
 	p.row(lang.T("Recipe"), request.Recipe)
 	p.row(lang.T("Key id"), request.KeyID)
 	p.WriteString("\n")
@@ -111,48 +155,6 @@ func (p *page) request(request Request, numbered bool) {
 	p.row(lang.T("What to do"), request.Fix)
 	for _, note := range request.Notes {
 		p.row(lang.T("Note"), note)
-	}
-}
-
-func (p *page) history(history History) {
-	p.heading(lang.T("Deliveries of %s", subjectTitle(history.Provider, history.Subject)))
-	p.ids(history.Subject)
-	p.row(lang.T("Status"), history.Status)
-	p.WriteString("\n")
-	attempts := history.Attempts
-	if hidden := len(attempts) - mostAttempts; hidden > 0 {
-		attempts = attempts[hidden:]
-		p.line(faint(), lang.T("… and %d more; --json has them all.", hidden))
-	}
-	for _, attempt := range attempts {
-		when, took, result := "", "", bad(lang.Raw(attempt.Result))
-		if !attempt.At.IsZero() {
-			when = clock(attempt.At)
-		}
-		if attempt.DurationMs > 0 {
-			took = fmt.Sprintf("%d ms", attempt.DurationMs)
-		}
-		if attempt.Delivered {
-			result = good(result.word)
-		}
-		fmt.Fprintf(p, "  %3d  %-23s  %s %8s  %s\n", attempt.Number, when, p.mark(result, 15), took, attempt.Meaning)
-	}
-	if len(attempts) > 0 && history.Attempts[0].Estimated {
-		p.line(faint(), lang.Join("", lang.Raw("       "), lang.T("Times are worked out from the provider's schedule.")))
-	}
-	if len(attempts) > 0 {
-		p.WriteString("\n")
-	}
-	label := lang.T("It means")
-	for _, finding := range history.Findings {
-		p.row(label, finding)
-		label = lang.Text{}
-	}
-	p.verdict(lang.T("At fault"), faultMark(history.Fault), "")
-	p.row(lang.T("What to do"), history.Fix)
-	if history.RetryCommand != "" {
-		p.row(lang.T("Redeliver"), lang.T("This was not run. Set API_BASE and API_KEY to the account's own, then run:").In(p.language))
-		fmt.Fprintf(p, "\n    %s\n", redact.Printable(history.RetryCommand))
 	}
 }
 
@@ -225,6 +227,7 @@ func (p *page) mark(m mark, width int) string {
 func signatureMark(signature Signature) mark {
 	return map[Signature]mark{
 		Valid: good(lang.T("valid")), Invalid: bad(lang.T("invalid")), Unsigned: bad(lang.T("absent")), Unverified: open(lang.T("unverified")),
+		Unreadable: open(lang.T("unreadable")),
 	}[signature]
 }
 
@@ -252,6 +255,7 @@ func formName(form capture.Form) lang.Text {
 		capture.Curl: lang.T("a curl command"), capture.CurlCmd: lang.T("a curl command for cmd.exe"),
 		capture.HAR: lang.T("a HAR file"), capture.Ngrok: lang.T("an ngrok export"), capture.WebhookSite: lang.T("a webhook.site export"),
 		capture.Lambda: lang.T("an AWS Lambda event"), capture.Paydrill: lang.T("paydrill's own record"),
-		capture.EventDump: lang.T("the provider's record of an event"),
+		capture.EventDump: lang.T("the provider's record of an event"), capture.Record: lang.T("JSON with headers and a body"),
+		capture.Text: lang.T("a log, a chat or a table"), capture.AccessLog: lang.T("an access log, which has no bodies"), capture.Several: lang.T("several files together"),
 	}[form]
 }

@@ -44,13 +44,26 @@ func Plan(captured *capture.Capture, target *url.URL, options explain.Options) (
 	if err != nil {
 		return nil, err
 	}
+	if len(found.Webhooks)+len(found.Records) == 0 {
+		return nil, errors.New("it has no bodies, so there is nothing to send")
+	}
 	var items []Item
+	restorer := explain.NewRestorer(options)
 	for _, webhook := range found.Webhooks {
 		item, err := readdress(webhook.Request.Request, withProviderQuery(*target, webhook))
 		if err != nil {
 			return nil, err
 		}
-		body, undone := webhook.Original(captured.Form, options)
+		body, undone, err := restorer.Original(webhook)
+		if err != nil {
+			return nil, fmt.Errorf("request %d cannot be sent: %w", webhook.Number, err)
+		}
+		if contradiction := webhook.Contradiction(); !contradiction.IsZero() {
+			item.Notes = append(item.Notes, contradiction)
+		}
+		if webhook.Pieces != nil && len(items) == 0 {
+			item.Notes = append(item.Notes, lang.T("This was pieced together from text, so it has only the provider's own headers."))
+		}
 		if !undone.IsZero() {
 			item.Notes = append(item.Notes, lang.T("%s That was undone.", undone))
 		}
@@ -67,6 +80,9 @@ func Plan(captured *capture.Capture, target *url.URL, options explain.Options) (
 			Request: record.Provider.Request(target.String(), message, record.AttemptCount+1),
 			Notes:   []lang.Text{lang.T("This is a reconstruction: a dump holds neither the raw body nor the signature, so the bytes may differ from those that were sent.")},
 		})
+	}
+	if explain.AssignedSecret(options.Secret) != "" {
+		items[0].Notes = append(items[0].Notes, explain.AssignmentHint())
 	}
 	if found.Ignored > 0 {
 		items[0].Notes = append(items[0].Notes, lang.T("Requests left out because they are not webhooks: %d.", found.Ignored))
@@ -128,24 +144,24 @@ func readdress(request wire.Request, target string) (Item, error) {
 	return item, nil
 }
 
-// Deadline is how long to wait for the answer.
-func (i Item) Deadline() time.Duration {
+// deadline is how long to wait for the answer.
+func (i Item) deadline() time.Duration {
 	if i.Provider == nil {
 		return 10 * time.Second
 	}
 	return i.Provider.Delivery.Deadline
 }
 
-// Accepted reports whether the provider would count an exchange as delivered.
-func (i Item) Accepted(exchange wire.Exchange) bool {
+// accepted reports whether the provider would count an exchange as delivered.
+func (i Item) accepted(exchange wire.Exchange) bool {
 	if i.Provider == nil {
 		return dialect.Delivery{}.Succeeds(exchange.Status())
 	}
 	return i.Provider.Delivery.Succeeds(exchange.Status())
 }
 
-// Stale reports whether a correct receiver would refuse the request's timestamp at that moment.
-func (i Item) Stale(now time.Time) bool {
+// stale reports whether a correct receiver would refuse the request's timestamp at that moment.
+func (i Item) stale(now time.Time) bool {
 	if i.Provider == nil || !i.Provider.Scheme.Stamped() {
 		return false
 	}

@@ -1,0 +1,120 @@
+package explain_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
+	"github.com/paydrill/paydrill/internal/support/explain"
+)
+
+// writtenDown is a request for real programs to print, with what is awkward to quote.
+func writtenDown(g Gomega, name string) wire.Request {
+	provider := named(name)
+	request := settled(provider)
+	request.Body = dialect.Fill(request.Body, provider.Envelope.Fields.Text, `Nómina "1/2" d'Ávila`)
+	return signed(g, provider, request, time.Now(), dialect.Key{Secret: sampleSecret})
+}
+
+// expectEachValid takes prints that a form feed divides.
+func expectEachValid(g Gomega, prints string, count int) {
+	g.Expect(strings.Split(prints, "\f")).To(HaveLen(count))
+	for text := range strings.SplitSeq(prints, "\f") {
+		explanation, err := explainFiles(explain.Options{Secret: sampleSecret}, text)
+		g.Expect(err).NotTo(HaveOccurred(), text)
+		g.Expect(explanation.Requests).To(HaveExactElements(HaveField("Signature", explain.Valid)), text)
+	}
+}
+
+func TestWhatLanguagesPrint(t *testing.T) {
+	for program, c := range map[string]struct {
+		script string
+		prints int
+	}{"node": {"print.js", 7}, "php": {"print.php", 7}, "python3": {"print.py", 7}} {
+		t.Run(program, func(t *testing.T) {
+			g, path := NewWithT(t), testenv.Program(t, program)
+			for _, provider := range []string{"bolivar", "rivopay"} {
+				request, headers := writtenDown(g, provider), map[string]string{}
+				for name := range request.Headers {
+					headers[name] = request.Headers.Get(name)
+				}
+				listed, _ := json.Marshal(headers)
+				command := exec.CommandContext(t.Context(), path, filepath.Join("testdata", "programs", c.script), string(listed), string(request.Body))
+				command.Env = append(os.Environ(), "PYTHONUTF8=1")
+				prints, err := command.CombinedOutput()
+				g.Expect(err).NotTo(HaveOccurred(), "%s", prints)
+				expectEachValid(g, string(prints), c.prints)
+			}
+		})
+	}
+}
+
+func TestWhatNginxLogs(t *testing.T) {
+	g, nginx, dir, address := NewWithT(t), testenv.Program(t, "nginx", "/usr/sbin/nginx"), t.TempDir(), "127.0.0.1:"+testenv.FreePort(t)
+	arrived := make(chan struct{})
+	app := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.RawQuery == "slow" {
+			_, _ = io.Copy(io.Discard, r.Body) // or the server does not see the caller leave
+			close(arrived)
+			<-r.Context().Done()
+		}
+	}))
+	defer app.Close()
+	settings := strings.NewReplacer("ADDRESS", address, "APP", app.URL).Replace(testenv.Page(t, "internal/support/explain/testdata/programs/nginx.conf"))
+	g.Expect(os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(settings), 0o600)).To(Succeed())
+	server := exec.CommandContext(t.Context(), nginx, "-p", dir, "-c", "nginx.conf", "-e", "error.log")
+	g.Expect(server.Start()).To(Succeed())
+	t.Cleanup(func() { _ = server.Wait() })
+	g.Eventually(func() error {
+		connection, err := net.Dial("tcp", address)
+		if err == nil {
+			connection.Close()
+		}
+		return err
+	}, "30s").Should(Succeed())
+
+	request := writtenDown(g, "bolivar")
+	post := func(ctx context.Context, query string) {
+		sent, _ := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://%s/hook?%s", address, query), bytes.NewReader(request.Body))
+		sent.Header = http.Header(request.Headers)
+		if response, err := http.DefaultClient.Do(sent); err == nil {
+			response.Body.Close()
+		}
+	}
+	logged := func(name string, lines int) (text string) {
+		g.Eventually(func() int {
+			data, _ := os.ReadFile(filepath.Join(dir, name))
+			text = string(data)
+			return strings.Count(text, "\n")
+		}, "30s").Should(Equal(lines))
+		return text
+	}
+	impatient, leave := context.WithCancel(t.Context())
+	go func() { <-arrived; leave() }()
+	post(impatient, "slow")
+	logged("combined.log", 1)
+	post(t.Context(), "")
+
+	for _, name := range []string{"bodies.log", "json.log"} {
+		explanation := explained(g, logged(name, 2), explain.Options{Secret: sampleSecret})
+		g.Expect(explanation.Requests).To(HaveExactElements(And(HaveField("Signature", explain.Valid), HaveField("Status", 499)), HaveField("Status", 200)), name)
+		g.Expect(problems(explanation)).To(ConsistOf(Or(HaveSuffix("retried-after-timeout"), HaveSuffix("overlap"))), name)
+	}
+	g.Expect(explained(g, logged("combined.log", 2), explain.Options{}).Ticket.Summary).To(ContainElement("POSTs to /hook: 2 (200 × 1, 499 × 1)."))
+}
