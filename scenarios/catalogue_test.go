@@ -19,7 +19,7 @@ import (
 func TestCataloguePage(t *testing.T) {
 	var checks []judge.Check
 	levels := map[string][]string{}
-	for column, name := range builtIn {
+	for column, name := range everyProvider {
 		provider, _ := providers.Named(name)
 		seen := map[string]bool{}
 		catalogue := scenarios.Catalogue(provider, false)
@@ -30,16 +30,16 @@ func TestCataloguePage(t *testing.T) {
 			NewWithT(t).Expect(seen).NotTo(HaveKey(check.ID))
 			seen[check.ID] = true
 			if levels[check.ID] == nil {
-				levels[check.ID], checks = make([]string, len(builtIn)), append(checks, check)
+				levels[check.ID], checks = make([]string, len(everyProvider)), append(checks, check)
 			}
 			levels[check.ID][column] = string(check.Level)
 		}
 	}
-	page := "# The catalogue\n\nEvery check, with its level for each built-in provider; an empty cell means that it does not apply.\n" +
+	page := "# The catalogue\n\nEvery check, with its level for each provider; an empty cell means that it does not apply.\n" +
 		"[Checks](checks.md) says how they are judged, and `paydrill checks GLOB --provider P` gives each rule and fix in full.\n" +
 		"A test writes this page: `PAYDRILL_UPDATE=1 go test ./scenarios`.\n"
-	for _, area := range []string{"accept", "signature", "freshness", "duplicate", "order", "keys", "confirm", "timing"} {
-		page += fmt.Sprintf("\n## %s\n\n| Id | The receiver | Needs | %s |\n|---|---|---|---|---|---|\n", area, strings.Join(builtIn, " | "))
+	for _, area := range []string{"accept", "signature", "freshness", "duplicate", "order", "money", "keys", "confirm", "timing"} {
+		page += fmt.Sprintf("\n## %s\n\n| Id | The receiver | Needs | %s |\n|---|---|---|%s\n", area, strings.Join(everyProvider, " | "), strings.Repeat("---|", len(everyProvider)))
 		for _, check := range checks {
 			if strings.HasPrefix(check.ID, area+"/") {
 				needs := ""

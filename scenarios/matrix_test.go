@@ -128,6 +128,7 @@ var causes = map[ref.Defect]string{
 type cell struct {
 	name, description, globs string
 	receiver                 ref.Config
+	asShop                   bool
 	report                   *reports.Report
 }
 
@@ -135,6 +136,7 @@ func cells(t *testing.T) []*cell {
 	var all []*cell
 	for _, info := range ref.Defects() {
 		if info.Money {
+			all = append(all, moneyCells(t, info)...)
 			continue
 		}
 		for _, name := range info.Providers {
@@ -181,7 +183,11 @@ func TestDefectMatrix(t *testing.T) {
 	slices.SortStableFunc(order, func(a, b *cell) int { return int(b.receiver.Deadline - a.receiver.Deadline) })
 	together(t, len(order), func(i int) string { return order[i].name + "/" + order[i].receiver.Provider }, func(t *testing.T, i int) {
 		g, c := NewWithT(t), order[i]
-		c.report = newRig(t, c.receiver).hurry().run(t)
+		r := newRig(t, c.receiver).hurry()
+		if c.asShop {
+			r.asShop(t)
+		}
+		c.report = r.run(t)
 		expected := []string{}
 		for _, check := range c.report.Checks {
 			if slices.ContainsFunc(strings.Fields(c.globs), func(glob string) bool {
@@ -196,17 +202,24 @@ func TestDefectMatrix(t *testing.T) {
 		g.Expect(result(c.report, valid).Finding).To(ContainSubstring(causes[c.receiver.Defects[0]]))
 		for _, id := range expected {
 			check := result(c.report, id)
+			if statement, fixed := statements[c.name+" "+c.receiver.Provider]; fixed {
+				g.Expect(check.Statement).To(HaveValue(Equal(statement)))
+			}
 			g.Expect([]string{check.Title, check.Rule, check.Sent, check.Finding, check.Expected, check.Got, check.Fix}).NotTo(ContainElement(BeEmpty()), id)
 		}
 	})
 	if t.Failed() || slices.ContainsFunc(matrix, func(c *cell) bool { return c.report == nil }) {
 		return // a part of the matrix was run
 	}
-	for _, name := range builtIn {
+	for _, name := range everyProvider {
 		provider, _ := providers.Named(name)
 		for _, check := range scenarios.Catalogue(provider, false) {
+			money := strings.HasPrefix(check.ID, "money/")
+			if !money && !slices.Contains(builtIn, name) { // the proofs in package profile trip those
+				continue
+			}
 			tripped := slices.ContainsFunc(matrix, func(c *cell) bool {
-				return c.receiver.Provider == name && slices.Contains(with(c.report, reports.Fail, reports.Warn), check.ID)
+				return (money || c.receiver.Provider == name) && slices.Contains(with(c.report, reports.Fail, reports.Warn), check.ID)
 			})
 			if !tripped {
 				t.Errorf("no defect trips %s for %s", check.ID, name)
@@ -222,7 +235,8 @@ func matrixPage(matrix []*cell) string {
 This is the evidence that the checks work. A correct receiver for each provider, which shares no signing code with the
 mock provider, has defects that switch on one at a time. The whole suite runs against each, over sockets, with a probe,
 ` + "`--listen` and `--fault-cmd`. `TestDefectMatrix`" + ` demands that each defect trips exactly the checks below, and that
-each check is tripped by some defect. The test writes this page: ` + "`PAYDRILL_UPDATE=1 go test ./scenarios`." + `
+each check is tripped by some defect. A defect in the money is tried on a shop with a prepare step, a probe by reference,
+a return page and a second currency, for at most two providers. The test writes this page: ` + "`PAYDRILL_UPDATE=1 go test ./scenarios`." + `
 
 | Defect: the receiver… | Provider | Fails | Warns |
 |---|---|---|---|

@@ -35,6 +35,7 @@ func handledKinds(t *judge.Trial, outcome books.Outcome) []string {
 
 // needRight skips a story if one of its facts is already booked wrongly when it comes alone.
 func needRight(t *judge.Trial, outcome books.Outcome, id string) {
+	needSingleCredit(t)
 	wrong := false
 	t.Holds(func(t *judge.Trial) {
 		lesson := t.Learn(outcome, "")
@@ -42,6 +43,13 @@ func needRight(t *judge.Trial, outcome books.Outcome, id string) {
 	})
 	if wrong {
 		t.Skipped(restsOn(id))
+	}
+}
+
+// needSingleCredit skips a story with several notices of a settlement, if the app is known to credit each.
+func needSingleCredit(t *judge.Trial) {
+	if t.Learn(books.Settled, "").Doubles {
+		t.Skipped(restsOn("money/siblings"))
 	}
 }
 

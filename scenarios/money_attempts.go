@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
@@ -59,6 +60,9 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 			needRight(t, earlier, "money/"+string(earlier))
 			payment := t.Payment()
 			first := t.Plain(attempt(t, payment), earlier)
+			if first.Of != payment && !namesOrder(t, first) {
+				t.LeaveOut(lang.T("nothing in another payment's events would name the order; have the prepare step answer its metadata."))
+			}
 			second := t.Plain(payment, books.Settled)
 			overtake(t, first, second)
 			t.RequireBooks(payment, undone)
@@ -93,4 +97,11 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 		staysPaid.check("older-attempt-expires", lang.T("Stays paid when an older attempt expires"), lang.T("a settlement, and then the expiry of another payment for the same order"),
 			ownPayment, late(books.Expired, older), judge.NeedsReference),
 	))
+}
+
+// namesOrder reports whether an app could tell which order a fact is about, other than by the payment's id.
+func namesOrder(t *judge.Trial, fact *delivery.Fact) bool {
+	lookup, order := t.Provider.API.Lookup, fact.Of.Order
+	return lookup != nil && lookup.Wins || len(order.Metadata) > 0 || order.Customer != "" ||
+		slices.ContainsFunc(fact.Events, func(event *delivery.Event) bool { return bytes.Contains(event.Body, []byte(order.Reference)) })
 }

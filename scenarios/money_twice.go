@@ -93,6 +93,7 @@ func paysOnceForSiblings(t *judge.Trial) {
 
 func paysOnceForTwins(t *judge.Trial) {
 	needCount(t)
+	needSingleCredit(t)
 	if paid := t.Learn(books.Settled, ""); !paid.Booked {
 		other := t.Payment()
 		sendUnknownType(t.Aside(), other)

@@ -50,7 +50,7 @@ func TestCorrectShopsPass(t *testing.T) {
 		if style.CheckoutOnly {
 			g.Expect(r.config.Take(judge.Terms{Events: []string{"checkout.session.*", "charge.refunded"}})).To(Succeed())
 		}
-		for range max(1, *runs/2) {
+		for range max(1, *runs) {
 			report := r.run(t)
 			g.Expect(flaws(report)).To(BeEmpty())
 			g.Expect(result(report, "money/settlement").Status).To(Equal(reports.Pass))

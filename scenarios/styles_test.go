@@ -14,7 +14,7 @@ import (
 	"github.com/paydrill/paydrill/reports"
 )
 
-var runs = flag.Int("runs", 2, "how many times in a row each correct receiver is checked")
+var runs = flag.Int("runs", 0, "how many times in a row each correct receiver is checked, beyond the usual")
 
 // styles are ways in which correct receivers differ.
 var styles = map[string]reference.Style{
@@ -36,7 +36,7 @@ func TestCorrectReceiversPass(t *testing.T) {
 	together(t, len(names)*len(builtIn), func(i int) string { return style(i) + "/" + provider(i) }, func(t *testing.T, i int) {
 		g := NewWithT(t)
 		r := newRig(t, reference.Config{Provider: provider(i), Style: styles[style(i)]})
-		for range *runs {
+		for range max(2, *runs) {
 			report := r.run(t)
 			flaws := unpassed(report)
 			if styles[style(i)].KnownPaymentsOnly { // it cannot know an own-tx reversal's id, and is rightly warned

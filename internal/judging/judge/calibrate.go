@@ -99,6 +99,7 @@ func (t *Trial) doubtSetUp(fact *delivery.Fact, lesson Lesson) Lesson {
 		event, _ := t.Provider.Event(sent.Event)
 		if alone := t.trySettling(delivery.Wanted{}, func(h *dialect.Happening) { *h = dialect.Happening{Event: event, Alone: true} }); alone.Booked {
 			t.spare(fact, func(event *delivery.Event) bool { return event == sent })
+			alone.Doubles = true
 			return alone
 		}
 	}

@@ -18,6 +18,8 @@ type Lesson struct {
 	Conventions []books.Convention
 	// Booked says that the balance was as the books have it.
 	Booked bool
+	// Doubles says that it was so only for one of a settlement's events alone.
+	Doubles bool
 
 	payment *delivery.Payment
 }

@@ -53,6 +53,9 @@ func (s *store) book(ev event, place turn) {
 	case late && (ev.outcome != partRefunded || !s.cfg.has(LastTotalWins)):
 	case ev.outcome == failed || ev.outcome == expired:
 		s.closeUnpaid(p, ev)
+	case ev.outcome == reversed && s.cfg.has(LastRefundTakesAll):
+		p.back += p.credited().amount
+		p.rows++
 	case ev.outcome == reversed:
 		p.back = p.credited().amount
 		p.rows++
@@ -106,6 +109,7 @@ func (s *store) overlooks(p *payment, ev event) bool {
 		has(StuckOnPending) && p.stage == open && p.heard(open) ||
 		has(FailureIsFinal) && slices.ContainsFunc(p.order.payments, func(attempt *payment) bool { return attempt.stage == failed }) ||
 		has(LosesEarlyEvent) && !p.order.prepared ||
+		has(DropsSmallAmounts) && ev.amount < 1500 ||
 		has(IgnoresRefunds) && refund ||
 		has(IgnoresPartialRefunds) && what == partRefunded ||
 		has(IgnoresDisputes) && (what == disputed || what == disputeWon || what == disputeLost) ||
@@ -139,5 +143,5 @@ func (s *store) creditsAgain(p *payment, ev event, place turn) bool {
 	case ev.kind == returnPage || p.credited().kind == returnPage:
 		return s.cfg.has(ReturnRacesWebhook) && place.foundUnpaid
 	}
-	return s.cfg.has(SiblingsCreditTwice) || s.cfg.has(SiblingsRace) && place.foundUnpaid
+	return s.cfg.has(SiblingsCreditTwice) || s.cfg.has(TwinCreditsAgain) && ev.kind == p.credited().kind || s.cfg.has(SiblingsRace) && place.foundUnpaid
 }

@@ -15,6 +15,7 @@ const (
 	DividesZeroDecimal     Defect = "divides-zero-decimal"
 	FloatRefusesCents      Defect = "float-refuses-cents"
 	FloatLosesCent         Defect = "float-loses-cent"
+	DropsSmallAmounts      Defect = "drops-small-amounts"
 	OverflowsInt32         Defect = "overflows-int32"
 	BooksZeroWithoutAmount Defect = "books-zero-without-amount"
 	BalanceIsOrderTotal    Defect = "balance-is-order-total"
@@ -29,6 +30,7 @@ const (
 	PartialRefundAsWhole   Defect = "partial-refund-as-whole"
 	SumsRunningTotals      Defect = "sums-running-totals"
 	LastTotalWins          Defect = "last-total-wins"
+	LastRefundTakesAll     Defect = "last-refund-takes-all"
 	IgnoresDisputes        Defect = "ignores-disputes"
 	IgnoresLostDispute     Defect = "ignores-lost-dispute"
 	WonDisputeStaysDebited Defect = "won-dispute-stays-debited"
@@ -44,6 +46,7 @@ const (
 	OlderFailureUndoesPaid Defect = "older-failure-undoes-paid"
 	OlderExpiryUndoesPaid  Defect = "older-expiry-undoes-paid"
 	SiblingsCreditTwice    Defect = "siblings-credit-twice"
+	TwinCreditsAgain       Defect = "twin-credits-again"
 	SiblingsRace           Defect = "siblings-race"
 	ReturnRacesWebhook     Defect = "return-races-webhook"
 )
@@ -85,6 +88,7 @@ func moneyDefects() []defectRow {
 		{DividesZeroDecimal, "divides by 100 in a currency with no decimals, so 5000 JPY is 50", []string{stripe, mercadopago, standardWebhooks}},
 		{FloatRefusesCents, "reads 19.99 through a float, and holds it for review as a cent short", withCents},
 		{FloatLosesCent, "reads 19.99 through a float, and books 19.98", withCents},
+		{DropsSmallAmounts, "takes a payment of less than 15.00 for a card test, and drops it", withCents},
 		{OverflowsInt32, "keeps sums in 32 bits", []string{bolivar, rivopay, alibanca, mercadopago, wompi, standardWebhooks}},
 		{BooksZeroWithoutAmount, "books 0 for a settlement with no amount", []string{bolivar}},
 		{BalanceIsOrderTotal, "shows the order's total as its balance", []string{rivopay, stripe, mercadopago, wompi, standardWebhooks}},
@@ -96,6 +100,7 @@ func moneyDefects() []defectRow {
 		{PartialRefundAsWhole, "takes a partial refund for a whole one", cards},
 		{SumsRunningTotals, "adds up the running totals of partial refunds", cards},
 		{LastTotalWins, "believes the last running total to arrive, though it is an older one", onlyStripe},
+		{LastRefundTakesAll, "takes the whole amount off for the refund that completes earlier partial ones", cards},
 		{IgnoresDisputes, "acknowledges disputes and does nothing with them", cards},
 		{IgnoresLostDispute, "marks a payment as disputed, and debits nothing when the dispute is lost", cards},
 		{WonDisputeStaysDebited, "debits a dispute, and does not give it back when it is won", cards},
@@ -108,11 +113,12 @@ func moneyDefects() []defectRow {
 		{OlderFailureUndoesPaid, "lets the failure of an older attempt undo a paid order", checkouts},
 		{OlderExpiryUndoesPaid, "lets the expiry of an older attempt undo a paid order", cards},
 		{SiblingsCreditTwice, "credits each of the events that tell of one settlement", cards},
+		{TwinCreditsAgain, "credits a notice again when it comes under a second event id", onlyStripe},
 		{SiblingsRace, "sees that an order is unpaid and credits it in two steps, so a settlement's events race", cards},
 		{ReturnRacesWebhook, "credits twice when the return page and the webhook come at once", []string{bolivar, alibanca, stripe, mercadopago, wompi}},
 
 		{PaysShortAmount, "does not compare the amount with the order's", checkouts},
-		{PaysOtherCurrency, "does not compare the currency with the order's", checkouts},
+		{PaysOtherCurrency, "does not compare the currency with the order's", cards},
 		{PaysOtherMode, "does not tell a test payment from a live one", checkouts},
 		{PaysSecondOrder, "pays whichever order the unsigned reference names", []string{wompi}},
 		{LosesEarlyEvent, "acknowledges an event that comes before its order, and drops it", all},

@@ -97,6 +97,7 @@ func moneyStories() map[Defect]story {
 		DividesZeroDecimal: {paying(5000, "CLP"), "paid 5000", "paid 50"},
 		FloatRefusesCents:  {paying(1999, ""), "paid 1999", "review 0"},
 		FloatLosesCent:     {paying(1999, ""), "paid 1999", "paid 1998"},
+		DropsSmallAmounts:  {paying(1000, ""), "paid 1000", "pending 0"},
 		OverflowsInt32:     {paying(3e9, ""), "paid 3000000000", "paid -1294967296"},
 		BooksZeroWithoutAmount: {func(r *rig) string {
 			r.play(r.happen(fact{what: settled}).with("payload", `{"paymentId":"p"}`))
@@ -111,6 +112,7 @@ func moneyStories() map[Defect]story {
 		PartialRefundAsWhole:   {paidThen(part(3000)), "partly-refunded 7000", "refunded 0"},
 		SumsRunningTotals:      {ordered(fact{}, twoParts...), "partly-refunded 5000", "partly-refunded 2000"},
 		LastTotalWins:          {shuffled(twoParts, 0, 2, 1), "partly-refunded 5000", "partly-refunded 7000"},
+		LastRefundTakesAll:     {paidThen(part(3000), fact{what: reversed}), "refunded 0", "refunded -3000"},
 		IgnoresDisputes:        {lost, "charged-back 0", paidInFull},
 		IgnoresLostDispute:     {lost, "charged-back 0", "contested 10000"},
 		WonDisputeStaysDebited: {won, paidInFull, "paid 0"},
@@ -123,6 +125,7 @@ func moneyStories() map[Defect]story {
 		OlderFailureUndoesPaid: {paidThen(fact{what: failed, id: "q"}), paidInFull, "declined 10000"},
 		OlderExpiryUndoesPaid:  {paidThen(fact{what: expired, id: "q"}), paidInFull, "lapsed 10000"},
 		SiblingsCreditTwice:    {paidThen(sibling), paidInFull, "paid 20000"},
+		TwinCreditsAgain:       {told(settled, settled), paidInFull, "paid 20000"},
 		SiblingsRace: {racing(func(r *rig, f fact) func() {
 			f.stripeType = sibling.stripeType
 			d := r.happen(f)
