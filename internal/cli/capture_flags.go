@@ -39,7 +39,14 @@ func (f *captureFlags) options(cmd *cobra.Command, paths []string) (options expl
 	if slices.Contains(paths, "-") && f.secret.file == "-" {
 		return options, fmt.Errorf("the capture and the secret cannot both come from stdin; set PAYDRILL_SECRET")
 	}
-	options = explain.Options{Providers: providers.All(), Only: f.only, PaymentID: strings.TrimSpace(f.paymentID), Path: strings.TrimSpace(f.path)}
+	options = explain.Options{Providers: providers.All(), Only: f.only}
+	// In the settings and the environment these two are for send and sink, and would hide most of a ticket.
+	if typedFlag(cmd.Flags().Lookup("payment-id")) {
+		options.PaymentID = strings.TrimSpace(f.paymentID)
+	}
+	if typedFlag(cmd.Flags().Lookup("path")) {
+		options.Path = strings.TrimSpace(f.path)
+	}
 	if f.provider.name != "" {
 		provider, err := f.provider.load(cmd)
 		if err != nil {

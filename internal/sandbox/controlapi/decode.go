@@ -21,13 +21,15 @@ const MaxBody = 1 << 20
 
 // Decode reads a body that is one JSON object with no unknown field; an empty one counts as {}.
 // Numbers in untyped values keep their digits, as json.Number. Its errors are Problems.
-func Decode(r *http.Request, into any) error {
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
-	if len(body) > MaxBody {
-		return Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes (1 MiB)", MaxBody)
+func Decode(r *http.Request, into any) error { return decode(r, into, MaxBody) }
+
+func decode(r *http.Request, into any, limit int64) error {
+	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if int64(len(body)) > limit {
+		return Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes (%d MiB)", limit, limit>>20)
 	}
 	if err == nil {
-		body, err = textfile.Text(bytes.NewReader(body), MaxBody)
+		body, err = textfile.Text(bytes.NewReader(body), limit)
 	}
 	if err != nil {
 		return Errorf(http.StatusBadRequest, "the body cannot be read: %v", err)

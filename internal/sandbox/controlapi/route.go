@@ -52,9 +52,14 @@ func Reply[Out any](pattern, summary string, answer func(*http.Request) (Out, er
 
 // Accept makes a route whose body is read with Decode.
 func Accept[In, Out any](pattern, summary string, answer func(*http.Request, In) (Out, error)) Route {
+	return AcceptUpTo(MaxBody, pattern, summary, answer)
+}
+
+// AcceptUpTo is Accept for a body of up to limit bytes.
+func AcceptUpTo[In, Out any](limit int64, pattern, summary string, answer func(*http.Request, In) (Out, error)) Route {
 	route := Reply(pattern, summary, func(r *http.Request) (out Out, err error) {
 		var in In
-		if err := Decode(r, &in); err != nil {
+		if err := decode(r, &in, limit); err != nil {
 			return out, err
 		}
 		return answer(r, in)

@@ -2,6 +2,7 @@ package inspector
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -178,6 +179,26 @@ func pasteIsExplained(t *testing.T, chromium *browser.Browser) {
 	p.Shows(".reply", "Hola")
 	p.press("Guardar como escenario")
 	p.Shows(".toast", "paydrill run ticket.yaml")
+
+	p.enter("[name=capture]", "")
+	p.enter("[name=secret]", "")
+	browser.Eval[int](p.Tab, fmt.Sprintf(`{
+		const chosen = new DataTransfer();
+		chosen.items.add(new File([%s], "app.log"));
+		chosen.items.add(new File([%s], "events.json"));
+		(document.querySelector("[type=file]").files = chosen.files).length }`,
+		browser.Quote(testenv.Page(t, "docs/ticket/app.log")), browser.Quote(testenv.Page(t, "docs/ticket/events.json"))))
+	p.submit("[name=capture]")
+	p.Shows(".card h2", "pudo haberse abonado dos veces")
+	p.Shows(".story", "app.log, línea 3")
+	p.Shows(".command", "/v1/events/70403/retry")
+	r.Expect(browser.Eval[bool](p.Tab, `{
+		const [first, retry] = [...document.querySelectorAll(".story .track i")].map((bar) => bar.getBoundingClientRect());
+		first.left < retry.left && retry.right < first.right }`)).To(BeTrue(), "the retry is drawn within the attempt that it overlapped")
+	if folder := os.Getenv("PAYDRILL_SCREENSHOTS"); folder != "" {
+		p.Look(1280, 800, "light")
+		r.Expect(os.WriteFile(filepath.Join(folder, "ticket.png"), browser.Run(p.Tab, chromedp.FullScreenshot(100)), 0o644)).To(Succeed())
+	}
 }
 
 func sinkShowsOddBodies(t *testing.T, chromium *browser.Browser) {

@@ -1,6 +1,7 @@
 package inspector
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
@@ -15,7 +17,9 @@ import (
 
 // paste is a capture, with what paydrill explain takes as flags. Nothing of it is kept.
 type paste struct {
-	Capture string `json:"capture"`
+	Capture string `json:"capture,omitempty"`
+	// Files are read together with Capture.
+	Files []pastedFile `json:"files,omitempty"`
 	// Provider is a name, never a path: a caller may not have the server read a file.
 	Provider    string `json:"provider,omitempty"`
 	Secret      string `json:"secret,omitempty"`
@@ -24,6 +28,26 @@ type paste struct {
 	ReceivedAt  string `json:"receivedAt,omitempty"`
 	Computed    string `json:"computed,omitempty"`
 	Request     int    `json:"request,omitempty"`
+	PaymentID   string `json:"paymentId,omitempty"`
+	Path        string `json:"path,omitempty"`
+}
+
+type pastedFile struct {
+	Name  string `json:"name"`
+	Bytes []byte `json:"base64"`
+}
+
+// maxPaste holds 32 MiB of files as base64.
+const maxPaste = 48 << 20
+
+func (p paste) files() (files []explain.File) {
+	if strings.TrimSpace(p.Capture) != "" || len(p.Files) == 0 {
+		files = append(files, explain.File{Text: strings.NewReader(p.Capture)})
+	}
+	for _, file := range p.Files {
+		files = append(files, explain.File{Name: redact.Excerpt(file.Name, 80), Text: bytes.NewReader(file.Bytes)})
+	}
+	return files
 }
 
 type providerList struct {
@@ -41,13 +65,13 @@ func (s server) pasteRoutes() []controlapi.Route {
 }
 
 func pasteRoute[Out any](s server, pattern, summary string, answer func(*capture.Capture, explain.Options) (Out, error)) controlapi.Route {
-	return controlapi.Accept(pattern, summary, func(r *http.Request, pasted paste) (out Out, err error) {
+	return controlapi.AcceptUpTo(maxPaste, pattern, summary, func(r *http.Request, pasted paste) (out Out, err error) {
 		options, err := pasted.options(s.everyProvider())
 		if err != nil {
 			return out, controlapi.Invalid(err)
 		}
 		options.Language = language(r)
-		captured, err := capture.Read([]byte(pasted.Capture))
+		captured, err := explain.Read(r.Context(), pasted.files(), options)
 		if err == nil {
 			out, err = answer(captured, options)
 		}
@@ -60,12 +84,13 @@ func pasteRoute[Out any](s server, pattern, summary string, answer func(*capture
 
 func (p paste) options(known []*dialect.Provider) (options explain.Options, err error) {
 	options = explain.Options{Providers: known, Secret: p.Secret, OtherSecret: p.OtherSecret, Computed: p.Computed, Only: p.Request}
+	options.PaymentID, options.Path = strings.TrimSpace(p.PaymentID), strings.TrimSpace(p.Path)
 	if name := strings.TrimSpace(p.Provider); name != "" {
 		at := slices.IndexFunc(known, func(provider *dialect.Provider) bool { return strings.EqualFold(provider.Name, name) })
 		if at < 0 {
 			return options, suggest.Unknown("provider", name, namesOf(known))
 		}
-		options.Providers = known[at : at+1]
+		options.Providers, options.Others = known[at:at+1], known
 	}
 	if p.ReceivedAt != "" {
 		if options.ReceivedAt, err = capture.ParseMoment(p.ReceivedAt); err != nil {

@@ -39,10 +39,13 @@
  *
  * @typedef {{provider: string, event?: string, paymentId?: string, fault: string, fix?: string}} Explained
  * @typedef {Explained & {signature: string, freshness: string, cause: string, finding: string, timing: string,
- *   recipe: string, notes?: string[]}} ExplainedRequest
- * @typedef {{number: number, at?: string, estimated?: boolean, result: string, meaning: string, delivered: boolean}} ExplainedAttempt
- * @typedef {Explained & {attempts: ExplainedAttempt[] | null, findings: string[] | null, retryCommand?: string}} ExplainedHistory
- * @typedef {{requests: ExplainedRequest[], events?: ExplainedHistory[], reply: string}} Explanation
+ *   recipe: string, reading?: string, notes?: string[]}} ExplainedRequest
+ * @typedef {{number: number, at?: string, estimated?: boolean, durationMs?: number, result: string, meaning: string,
+ *   delivered: boolean, neutral?: boolean, event?: string, file?: string, line?: number}} TicketStep
+ * @typedef {{provider?: string, paymentId?: string, problems: Array<{certain: boolean, title: string, finding: string}>,
+ *   shown?: string, remarks?: string[], fault: string, fix?: string, timeline: TicketStep[]}} TicketCase
+ * @typedef {{cases: TicketCase[], atStake?: Array<{text: string}>, summary?: string[], redeliver?: string[]}} Ticket
+ * @typedef {{requests: ExplainedRequest[], ticket?: Ticket, notes?: string[], reply: string}} Explanation
  */
 
 /**

@@ -25,7 +25,18 @@ export const statusBadge = (status) => pick({
 /** @param {string} signature */
 export const signatureBadge = (signature) => pick({
   valid: ['good', t('Valid')], invalid: ['bad', t('Invalid')], absent: ['bad', t('Absent')], unverified: ['plain', t('Unverified')],
+  unreadable: ['wait', t('Unreadable')],
 }, signature);
+
+/** @param {string} fault */
+export function faultBadge(fault) {
+  if (fault === 'none') return badge('good', t('Nobody, as far as this shows'));
+  const culprit = {
+    receiver: t('The receiver'), key: t('The set-up of the key'), paste: t('The copy that was pasted'),
+    sender: t('Whoever signed it'), provider: t('The retry rule of the provider'),
+  }[fault];
+  return culprit ? badge('bad', culprit) : badge('plain', t('This does not show'));
+}
 
 /** @param {string} [freshness] */
 export const freshnessBadge = (freshness) => pick({
