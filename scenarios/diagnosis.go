@@ -88,9 +88,24 @@ func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
 }
 
 func blame(t *judge.Trial, g guess, finding judge.Finding) judge.Finding {
+	if g.mistake.ID == dialect.OtherUnit {
+		t.Abort(otherUnit(t.Provider, g.mistake.Scheme.Timestamp.Format))
+	}
 	t.Keep(lang.T("a settlement signed with that mistake"), g.exchange)
 	finding.What, finding.Fix = g.mistake.Cause, g.mistake.Fix
 	return finding
+}
+
+// otherUnit is no finding, because the provider's own libraries read either unit.
+func otherUnit(provider *dialect.Provider, taken dialect.TimeFormat) error {
+	sent, setting := provider.Scheme.Timestamp.Format, "timestamp.format: "
+	for _, variable := range provider.Variables {
+		if variable.Value == string(sent) {
+			setting = "--var " + variable.Name + "="
+		}
+	}
+	return lang.Errorf("the receiver takes the timestamp only as %s, and this run sent %s. The provider's own sources use both, so it is safest to accept both. To judge it as it is, use %s",
+		taken, sent, setting+string(taken))
 }
 
 // readAnswer says what a refusal usually means.

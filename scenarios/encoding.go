@@ -3,8 +3,8 @@ package scenarios
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/pretty"
@@ -20,7 +20,9 @@ import (
 
 const (
 	accentedText = "Comisión del año"
-	splitPause   = 50 * time.Millisecond
+	// markupText holds what URL decoding, trimming and the stripping of tags each change.
+	markupText = "50%20 + IVA  <b>ya</b>"
+	splitPause = 50 * time.Millisecond
 )
 
 // encodingChecks send bodies that a receiver breaks if it verifies anything but the bytes that arrived.
@@ -62,6 +64,8 @@ func encodingChecks(provider *dialect.Provider) []judge.Check {
 			}),
 		check("body-raw-accent", lang.T("Accepts a body with accents in UTF-8"), lang.T("a settlement with %s in a string", "ó, ñ"),
 			func(t *judge.Trial, m dialect.Message) []byte { return withText(t, m, accentedText) }),
+		check("body-markup", lang.T("Accepts a body with markup and percent signs"), lang.T("a settlement with %s in a string", strconv.Quote(markupText)),
+			func(t *judge.Trial, m dialect.Message) []byte { return withText(t, m, markupText) }),
 		{
 			ID: "accept/split-body", Level: dialect.Should,
 			Title: lang.T("Accepts a body that arrives in two parts"),
@@ -81,8 +85,7 @@ func withText(t *judge.Trial, message dialect.Message, text string) []byte {
 		return filled
 	}
 	needExtraField(t)
-	quoted, _ := json.Marshal(text)
-	return withExtraField(t, body, string(quoted))
+	return withExtraField(t, body, strconv.Quote(text)) // json.Marshal would escape the markup
 }
 
 func acceptsSplitBody(t *judge.Trial) {

@@ -35,7 +35,7 @@ func freshnessChecks(provider *dialect.Provider) []judge.Check {
 		return lang.T("a settlement, correctly signed for %s from now", span(lead))
 	}
 	widen := lang.T("Allow the whole %s, in both directions: clocks differ, and deliveries are delayed.", span(stamp.Window))
-	enforce := lang.T("Read the timestamp as %s, and refuse the event when its distance from now is over %s.", stamp.Format, span(stamp.Window))
+	enforce := lang.T("Read the timestamp as %s, and refuse the event when its distance from now is over %s.", stamp.Formats(), span(stamp.Window))
 	replay := lang.T("A captured request can be replayed long after it was sent.")
 
 	unusable := func(name string, title, sends lang.Text, values ...string) judge.Check {

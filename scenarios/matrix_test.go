@@ -47,6 +47,7 @@ var trips = map[ref.Defect]string{
 	ref.StripsLineBreaks:         "accept/body-line-breaks",
 	ref.ReadsLatin1: "accept/body-raw-accent accept/extra-emoji accept/*-rail accept/*-reaper accept/*-amounts " +
 		"accept/*-tx accept/payout.failed accept/payout.expired rivopay:order/reversal-after-settlement",
+	ref.SanitisesBody:        "accept/body-markup",
 	ref.ReadsByPosition:      "accept/body-key-order",
 	ref.RefusesUnknownFields: "accept/unknown-field",
 	ref.CrashesOnEmoji:       "accept/extra-emoji",

@@ -227,7 +227,11 @@ func (s *Session) NewReport(command string, started time.Time) *reports.Report {
 
 func reviewByHand(provider *dialect.Provider) []lang.Text {
 	if !provider.Scheme.Algorithm.Shared() {
-		return []lang.Text{lang.T("In production, the public keys come only from the provider, over https.")}
+		items := []lang.Text{lang.T("In production, the public keys come only from the provider, over https.")}
+		if provider.API.JWKSPath != "" {
+			items = append(items, lang.T("A cached JWKS expires; otherwise a key that the provider has withdrawn works for ever."))
+		}
+		return items
 	}
 	return []lang.Text{
 		lang.T("Signatures are compared in constant time."),

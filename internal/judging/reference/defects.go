@@ -30,6 +30,7 @@ const (
 	ReencodesCompact         Defect = "reencodes-compact"
 	StripsLineBreaks         Defect = "strips-line-breaks"
 	ReadsLatin1              Defect = "reads-latin1"
+	SanitisesBody            Defect = "sanitises-body"
 	ReadsByPosition          Defect = "reads-by-position"
 	RefusesUnknownFields     Defect = "refuses-unknown-fields"
 	CrashesOnEmoji           Defect = "crashes-on-emoji"
@@ -170,6 +171,7 @@ func deliveryDefects() []defectRow {
 		{ReencodesCompact, "verifies over compact JSON written again in the same key order, as Node does", all},
 		{StripsLineBreaks, "strips line breaks before verifying", all},
 		{ReadsLatin1, "reads the body as Latin-1, so raw accents break the signature", all},
+		{SanitisesBody, "strips tags and percent codes before verifying, as a sanitiser of text fields does", all},
 		{ReadsByPosition, "answers 400 when the keys come in another order", all},
 		{RefusesUnknownFields, "answers 400 to a field that it does not know", all},
 		{CrashesOnEmoji, "answers 500 to a character of four UTF-8 bytes", all},

@@ -150,6 +150,7 @@ func acceptStories() map[Defect]story {
 		ReencodesCompact:         {withField("note", `"1\/2"`), booked, refused},
 		StripsLineBreaks:         {changed(func(_ *rig, d *delivery) { d.body += "\n" }), booked, refused},
 		ReadsLatin1:              {withField("note", `"año"`), booked, refused},
+		SanitisesBody:            {withField("note", `"<b>1</b>"`), booked, refused},
 		ReadsByPosition: {changed(func(_ *rig, d *delivery) {
 			d.body = gjson.Get(d.body, "@reverse").Raw
 		}), booked, "400 none"},

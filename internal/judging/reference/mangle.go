@@ -3,12 +3,15 @@ package reference
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/charmap"
 )
+
+var markup = regexp.MustCompile(`</?[a-z]+>|%[0-9A-Fa-f]{2}`)
 
 // bytesToVerify is the body itself, unless a defect damages it on the way.
 func (r *Receiver) bytesToVerify(body []byte) []byte {
@@ -19,6 +22,8 @@ func (r *Receiver) bytesToVerify(body []byte) []byte {
 		return []byte(encoder{comma: ",", colon: ":"}.encode(gjson.ParseBytes(body)))
 	case r.cfg.has(StripsLineBreaks):
 		return bytes.ReplaceAll(bytes.ReplaceAll(body, []byte("\r"), nil), []byte("\n"), nil)
+	case r.cfg.has(SanitisesBody):
+		return markup.ReplaceAll(body, nil)
 	case r.cfg.has(ReadsLatin1):
 		misread, _ := charmap.ISO8859_1.NewDecoder().Bytes(body) // every byte is valid Latin-1
 		return misread

@@ -77,7 +77,9 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 		return
 	}
 	provider := r.config.Provider
-	if event := provider.Read(body).Event; event.Name != "" && r.firstSight(provider.Rules.DedupeKey.From(request)) {
+	// Where the lookup decides, a notice that was seen before may still lead to news.
+	lookupDecides := provider.API.Lookup != nil && provider.API.Lookup.Wins && !provider.Scheme.Signed.Uses("body")
+	if event := provider.Read(body).Event; event.Name != "" && (lookupDecides || r.firstSight(provider.Rules.DedupeKey.From(request))) {
 		id := provider.PaymentIDIn(body)
 		if provider.API.Lookup == nil || r.config.APIBase == nil || r.config.APIBase() == "" {
 			r.apply(id, event.Outcome)

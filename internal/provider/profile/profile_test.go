@@ -102,7 +102,9 @@ func TestRivopayInYAMLSignsByteForByteLikeTheBuiltInOne(t *testing.T) {
 
 	levels := func(provider *dialect.Provider) (all []string) {
 		for _, check := range scenarios.Catalogue(provider.OnRail("nequi"), false) {
-			all = append(all, check.ID+" "+string(check.Level))
+			if !strings.HasPrefix(check.ID, "money/") { // the profile is from before there was a money section
+				all = append(all, check.ID+" "+string(check.Level))
+			}
 		}
 		return all
 	}

@@ -23,12 +23,20 @@ func stripeReader(options webhook.ConstructEventOptions) reader {
 		if err != nil {
 			return news{}, err
 		}
+		key := string(event.Type) + event.GetObjectValue("id") // as Stripe advises
 		if event.Type == stripe.EventTypeChargeRefunded {
 			var charge stripe.Charge
 			if err := json.Unmarshal(event.Data.Raw, &charge); err != nil || !charge.Refunded || charge.AmountRefunded != charge.Amount {
 				return news{}, err
 			}
-			return news{event.ID, charge.PaymentIntent.ID, "refunded"}, nil
+			return news{key, charge.PaymentIntent.ID, "refunded"}, nil
+		}
+		if event.Type == stripe.EventTypeChargeDisputeClosed {
+			var dispute stripe.Dispute
+			if err := json.Unmarshal(event.Data.Raw, &dispute); err != nil || dispute.Status != stripe.DisputeStatusLost {
+				return news{}, err
+			}
+			return news{key, dispute.PaymentIntent.ID, "refunded"}, nil
 		}
 		var intent stripe.PaymentIntent
 		err = json.Unmarshal(event.Data.Raw, &intent)
@@ -37,7 +45,7 @@ func stripeReader(options webhook.ConstructEventOptions) reader {
 			stripe.EventTypePaymentIntentPaymentFailed: "failed",
 			stripe.EventTypePaymentIntentCanceled:      "cancelled",
 		}[event.Type]
-		return news{event.ID, intent.ID, state}, err
+		return news{key, intent.ID, state}, err
 	}
 }
 

@@ -42,7 +42,9 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if payment := s.payments[event.payment]; event.state != "" && !s.seen[event.key] && payment.State != "refunded" {
+	payment := s.payments[event.payment]
+	overtaken := payment.State == "refunded" || payment.State == "paid" && event.state == "failed" || payment.State != "" && event.state == "PENDING"
+	if event.state != "" && !s.seen[event.key] && !overtaken {
 		s.seen[event.key] = true
 		s.payments[event.payment] = probe.Reading{State: event.state, Effects: payment.Effects + 1, Counted: true}
 	}

@@ -1,11 +1,14 @@
 package profile_test
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,10 +18,13 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/rehearsal"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
 	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/scenarios"
 )
 
 func TestOnlyStripesTestEventsEndInAFakeSignature(t *testing.T) {
@@ -90,4 +96,57 @@ func TestMercadoPagosIDsStatusesAndWaits(t *testing.T) {
 			To(HaveExactElements(BeNumerically(">", 0), "ORD-1", name, detail))
 	}
 	g.Expect(provider.Delivery.Waits[:3]).To(Equal([]time.Duration{15 * time.Minute, 15 * time.Minute, 6 * time.Hour}))
+}
+
+func TestAReceiverOfMercadoPagosOtherUnitIsNotBlamed(t *testing.T) {
+	t.Parallel()
+	for sent, taken := range map[dialect.TimeFormat]dialect.TimeFormat{dialect.UnixSeconds: dialect.UnixMillis, dialect.UnixMillis: dialect.UnixSeconds} {
+		g, provider := NewWithT(t), shipped(t, "mercadopago", map[string]string{"ts": string(sent)})
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			request := wire.Request{URL: r.RequestURI, Headers: wire.Header(r.Header)}
+			signed, _ := taken.Parse(provider.Scheme.Timestamp.Place.First(request))
+			if !provider.Scheme.Verify(request, dialect.Key{Secret: secret}) || time.Since(signed).Abs() > time.Hour {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+		}))
+		defer server.Close()
+		plan, err := judge.Start(t.Context(), judge.Config{Provider: provider, Secret: secret, URL: server.URL}, scenarios.Catalogue(provider, false))
+		g.Expect(err).NotTo(HaveOccurred())
+		report := plan.Run(t.Context())
+		g.Expect(report.Error).To(HaveSuffix("--var ts=" + string(taken)))
+		g.Expect(having(report, reports.Fail, reports.Warn)).To(BeEmpty())
+	}
+}
+
+func TestTheStandInForMercadoPagoDoesNotDedupeOnTheNotification(t *testing.T) {
+	g, provider := NewWithT(t), shipped(t, "mercadopago", nil)
+	var record atomic.Value
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(record.Load().([]byte)) }))
+	defer api.Close()
+	receiver := rehearsal.New(rehearsal.Config{Provider: provider, Keys: func() []dialect.Key { return nil }, APIBase: func() string { return api.URL }})
+	defer receiver.Close()
+	payment := provider.NewPayment("42", "", "")
+	for _, outcome := range []books.Outcome{books.Settled, books.Reversed} {
+		event, _ := provider.EventFor(outcome, "")
+		told, err := provider.Tell(payment, dialect.Happening{Event: event, EventID: "7"})
+		g.Expect(err).NotTo(HaveOccurred())
+		payment = told.Lead.Payment
+		record.Store(provider.RecordAfter(told.Lead))
+		receiver.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(told.Lead.Body)))
+		g.Eventually(receiver.Probe, time.Minute).WithArguments(t.Context(), probe.Payment{ID: "42"}).Should(HaveField("State", string(outcome)))
+	}
+}
+
+func TestOnlyAReportOnAJWKSAsksThatItsCacheExpire(t *testing.T) {
+	const keyPair = "algorithm: ed25519"
+	for text, published := range map[string]bool{
+		edited("algorithm: hmac-sha256", keyPair, "", "jwks: /keys\nkey_id: {header: X-Key}"): true, small: false,
+	} {
+		config := judge.Config{Provider: parse(t, text), KeyDir: t.TempDir(), Listen: "127.0.0.1:0", Only: []string{"signature/unsigned"}}
+		if !published {
+			config.Secret = secret
+		}
+		report := judged(t, config, false, func(*http.Request, []byte) (news, error) { return news{}, nil })
+		NewWithT(t).Expect(strings.Contains(strings.Join(report.ReviewByHand, " "), "A cached JWKS expires")).To(Equal(published))
+	}
 }

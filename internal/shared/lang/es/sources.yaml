@@ -9,3 +9,6 @@
 "A payment that has had no event is in a fourth state, pending.": "Un pago que aún no tuvo ningún evento está en un cuarto estado, pending."
 "%s or %s": "%s o %s"
 "%s, sent with %s": "%s, se envía junto con %s"
+"the receiver takes the timestamp only as %s, and this run sent %s. The provider's own sources use both, so it is safest to accept both. To judge it as it is, use %s": "el receptor solo acepta el timestamp como %s, y esta ejecución envió %s. Las fuentes del propio proveedor usan las dos unidades, así que lo más seguro es aceptar ambas. Para evaluarlo tal como está, use %s"
+"A cached JWKS expires; otherwise a key that the provider has withdrawn works for ever.": "El JWKS en caché tiene vencimiento; si no, una clave que el proveedor retiró sigue sirviendo para siempre."
+"Accepts a body with markup and percent signs": "Acepta un cuerpo con etiquetas HTML y signos de porcentaje"
