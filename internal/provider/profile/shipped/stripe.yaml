@@ -542,7 +542,11 @@ reads:
       details_submitted: true
       email: tienda@example.com
       payouts_enabled: true
-      settings: {dashboard: {display_name: Tienda de Prueba, timezone: Etc/UTC}, payments: {statement_descriptor: PAYDRILL}}
+      settings:
+        branding: {}
+        card_payments: {}
+        dashboard: {display_name: Tienda de Prueba, timezone: Etc/UTC}
+        payments: {statement_descriptor: PAYDRILL}
       type: standard
   - path: /v1/payment_methods/{id}
     body:
