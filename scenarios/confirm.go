@@ -29,7 +29,7 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 	}
 	listen, both := []judge.Need{judge.NeedsListen}, []judge.Need{judge.NeedsListen, judge.NeedsProbe}
 	rule := lang.T("Confirm a payment with GET %s before you close it.", lookup.Path)
-	return slices.Concat([]judge.Check{{
+	checks := slices.Concat([]judge.Check{{
 		ID: "confirm/reads-back", Level: dialect.Should, Needs: listen, Rule: rule,
 		Title: lang.T("Reads the payment back from the provider"),
 		Sends: lang.T("a settlement"),
@@ -55,7 +55,30 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 		Sends: lang.T("a settlement whose first lookup gets 503 and, if it is refused, its retry"),
 		Fix:   lang.T("Keep the event queued and try the lookup again, or answer with an error without marking it as seen. If your worker does retry, but later, raise --settle."),
 		Run:   survivesFailedLookup,
-	}, failedWrite})
+	}})
+	for i, check := range checks {
+		if lookup.Optional {
+			checks[i] = ifSeenToCall(check)
+		}
+	}
+	return append(checks, failedWrite)
+}
+
+// ifSeenToCall leaves a check out for a receiver that does not call the API while it handles an event, as it need not.
+func ifSeenToCall(check judge.Check) judge.Check {
+	run, needsProbe := check.Run, slices.Contains(check.Needs, judge.NeedsProbe)
+	check.Needs, check.Run = nil, func(t *judge.Trial) {
+		switch {
+		case t.API == nil:
+			t.LeaveOut(lang.Text{})
+		case !t.LooksUp():
+			t.LeaveOut(lang.T("the receiver was not seen to call the provider's API while it handles an event."))
+		case needsProbe:
+			t.NeedProbe()
+		}
+		run(t)
+	}
+	return check
 }
 
 func pointAtListen(t *judge.Trial) lang.Text {

@@ -47,6 +47,9 @@ func strangerChecks(provider *dialect.Provider) []judge.Check {
 func mismatching(tamper func(*judge.Trial, *delivery.Payment) lang.Text) func(*judge.Trial) {
 	return func(t *judge.Trial) {
 		payment := t.Payment()
+		if payment.Of.ThroughAPI {
+			t.LeaveOut(lang.T("the app fixes its payments' sums through the provider's API, where a payer cannot change them."))
+		}
 		what := tamper(t, payment)
 		t.Offer(t.Plain(payment, books.Settled))
 		requireNotPaid(t, payment, what)

@@ -67,6 +67,9 @@ func acknowledgeAll(provider *dialect.Provider) lang.Text {
 
 func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant) {
 	payment := t.PaymentOf(event.Kind)
+	if !payment.Checkout && slices.Contains(event.Only, dialect.ByCheckout) {
+		t.LeaveOut(lang.T("the app's payments are not made on the provider's own page."))
+	}
 	t.Lead(payment, event.Prelude()...)
 	fact := t.Happen(payment, dialect.Happening{Event: event, Variant: variant})
 	subject, own := fact.Main, payment.Of.Asked

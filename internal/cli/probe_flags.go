@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"mime"
 	"net/url"
 	"strings"
 	"time"
@@ -19,6 +21,7 @@ type probeFlags struct {
 	paths                      probe.Paths
 	headers                    []string
 	prepareURL, prepareCommand string
+	cart                       probe.Cart
 	settle                     time.Duration
 	terms                      judge.Terms
 }
@@ -33,6 +36,8 @@ func (f *probeFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.terms.BalanceUnit, "balance-unit", "", "the balance's `unit`: minor, major, or how many of it make one minor unit (default: learned)")
 	flags.StringArrayVar(&f.headers, "probe-header", nil, "add a header, written `'Name: value'`, to the probe and prepare requests")
 	flags.StringVar(&f.prepareURL, "prepare-url", "", "create each payment first with a POST to this `URL`, which may hold {id}")
+	flags.StringVar(&f.cart.Body, "prepare-body", "", "post this `text` to --prepare-url, such as a cart for the app's own checkout; it may hold {amount} and the like")
+	flags.StringVar(&f.cart.ContentType, "prepare-content-type", "", "that body's `type` (default: JSON if it starts with { or [, and otherwise a form)")
 	flags.StringVar(&f.prepareCommand, "prepare-cmd", "", "or create it with this shell `command`, which gets $PAYMENT_ID")
 	flags.StringSliceVar(&f.terms.Currencies, "currency", nil, "the orders' `currency`; each further one is also paid in once (default: the provider's usual one)")
 	flags.StringSliceVar(&f.terms.Events, "events", nil, "send only the events that match this `glob`, as the endpoint is subscribed; may be repeated")
@@ -47,6 +52,12 @@ func (f *probeFlags) apply(config *judge.Config) error {
 	config.Settle = f.settle
 	if err := config.Take(f.terms); err != nil {
 		return err
+	}
+	if f.cart != (probe.Cart{}) && f.prepareURL == "" {
+		return errors.New("--prepare-body and --prepare-content-type describe the request to --prepare-url, so pass that too")
+	}
+	if _, _, err := mime.ParseMediaType(f.cart.ContentType); err != nil && f.cart.ContentType != "" {
+		return fmt.Errorf("--prepare-content-type is %.60q; write a type such as application/json or application/x-www-form-urlencoded", f.cart.ContentType)
 	}
 	if f.command != "" {
 		config.Probe = probe.Command(f.command, f.paths)
@@ -68,7 +79,7 @@ func (f *probeFlags) apply(config *judge.Config) error {
 		if err != nil {
 			return err
 		}
-		if config.Prepare, err = probe.PrepareURL(via, f.prepareURL); err != nil {
+		if config.Prepare, err = f.cart.PrepareURL(via, f.prepareURL); err != nil {
 			return fmt.Errorf("--prepare-url: %w", err)
 		}
 	}

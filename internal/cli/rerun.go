@@ -50,7 +50,7 @@ func rerunFlag(flag *pflag.Flag, value string, redactor *redact.Redactor) string
 		return strings.TrimSuffix(name+"="+value, "=true")
 	case strings.HasSuffix(flag.Name, "secret"):
 		return name + ` "$` + variableFor(flag) + `"`
-	case takesCommand(flag) && redact.Outline(value) != value:
+	case takesCommand(flag) && redact.Outline(value) != value, flag.Name == "prepare-body": // a cart may hold a token
 		return name + ` "${` + variableFor(flag) + `:?}"`
 	case strings.HasSuffix(flag.Name, "url"):
 		value = redact.New(value, nil).Typed(value)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -50,7 +51,10 @@ type Engine struct {
 	usualKind string
 	sender    *sender.Sender
 	// backingOff lets requests that met a busy receiver try again one at a time.
-	backingOff sync.Mutex
+	backingOff  sync.Mutex
+	stopTelling context.CancelFunc
+	// checksOut says that a prepare call has made a payment through the API, and preparesAlone that one has not.
+	checksOut, preparesAlone atomic.Bool
 
 	mutex      sync.Mutex
 	paymentIDs []string
@@ -75,7 +79,11 @@ func Open(ctx context.Context, options Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	if options.Listen != "" {
-		if e.API, err = liveapi.Listen(options.Listen, options.Provider, published); err != nil {
+		open, stop := context.WithCancel(context.WithoutCancel(ctx))
+		e.stopTelling = stop
+		tell := func(messages []dialect.Message) { go e.tellApp(open, messages) }
+		if e.API, err = liveapi.Listen(options.Listen, options.Provider, published, tell); err != nil {
+			stop()
 			return nil, err
 		}
 	}
@@ -123,6 +131,7 @@ func (e *Engine) AwaitStart(ctx context.Context, wait time.Duration) error {
 // Close stops what the Engine serves.
 func (e *Engine) Close() {
 	if e.API != nil {
+		e.stopTelling()
 		e.API.Close()
 	}
 	e.sender.Close()

@@ -69,6 +69,7 @@ func Plainly(provider *dialect.Provider, outcome books.Outcome, kind string) (di
 // Draft composes a payment's next fact, of which neither the books nor the lookup know until Commit.
 // A forger's fact is never committed.
 func (e *Engine) Draft(payment *Payment, happening dialect.Happening) (*Fact, error) {
+	e.Follow(payment)
 	happening.EveryEdit = e.options.Edits
 	telling, err := e.options.Provider.Tell(payment.Payment, happening)
 	if err != nil {
@@ -98,6 +99,9 @@ func (e *Engine) Commit(fact *Fact) {
 	payment.Payment, fact.happened = told.With(fact.lead.Payment.Last()), true
 	if fact.lead.Payment = payment.Payment; e.API != nil {
 		e.API.Apply(fact.lead)
+		for _, event := range fact.Events {
+			e.API.Authentic(event.Message)
+		}
 	}
 }
 
@@ -115,6 +119,9 @@ func (e *Engine) Twin(event *Event) *Event {
 	envelope, twin := e.options.Provider.Envelope, &Event{Message: event.Message}
 	twin.EventID = envelope.NewEventID()
 	twin.Body = dialect.Fill(twin.Body, envelope.Fields.EventID, twin.EventID)
+	if e.API != nil {
+		e.API.Authentic(twin.Message)
+	}
 	return twin
 }
 

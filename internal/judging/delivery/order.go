@@ -18,6 +18,8 @@ type Order struct {
 	Payments []*Payment
 	// AsProposed says that the app chose nothing of it.
 	AsProposed bool
+	// ThroughAPI says that the app made its first payment through the provider's API, and Moves that it asked there for the money to be moved.
+	ThroughAPI, Moves bool
 }
 
 // Books returns the order's payments as they stand.
@@ -72,14 +74,16 @@ func (e *Engine) asked(id string, order books.Order) probe.Payment {
 
 // Place creates a proposed order in the app, if there is a prepare step, and takes on what the app chose.
 func (e *Engine) Place(ctx context.Context, payment *Payment) error {
-	if e.options.Prepare != nil {
-		answer, err := e.options.Prepare(ctx, payment.Of.Asked)
-		if err == nil {
-			err = e.adopt(payment, answer)
-		}
-		if err != nil {
-			return lang.Errorf("preparing a payment failed: %w", err)
-		}
+	if e.options.Prepare == nil {
+		return e.opened(payment, nil)
+	}
+	return e.opened(payment, e.take(payment, e.prepare(ctx, payment.Of.Asked, nil)))
+}
+
+// opened makes a payment known to the API, unless preparing it failed.
+func (e *Engine) opened(payment *Payment, err error) error {
+	if err != nil {
+		return lang.Errorf("preparing a payment failed: %w", err)
 	}
 	if len(payment.Facts) > 0 { // its event came before its order
 		return nil
@@ -125,6 +129,9 @@ func (e *Engine) adopt(payment *Payment, answer probe.Payment) error {
 func (e *Engine) Another(order *Order) *Payment {
 	id := e.options.Provider.Envelope.NewPaymentID()
 	payment := &Payment{Payment: books.Payment{ID: id, Order: order.Order, Checkout: true, CreatedAt: time.Now()}, Of: order}
+	if order.ThroughAPI {
+		payment.Checkout, payment.Given = order.Payments[0].Checkout, order.Payments[0].Given
+	}
 	order.Payments = append(order.Payments, payment)
 	e.use(id)
 	e.open(payment)

@@ -125,6 +125,7 @@ func (t *Trial) Rest() {
 // RequireBooks lets the receiver come to rest, and requires that a payment's order then be as the books have it.
 func (t *Trial) RequireBooks(payment *delivery.Payment, finding Finding) {
 	t.Rest()
+	t.Follow(payment)
 	right := func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }
 	audit := t.Audit(payment, t.Await(payment, right))
 	if !audit.StateJudged && !audit.SumJudged {

@@ -28,6 +28,7 @@ func (t *Trial) Calibrate(fact *delivery.Fact, before probe.Reading) bool {
 	lag := time.Since(started)
 	lesson := t.withConventions(t.atRest(fact, before, lag))
 	t.tellReading(lesson.After)
+	t.clearHoles(fact, lesson)
 	if !lesson.Booked {
 		lesson = t.Aside().doubtSetUp(fact, lesson)
 	}

@@ -30,6 +30,8 @@ type memory struct {
 	width int
 	// untouched is an order that never gets an event.
 	untouched *delivery.Payment
+	// harmless holds the holes in spite of which the first settlement succeeded. It is nil until one has.
+	harmless map[string]bool
 }
 
 func (m *memory) locked(use func()) {
@@ -42,6 +44,8 @@ func (m *memory) locked(use func()) {
 type knowledge struct {
 	sync.Mutex
 	value any
+	// holes are those that were met while it was found out.
+	holes []string
 }
 
 func (m *memory) knowledge(name string) *knowledge {
@@ -62,8 +66,14 @@ func Once[T any](t *Trial, name string, find func(*Trial) T) T {
 	known.Lock()
 	defer known.Unlock()
 	if known.value == nil {
-		known.value = find(t.Aside())
+		earlier := t.API.Holes()
+		value := find(t.Aside())
+		if known.holes = t.newHoles(earlier); len(known.holes) > 0 && t.overlapping() { // they may be another check's
+			return value
+		}
+		known.value = value
 	}
+	t.touch(known.holes)
 	return known.value.(T)
 }
 

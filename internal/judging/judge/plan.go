@@ -219,6 +219,7 @@ func (s *Session) NewReport(command string, started time.Time) *reports.Report {
 	}
 	_, report.PaymentIDs = s.Usage()
 	s.tellLearned(report)
+	s.tellHoles(report)
 	for _, note := range s.Provider.Rules.Notes {
 		report.Notes = append(report.Notes, s.say(note))
 	}

@@ -33,7 +33,8 @@ type Trial struct {
 	Story *delivery.Story
 
 	// brisk says that a first playing has already had the whole of --settle.
-	brisk bool
+	brisk   bool
+	touched *touched
 }
 
 // LeftOut is the status of a check that turned out not to apply. No report holds it.
@@ -62,13 +63,13 @@ type playing struct {
 func (s *Session) play(ctx context.Context, check Check, brisk bool) playing {
 	name := fnv.New64()
 	name.Write([]byte(check.ID))
-	t := (&Trial{Session: s, Context: ctx, Rand: rand.New(rand.NewPCG(uint64(s.Seed), name.Sum64())), brisk: brisk}).Aside()
-	started := time.Now()
+	t := (&Trial{Session: s, Context: ctx, Rand: rand.New(rand.NewPCG(uint64(s.Seed), name.Sum64())), brisk: brisk, touched: &touched{}}).Aside()
+	started, holes := time.Now(), s.API.Holes()
 	end := t.run(func(t *Trial) {
 		t.need(check.Needs)
 		check.Run(t)
 	})
-	if ctx.Err() != nil {
+	if end = t.throughHoles(check, end, holes); ctx.Err() != nil {
 		end = ending{err: ErrInterrupted}
 	}
 	if end.err != nil {
@@ -196,7 +197,7 @@ func (t *Trial) Sleep(duration time.Duration) { t.Abort(delivery.Sleep(t.Context
 func (t *Trial) Aside() *Trial {
 	story := t.NewStory()
 	story.Turn = &t.turn
-	return &Trial{Session: t.Session, Context: t.Context, Rand: t.Rand, Story: story, brisk: t.brisk}
+	return &Trial{Session: t.Session, Context: t.Context, Rand: t.Rand, Story: story, brisk: t.brisk, touched: t.touched}
 }
 
 // Holds runs steps aside, and reports whether they would pass as a check.

@@ -2,17 +2,14 @@
 package liveapi
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
@@ -23,39 +20,36 @@ const DefaultListen = "127.0.0.1:4780"
 // ErrCannotListen means that the address is taken, or is not an address of this machine.
 var ErrCannotListen = lang.Errorf("cannot serve the provider's API")
 
-// Server is the part of the provider's API that a receiver calls during a run: the JWKS, the
-// payment lookup, and the issuing of a payment. It takes any API key, and counts what it is asked.
+// Server is the part of the provider's API that an app calls during a run: the JWKS, and the routes
+// that work on payments. It takes any API key, and counts what it is asked.
 type Server struct {
 	// URL is its base.
 	URL string
 
 	provider *dialect.Provider
 	server   *http.Server
+	// tell delivers the events of a fact that the app made happen.
+	tell func([]dialect.Message)
+	// watching lets one prepare call at a time be watched.
+	watching sync.Mutex
 
-	mutex    sync.Mutex
+	mutex sync.Mutex
+	memory
 	keys     []dialect.Key
-	payments map[string]*lookupEntry
 	calls    Calls
+	holes    Holes
+	checkout *checkout
 	// hang, if set, holds every lookup until it is closed.
 	hang     chan struct{}
-	stranger func(id string) []byte
+	stranger func(id string) dialect.Entry
 }
 
-// Calls counts the requests to each route.
+// Calls counts the calls that read payments back, the fetches of the JWKS, and the payments that
+// were made. What a prepare call does for its own payment is not counted.
 type Calls struct{ Lookups, KeyFetches, Issued int }
 
-type lookupEntry struct {
-	payment books.Payment
-	record  []byte
-	// hold, if set, holds its lookups until it is closed.
-	hold     chan struct{}
-	lookups  int
-	failures int
-	issued   bool
-}
-
-// Listen starts a Server that publishes some keys.
-func Listen(address string, provider *dialect.Provider, keys []dialect.Key) (*Server, error) {
+// Listen starts a Server that publishes some keys. It passes tell the events of what the app makes happen.
+func Listen(address string, provider *dialect.Provider, keys []dialect.Key, tell func([]dialect.Message)) (*Server, error) {
 	if host, port, err := net.SplitHostPort(address); err != nil {
 		return nil, fmt.Errorf("--listen takes HOST:PORT, such as %s, not %q", DefaultListen, address)
 	} else if host == "" {
@@ -65,19 +59,15 @@ func Listen(address string, provider *dialect.Provider, keys []dialect.Key) (*Se
 	if err != nil {
 		return nil, lang.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", ErrCannotListen, err)
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), provider: provider, keys: keys, payments: map[string]*lookupEntry{}}
-	mux := http.NewServeMux()
-	api := provider.API
-	if api.JWKSPath != "" {
-		mux.HandleFunc("GET "+api.JWKSPath, s.serveKeys)
+	s := &Server{
+		URL: "http://" + listener.Addr().String(), provider: provider, keys: keys, tell: tell, holes: Holes{},
+		memory: memory{payments: map[string]*kept{}, eventAt: map[string]int{}, replies: map[string]dialect.FirstReply{}},
 	}
-	if api.Lookup != nil {
-		mux.HandleFunc("GET "+api.Lookup.Path, s.serveLookup)
-		if api.CreatePath != "" {
-			mux.HandleFunc("POST "+api.CreatePath, s.serveIssue)
-		}
+	routes := slices.DeleteFunc(provider.API.Served(), func(route dialect.Route) bool { return route.Books == nil })
+	if path := provider.API.JWKSPath; path != "" {
+		routes = append(routes, dialect.Route{Pattern: "GET " + path, Books: s.answerKeys})
 	}
-	s.server = &http.Server{Handler: mux, ReadTimeout: 10 * time.Second}
+	s.server = &http.Server{Handler: http.NewCrossOriginProtection().Handler(provider.Router(routes, s.serve, s.refuseRoute)), ReadTimeout: 10 * time.Second}
 	go s.server.Serve(listener) //nolint:errcheck // it ends with ErrServerClosed
 	return s, nil
 }
@@ -142,11 +132,11 @@ func (s *Server) HangLookups() (release func()) {
 	return sync.OnceFunc(func() { close(hang) })
 }
 
-// AnswerStrangers gives the record of any payment that the run has not announced, in place of a 404.
-func (s *Server) AnswerStrangers(record func(id string) []byte) {
+// AnswerStrangers gives any payment that the run has not announced, in place of a 404.
+func (s *Server) AnswerStrangers(find func(id string) dialect.Entry) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.stranger = record
+	s.stranger = find
 }
 
 // HoldLookups holds the lookups of one payment until release is called.
@@ -160,100 +150,9 @@ func (s *Server) HoldLookups(id string) (release func()) {
 	return sync.OnceFunc(func() { close(hold) })
 }
 
-// Open makes a payment known to the lookup, as pending.
-func (s *Server) Open(payment books.Payment) {
-	if s.provider.API.Lookup == nil {
-		return
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	entry := cmp.Or(s.payments[payment.ID], &lookupEntry{})
-	if entry.issued {
-		s.calls.Issued-- // the app issued it because we asked it to prepare one
-	}
-	entry.payment, entry.record, entry.issued = payment, s.provider.API.Lookup.Pending(payment), false
-	s.payments[payment.ID] = entry
-}
-
-// Apply makes the lookup agree with the message that leads a fact.
-func (s *Server) Apply(message dialect.Message) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if entry := s.payments[message.PaymentID]; entry != nil {
-		entry.payment, entry.record = message.Payment, s.provider.API.Lookup.After(entry.record, message)
-	}
-}
-
-// Announce makes a payment known to the lookup, as it stands after a message.
-func (s *Server) Announce(message dialect.Message) {
-	if s.provider.API.Lookup == nil {
-		return
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.payments[message.PaymentID] = &lookupEntry{payment: message.Payment, record: s.provider.RecordAfter(message)}
-}
-
-func (s *Server) serveKeys(w http.ResponseWriter, _ *http.Request) {
-	s.mutex.Lock()
+// answerKeys is called with the mutex held, as every route is.
+func (s *Server) answerKeys(dialect.Store, dialect.Call) (dialect.Reply, error) {
 	s.calls.KeyFetches++
-	keys := s.keys
-	s.mutex.Unlock()
-	body, err := s.provider.Scheme.JWKS(keys...)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	dialect.WriteJSON(w, http.StatusOK, body)
-}
-
-func (s *Server) serveLookup(w http.ResponseWriter, r *http.Request) {
-	lookup, id := s.provider.API.Lookup, r.PathValue("id")
-	record, failing, holds := s.lookUp(id)
-	for _, hold := range holds {
-		if hold != nil {
-			select {
-			case <-hold:
-			case <-r.Context().Done():
-			}
-		}
-	}
-	switch {
-	case failing:
-		s.provider.API.Refused(&dialect.Refusal{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: "paydrill failed this lookup on purpose; try again"}).Send(w)
-	case record == nil:
-		s.provider.API.Refused(&dialect.Refusal{Status: http.StatusNotFound, Code: "not_found", Message: "this run has no such payment"}).Send(w)
-	default:
-		dialect.WriteJSON(w, http.StatusOK, lookup.Reply(record))
-	}
-}
-
-func (s *Server) lookUp(id string) (record []byte, failing bool, holds []chan struct{}) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.calls.Lookups++
-	entry := s.payments[id]
-	if entry == nil {
-		if s.stranger != nil {
-			record = s.stranger(id)
-		}
-		return record, false, []chan struct{}{s.hang}
-	}
-	entry.lookups++
-	failing = entry.failures > 0
-	if failing {
-		entry.failures--
-	}
-	return entry.record, failing, []chan struct{}{s.hang, entry.hold}
-}
-
-func (s *Server) serveIssue(w http.ResponseWriter, r *http.Request) {
-	_, _ = io.Copy(io.Discard, io.LimitReader(r.Body, 1<<20)) // only the call matters
-	lookup, id := s.provider.API.Lookup, s.provider.Envelope.NewPaymentID()
-	record := lookup.Pending(s.provider.NewPayment(id, "", ""))
-	s.mutex.Lock()
-	s.calls.Issued++
-	s.payments[id] = &lookupEntry{record: record, issued: true}
-	s.mutex.Unlock()
-	dialect.WriteJSON(w, http.StatusCreated, lookup.Reply(record))
+	body, err := s.provider.Scheme.JWKS(s.keys...)
+	return dialect.Reply{Status: http.StatusOK, Body: body}, err
 }

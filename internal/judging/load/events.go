@@ -49,9 +49,9 @@ func newSource(session *judge.Session) (*source, error) {
 	settlement.Alone, settlement.EveryEdit = !settlement.Event.Muted, session.Edits
 	s := &source{Session: session, settlement: settlement}
 	if provider.API.Lookup != nil && s.API != nil {
-		s.API.AnswerStrangers(func(id string) []byte {
+		s.API.AnswerStrangers(func(id string) dialect.Entry {
 			payment := provider.NewPayment(id, settlement.Event.Kind, s.Currencies[0]).After(books.Settled)
-			return provider.RecordAfter(provider.Compose(settlement.Event, settlement.Variant, dialect.Details{Payment: payment}))
+			return dialect.Entry{Payment: payment, Record: provider.RecordAfter(provider.Compose(settlement.Event, settlement.Variant, dialect.Details{Payment: payment}))}
 		})
 	}
 	return s, nil

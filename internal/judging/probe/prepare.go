@@ -62,13 +62,13 @@ func prepared(proposed Payment, output string) (Payment, error) {
 	text := strings.TrimSpace(output)
 	if strings.HasPrefix(text, "{") && gjson.Valid(text) {
 		if err := proposed.take(gjson.Parse(text)); err != nil {
-			return Payment{}, lang.Errorf("%w\n  it said:  %s", err, Quote(text))
+			return Payment{}, Unread{error: lang.Errorf("%w\n  it said:  %s", err, Quote(text))}
 		}
 	} else if line, _, _ := strings.Cut(text, "\n"); looksLikeID(strings.TrimSpace(line)) {
 		proposed.ID = strings.Trim(strings.TrimSpace(line), `"`)
 	}
 	if max(len(proposed.ID), len(proposed.Reference)) > maxID {
-		return Payment{}, lang.Errorf("it answered an id longer than %d bytes: %s", maxID, Quote(text))
+		return Payment{}, Unread{error: lang.Errorf("it answered an id longer than %d bytes: %s", maxID, Quote(text))}
 	}
 	return proposed, nil
 }

@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -31,24 +30,6 @@ func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
 			return Reading{}, lang.Errorf("%w\n  expected: %s", err, Expected())
 		}
 		return Parse(decode(response.Body), paths)
-	}, nil
-}
-
-// PrepareURL returns a Prepare that POSTs the proposed payment, as JSON, to a URL that may hold {id}.
-func PrepareURL(via *sender.Sender, template string) (Prepare, error) {
-	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
-		return nil, err
-	}
-	return func(ctx context.Context, proposed Payment) (Payment, error) {
-		body, _ := json.Marshal(proposed)
-		response, err := call(ctx, via, wire.Request{
-			Method: http.MethodPost, URL: filled(template, proposed), Body: body,
-			Headers: wire.Header{"Content-Type": {"application/json"}},
-		})
-		if err != nil {
-			return Payment{}, err
-		}
-		return prepared(proposed, decode(response.Body))
 	}, nil
 }
 

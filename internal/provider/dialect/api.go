@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"net/http"
-
 	"github.com/paydrill/paydrill/internal/provider/books"
 )
 
@@ -40,17 +38,12 @@ type Lookup struct {
 	Path string
 	// Wins says that the state read back overrules the webhook's.
 	Wins bool
+	// Optional says that a receiver need not read payments back.
+	Optional bool
 	// Pending returns the record of a payment that has had no event.
 	Pending func(payment books.Payment) []byte
 	// Apply returns a record as it stands after the message that leads a fact.
 	Apply func(record []byte, message Message) []byte
 	// Reply wraps a record as the route answers it.
 	Reply func(record []byte) []byte
-}
-
-// WriteJSON answers with a body that is already JSON.
-func WriteJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // a caller that hung up needs no answer
 }

@@ -149,7 +149,7 @@ type lookup struct {
 	Copy     path           `yaml:"copy" doc:"the object in an event's body that is the payment, for events with no record"`
 	Wrap     path           `yaml:"wrap" doc:"the key that the reply puts the payment under"`
 	Wins     bool           `yaml:"wins" doc:"the state read back overrules the webhook's"`
-	Optional bool           `yaml:"optional" doc:"receivers need not call it, so no check asks them to"`
+	Optional bool           `yaml:"optional" doc:"receivers need not call it, so the confirm checks apply only to one that does"`
 }
 
 type dedupe struct {

@@ -63,11 +63,9 @@ func (b *builder) lookup() error {
 		l.changes[string(event.Name)] = event.Record
 	}
 	if l.Optional {
-		for _, id := range []string{"confirm/reads-back", "confirm/lookup-fails-once", "confirm/polled-state-wins", "timing/lookup-hangs"} {
-			b.provider.Rules.Levels = append(b.provider.Rules.Levels, dialect.LevelOverride{Checks: id, Level: dialect.Off})
-		}
+		b.provider.Rules.Levels = append(b.provider.Rules.Levels, dialect.LevelOverride{Checks: "timing/lookup-hangs", Level: dialect.Off})
 	}
-	b.provider.API.Lookup = &dialect.Lookup{Path: string(l.Path), Wins: l.Wins, Pending: l.start, Apply: l.apply, Reply: l.reply}
+	b.provider.API.Lookup = &dialect.Lookup{Path: string(l.Path), Wins: l.Wins, Optional: l.Optional, Pending: l.start, Apply: l.apply, Reply: l.reply}
 	return nil
 }
 

@@ -13,3 +13,27 @@
 "Order reference": "Referencia del pedido"
 "Back to the shop": "Volver a la tienda"
 "This is a test page of paydrill, in place of %s. No money moves.": "Esta es una página de prueba de paydrill, en lugar de %s. No se mueve dinero."
+
+# The app's own checkout
+"%w\n  next:     a checkout that redirects must create its payment through the provider's API, so pass --listen and point the app's SDK there; if it redirected to a login, pass its cookie with --probe-header": "%w\n  qué hacer: un checkout que redirige debe crear su pago por la API del proveedor, así que use --listen y apunte allí el SDK de la aplicación; si redirigió a un inicio de sesión, pase su cookie con --probe-header"
+"--events leaves out every event that would settle the payment which the app made; add %s": "--events deja fuera todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
+"A call that moves money can have its outcome delivered before the call itself is answered.": "El resultado de una llamada que mueve dinero puede entregarse antes de que esa llamada reciba su respuesta."
+"Does not lose an outcome that comes before the create call is answered": "No pierde un resultado que llega antes de la respuesta a la llamada que crea el pago"
+"a settlement while the app still waits for the answer that gives it the payment's id, and its retries": "una liquidación mientras la aplicación aún espera la respuesta que le da el id del pago, y sus reintentos"
+"Store the order before you call the provider, and find it by your own reference; or refuse an event for an unknown payment, so that it is retried. Never let the call's answer overwrite a later state.": "Guarde el pedido antes de llamar al proveedor y búsquelo por su propia referencia; o rechace el evento de un pago desconocido para que se reintente. Nunca deje que la respuesta de la llamada sobrescriba un estado posterior."
+"the prepare step makes no call to the provider's API that moves money.": "el paso de preparación no hace ninguna llamada a la API del proveedor que mueva dinero."
+"The app asked for payment %s, and the answer was held back": "La aplicación solicitó el pago %s y se retuvo la respuesta"
+"Answered the app's call": "Se respondió a la llamada de la aplicación"
+"The receiver acknowledged the settlement, and the order was never paid. The money has moved, and the provider will not send the event again.": "El receptor confirmó la liquidación y el pedido nunca quedó pagado. El dinero ya se movió y el proveedor no volverá a enviar el evento."
+"the app fixes its payments' sums through the provider's API, where a payer cannot change them.": "la aplicación fija el monto de sus pagos por la API del proveedor, donde quien paga no puede cambiarlo."
+"the app's payments are not made on the provider's own page.": "los pagos de la aplicación no se hacen en la página del proveedor."
+"the receiver was not seen to call the provider's API while it handles an event.": "no se vio que el receptor llame a la API del proveedor al procesar un evento."
+
+# Calls that the API cannot answer
+"the probe then read %s": "después la sonda leyó %s"
+"the receiver then answered %s": "después el receptor respondió %s"
+"with no probe, nothing shows whether the payment was booked": "sin una sonda, nada muestra si el pago quedó registrado"
+"The app called %s, which paydrill could not answer, so this was not judged.": "La aplicación llamó a %s, que paydrill no pudo responder, así que esto no se evaluó."
+"there is no verdict, because on the way to its first settlement the app called %s, which paydrill could not answer\n  outcome:  %s\n  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app": "no hay veredicto porque, camino a su primera liquidación, la aplicación llamó a %s, que paydrill no pudo responder\n  resultado: %s\n  qué hacer: si es un GET, declare la ruta y una muestra en reads, dentro de un perfil (paydrill providers new --from copia uno de los incluidos); si es otra llamada, desactívela en la aplicación"
+"paydrill could not answer %s (calls: %d).": "paydrill no pudo responder %s (llamadas: %d)."
+"Checks that met a call which paydrill could not answer were skipped; the notes list those calls.": "Se omitieron las pruebas que se toparon con una llamada que paydrill no pudo responder; las notas enumeran esas llamadas."
