@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -59,40 +58,6 @@ func background(t *testing.T, cmd *exec.Cmd, port string) {
 		}
 		return err
 	}, 5*time.Minute, 20*time.Millisecond).Should(Succeed()) // `go run` may have to compile SQLite
-}
-
-// startPostgres returns the URL of a new, empty server.
-func startPostgres(t *testing.T) string {
-	t.Helper()
-	g := NewWithT(t)
-	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
-	bin := filepath.Dir(testenv.Program(t, append(debian, "initdb")...))
-	data, err := os.MkdirTemp("", "paydrill-postgres") // another user cannot enter t.TempDir
-	g.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { os.RemoveAll(data) })
-
-	var owner *syscall.Credential
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
-		nobody, err := user.Lookup("nobody")
-		g.Expect(err).NotTo(HaveOccurred())
-		owner = &syscall.Credential{}
-		_, err = fmt.Sscan(nobody.Uid+" "+nobody.Gid, &owner.Uid, &owner.Gid)
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(os.Chown(data, int(owner.Uid), int(owner.Gid))).To(Succeed())
-	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(filepath.Join(bin, name), args...)
-		cmd.Dir, cmd.SysProcAttr = data, &syscall.SysProcAttr{Credential: owner}
-		return cmd
-	}
-	output, err := command("initdb", "-D", data, "-U", "receiver", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput()
-	g.Expect(err).NotTo(HaveOccurred(), string(output))
-	port := testenv.FreePort(t)
-	background(t, command("postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"), port)
-	g.Eventually(func() error {
-		return command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "receiver", "-d", "postgres").Run()
-	}, time.Minute).Should(Succeed())
-	return "postgres://receiver@127.0.0.1:" + port + "/postgres"
 }
 
 // interpreter returns the first of the programs that can run the snippet, which loads libraries.

@@ -50,7 +50,7 @@ func (s *shell) start(script string) {
 	switch {
 	case strings.Contains(script, database):
 		interpreter(s.t, "-e", "require('express'); require('pg')", "node")
-		s.replacements = append(s.replacements, database, startPostgres(s.t))
+		s.replacements = append(s.replacements, database, testenv.Postgres(s.t))
 	case strings.Contains(script, "node "):
 		interpreter(s.t, "-e", "require('express')", "node")
 	case strings.Contains(script, "python3 "):

@@ -123,6 +123,11 @@ func (s *Sender) routeThroughProxy(request *http.Request) (*http.Request, error)
 	return request.WithContext(context.WithValue(request.Context(), viaProxy{}, true)), nil
 }
 
+// Connect opens a TCP connection to a host that is within reach, for a protocol other than HTTP.
+func (s *Sender) Connect(ctx context.Context, hostPort string) (net.Conn, error) {
+	return s.dial(ctx, "tcp", hostPort)
+}
+
 func (s *Sender) dial(ctx context.Context, _, hostPort string) (net.Conn, error) {
 	host, portText, err := net.SplitHostPort(hostPort)
 	if err != nil {

@@ -1,0 +1,159 @@
+//go:build unix
+
+package discover
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	. "github.com/onsi/gomega"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/paydrill/paydrill/internal/judging/appdb"
+	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
+)
+
+// Each file of testdata is an app, as the SQL that it runs for each event, and what must be found
+// in it. In that SQL :kind is the event's id, and :amount is its body.
+func TestWhatIsFoundInEachApp(t *testing.T) {
+	for engine, start := range map[string]func(testing.TB) string{"postgres": testenv.Postgres, "mariadb": testenv.MariaDB, "sqlite": testenv.SQLite} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			files, _ := filepath.Glob("testdata/" + engine + "/*.txtar")
+			NewWithT(t).Expect(files).NotTo(BeEmpty())
+			server := start(t)
+			for _, file := range files {
+				t.Run(filepath.Base(file), func(t *testing.T) {
+					app := readApp(t, file, emptyDatabase(t, server))
+					app.run(t, "schema", probe.Payment{})
+					result, err := Run(t.Context(), app.db, app.driver(t))
+					NewWithT(t).Expect(err).NotTo(HaveOccurred())
+					found := app.summary(t, result)
+					t.Logf("found:\n%s\nwith:\n%s", found, result.ProbeSQL)
+					page := "internal/judging/discover/" + file
+					scripts, _, _ := strings.Cut(testenv.Page(t, page), "-- found --\n")
+					testenv.Generated(t, page, scripts+"-- found --\n"+found)
+				})
+			}
+		})
+	}
+}
+
+func open(t testing.TB, url string) *appdb.DB {
+	address, err := appdb.ParseAddress(url)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	db, err := appdb.Open(address, sender.Options{})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(db.Close)
+	return db
+}
+
+func emptyDatabase(t testing.TB, server string) *appdb.DB {
+	if strings.HasPrefix(server, "sqlite") {
+		return open(t, testenv.SQLite(t))
+	}
+	name := "s" + strings.ToLower(rand.Text())
+	admin := app{open(t, server), map[string]string{"postgres": "DROP SCHEMA public CASCADE; CREATE SCHEMA public", "mysql": "CREATE DATABASE " + name}}
+	engine, _, _ := strings.Cut(server, ":")
+	admin.run(t, engine, probe.Payment{})
+	return open(t, strings.Replace(server, "/shop", "/"+name, 1))
+}
+
+type app struct {
+	db      *appdb.DB
+	scripts map[string]string
+}
+
+func readApp(t testing.TB, file string, db *appdb.DB) app {
+	archive, err := txtar.ParseFile(file)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	scripts := map[string]string{}
+	for _, part := range archive.Files {
+		for name := range strings.SplitSeq(part.Name, ", ") {
+			scripts[name] += string(part.Data)
+		}
+	}
+	return app{db, scripts}
+}
+
+func (a app) run(t testing.TB, script string, payment probe.Payment) probe.Payment {
+	if a.scripts[script] == "" {
+		return payment
+	}
+	step, err := a.db.Prepare(a.scripts[script])
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), script)
+	payment, err = step(t.Context(), payment)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), script)
+	return payment
+}
+
+func (a app) driver(t testing.TB) App {
+	return App{
+		NewPayment: func(context.Context) (Payment, error) {
+			id := uuid.NewString()
+			return Payment{a.run(t, "prepare", probe.Payment{ID: id, Reference: id, AmountMinor: 125000, Currency: "MXN"}), 4500}, nil
+		},
+		Deliver: func(_ context.Context, payment Payment, outcome books.Outcome) (*Event, error) {
+			event := &Event{ID: "evt_" + rand.Text(), Name: "payment." + string(outcome)}
+			event.Body = fmt.Sprintf(`{"id":%q,"type":%q,"payment":%q,"status":"approved"}`, event.ID, event.Name, payment.ID)
+			payment.Kind, payment.Amount = event.ID, event.Body
+			a.run(t, string(outcome), payment.Payment)
+			event.Repeat = func(context.Context) error {
+				a.run(t, "repeat", payment.Payment)
+				return nil
+			}
+			return event, nil
+		},
+	}
+}
+
+func (a app) summary(t testing.TB, result Result) string {
+	var text strings.Builder
+	if result.ProbeSQL != "" {
+		read, err := a.db.Probe(result.ProbeSQL)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		for _, sample := range result.Samples {
+			reading, err := read(t.Context(), sample.Payment)
+			NewWithT(t).Expect(err).NotTo(HaveOccurred(), result.ProbeSQL)
+			fmt.Fprintf(&text, "%s: %s|%d|%s\n", sample.Story, reading.State, reading.Effects, reading.Sum().RatString())
+		}
+	}
+	fmt.Fprintf(&text, "lock: %v\n", result.Lock)
+	for _, reason := range result.Reasons {
+		fmt.Fprintln(&text, reason)
+	}
+	for _, doubt := range result.Doubts {
+		fmt.Fprintln(&text, "?", doubt)
+	}
+	return text.String()
+}
+
+// BenchmarkRun leaves the waits for the app out. Its baseline is the same app with nothing beside it.
+func BenchmarkRun(b *testing.B) {
+	server := testenv.Postgres(b)
+	crowd := "CREATE TABLE audit AS SELECT md5(n::text) AS id, md5(n::text) AS note FROM generate_series(1, 1000000) n; ALTER TABLE audit ADD PRIMARY KEY (id);"
+	for table := range 300 {
+		crowd += fmt.Sprintf("CREATE TABLE t%d (id serial PRIMARY KEY, name text, owner_id integer); INSERT INTO t%[1]d (name, owner_id) SELECT md5(n::text), n FROM generate_series(1, %d) n;", table, table*3)
+	}
+	for name, beside := range map[string]string{"alone": "", "beside 300 tables and a million rows": crowd} {
+		b.Run(name, func(b *testing.B) {
+			app := readApp(b, "testdata/postgres/django.txtar", emptyDatabase(b, server))
+			app.run(b, "schema", probe.Payment{})
+			for app.scripts["beside"] = range strings.SplitSeq(strings.TrimSuffix(beside, ";"), ";") {
+				app.run(b, "beside", probe.Payment{})
+			}
+			for b.Loop() {
+				result, err := Run(b.Context(), app.db, app.driver(b))
+				NewWithT(b).Expect(result.Doubts, err).To(BeEmpty())
+			}
+		})
+	}
+}
