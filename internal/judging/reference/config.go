@@ -61,6 +61,9 @@ func (c Config) withDefaults(p provider) Config {
 	c.Style.Refuse = cmp.Or(c.Style.Refuse, http.StatusUnauthorized)
 	c.Style.KeyCooldown = cmp.Or(c.Style.KeyCooldown, time.Second)
 	c.Style.RowsPerSettlement = cmp.Or(c.Style.RowsPerSettlement, 1)
+	if c.has(QueuesInMemory) {
+		c.Style.Lag = max(c.Style.Lag, memoryLag)
+	}
 	c.Defects = slices.Clone(c.Defects)
 	return c
 }

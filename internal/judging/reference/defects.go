@@ -135,6 +135,7 @@ func Defects() (all []DefectInfo) {
 		}
 	}
 	add(deliveryDefects(), DefectInfo{})
+	add(crashDefects(), DefectInfo{})
 	add(moneyDefects(), DefectInfo{Money: true})
 	add(stormOnlyMoneyDefects(), DefectInfo{Money: true, StormOnly: true})
 	return all

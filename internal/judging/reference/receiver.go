@@ -17,6 +17,7 @@ import (
 //	GET  /return/{id}    looks the payment up and books it if it is paid, where the provider has a lookup
 //	POST /fault          breaks the database
 //	POST /recover        mends it
+//	POST /crash          kills the app and starts it again
 type Receiver struct {
 	cfg      Config
 	provider provider
@@ -25,6 +26,7 @@ type Receiver struct {
 	api      *api
 	keys     *keyring
 
+	process atomic.Pointer[process]
 	badSignatures atomic.Int64
 	globalLock    chan struct{}
 
@@ -50,8 +52,11 @@ func New(cfg Config) (*Receiver, error) {
 	}
 	r.keys = &keyring{cfg: cfg, api: r.api}
 	r.life, r.end = context.WithCancel(context.Background())
+	r.boot()
 
-	r.routes.HandleFunc("POST /webhook", r.webhook)
+	r.routes.HandleFunc("POST /webhook", r.mortal(r.webhook))
+	r.routes.HandleFunc("GET /webhook", r.mortal(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusMethodNotAllowed) }))
+	r.routes.HandleFunc("POST /crash", func(http.ResponseWriter, *http.Request) { r.Crash() })
 	r.routes.HandleFunc("GET /probe/{id}", r.probe)
 	if !cfg.Style.Wallet {
 		r.routes.HandleFunc("POST /prepare/{id}", r.prepare)

@@ -109,7 +109,7 @@ func (r *Receiver) accept(ctx context.Context, in inbound) int {
 	case errors.Is(err, errBroken) && !r.cfg.has(AcknowledgesUnstored):
 		return http.StatusServiceUnavailable
 	case err == nil:
-		r.spawn(func() { r.work(ev, place) })
+		r.spawn(func() { r.work(ctx, ev, place) })
 		r.awaitInline(ctx, ev, place)
 		r.dawdle(ctx, ev)
 	}
@@ -135,7 +135,7 @@ func (r *Receiver) turnsAway(ev event) bool {
 func (r *Receiver) awaitInline(ctx context.Context, ev event, place turn) {
 	var patience <-chan time.Time
 	switch {
-	case r.cfg.has(WaitsOnLookup):
+	case r.cfg.has(WaitsOnLookup), r.cfg.has(CommitsSeenFirst):
 	case r.cfg.Style.Lag > 0:
 		return
 	case r.cfg.races(): // so that events sent in turn do not meet

@@ -11,9 +11,9 @@ const creditWindow = 60 * time.Millisecond
 
 // work takes a stored event to its effect. Payments proceed side by side, and each one's events
 // in the order of their arrival.
-func (r *Receiver) work(ev event, place turn) {
+func (r *Receiver) work(request context.Context, ev event, place turn) {
 	defer r.store.finish(ev, place)
-	if lag := r.cfg.Style.Lag; lag > 0 && !pause(r.life, lag) {
+	if !r.waitsItsTurn(request) {
 		return
 	}
 	if r.cfg.races() && place.foundUnpaid {

@@ -1,0 +1,41 @@
+package probe
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
+)
+
+// Restart returns a function that runs a shell command which kills the receiver, and may start it again.
+// Nothing that the command starts is ever stopped. If it runs the receiver itself, the function returns only with ctx.
+func Restart(command string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		// A pipe would end with paydrill, and the receiver's next line of log would kill it.
+		output, err := os.CreateTemp("", "paydrill-restart")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(output.Name())
+		_ = os.Remove(output.Name()) // so that no exit leaves it behind; Windows refuses while it is open
+		defer output.Close()
+		process := shell(context.WithoutCancel(ctx), command)
+		process.Stdout, process.Stderr = output, output
+		if err := process.Start(); err != nil {
+			return err
+		}
+		ended := make(chan error, 1)
+		go func() { ended <- process.Wait() }()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case err = <-ended:
+		}
+		if err != nil {
+			said, _ := io.ReadAll(io.NewSectionReader(output, 0, MaxOutput)) // the failure is told with or without it
+			return lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(decode(said)))
+		}
+		return nil
+	}
+}
