@@ -77,7 +77,7 @@ func (r *Receiver) welcomeBack(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	r.spawn(func() { r.work(ev, place) })
+	r.spawn(func() { r.work(req.Context(), ev, place) })
 	select {
 	case <-place.done:
 	case <-time.After(apiTimeout):
