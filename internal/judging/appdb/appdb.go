@@ -97,6 +97,7 @@ func pool(connector driver.Connector, idle int) *sql.DB {
 	pool := sql.OpenDB(connector)
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(idle)
+	pool.SetConnMaxIdleTime(5 * time.Second) // a run with many targets has a DB for each
 	return pool
 }
 

@@ -175,7 +175,7 @@ func (c *conclusion) chooseLock() {
 	for _, table := range c.strays() {
 		mentioning := func(seen snapshot) (count int) {
 			for _, row := range seen[table] {
-				if text := identity(row.Row); mentions(text, c.repeated.event.ID) || mentions(text, c.repeated.ID) {
+				if text := identity(row.Row); c.repeated.event.namedIn(text) || telling(c.repeated.ID) && strings.Contains(text, c.repeated.ID) {
 					count++
 				}
 			}

@@ -5,6 +5,7 @@ package discover
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/appdb"
@@ -31,11 +32,17 @@ type Payment struct {
 	Fee int64
 }
 
-// Event is an event that the app accepted.
+// Event is how the app was told of an outcome, which for some providers takes several notices.
 type Event struct {
-	ID, Name, Body string
-	// Repeat delivers it again.
+	IDs, Names []string
+	Bodies     string
+	// Repeat delivers them again.
 	Repeat func(context.Context) error
+}
+
+// namedIn reports whether a text holds the id of one of the notices.
+func (e *Event) namedIn(text string) bool {
+	return slices.ContainsFunc(e.IDs, func(id string) bool { return telling(id) && strings.Contains(text, id) })
 }
 
 // Result is what was found. A part that could not be told is left out of the probe, and is among the Doubts.

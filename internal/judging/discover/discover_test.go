@@ -102,9 +102,9 @@ func (a app) driver(t testing.TB) App {
 			return Payment{a.run(t, "prepare", probe.Payment{ID: id, Reference: id, AmountMinor: 125000, Currency: "MXN"}), 4500}, nil
 		},
 		Deliver: func(_ context.Context, payment Payment, outcome books.Outcome) (*Event, error) {
-			event := &Event{ID: "evt_" + rand.Text(), Name: "payment." + string(outcome)}
-			event.Body = fmt.Sprintf(`{"id":%q,"type":%q,"payment":%q,"status":"approved"}`, event.ID, event.Name, payment.ID)
-			payment.Kind, payment.Amount = event.ID, event.Body
+			event := &Event{IDs: []string{"evt_" + rand.Text()}, Names: []string{"payment." + string(outcome)}}
+			event.Bodies = fmt.Sprintf(`{"id":%q,"type":%q,"payment":%q,"status":"approved"}`, event.IDs[0], event.Names[0], payment.ID)
+			payment.Kind, payment.Amount = event.IDs[0], event.Bodies
 			a.run(t, string(outcome), payment.Payment)
 			event.Repeat = func(context.Context) error {
 				a.run(t, "repeat", payment.Payment)

@@ -30,11 +30,11 @@ func marks(subjects []*subject, byReference bool) (groups [][]string) {
 	}
 	var events []string
 	for _, subject := range subjects {
-		if subject.event != nil && subject.event.ID != "" {
-			events = append(events, subject.event.ID)
+		if subject.event != nil {
+			events = append(events, subject.event.IDs...)
 		}
 	}
-	if len(events) > 0 {
+	if events = slices.DeleteFunc(events, func(id string) bool { return !telling(id) }); len(events) > 0 {
 		groups = append(groups, events)
 	}
 	return groups

@@ -121,7 +121,7 @@ func (st *state) values() (values []string) {
 }
 
 func (s *study) rank(st *state) []int {
-	isProvidersWord := strings.Contains(s.paid.event.Body, `"`+st.paid.String+`"`)
+	isProvidersWord := strings.Contains(s.paid.event.Bodies, `"`+st.paid.String+`"`)
 	return slices.Concat(
 		ranks(st.role != history, st.paid != st.failed, st.paid != st.reversed, st.open.Valid),
 		[]int{len(st.values())},

@@ -157,7 +157,7 @@ func (s *study) variants(plain sum, others []*trace) []*sum {
 		vary(func(v *sum) { v.debit = &column })
 	}
 	for _, word := range s.words(plain.route) {
-		if rows := plain.rows(s.last, s.reversed); word.value == s.paid.event.Name && len(rows) > 0 {
+		if rows := plain.rows(s.last, s.reversed); slices.Contains(s.paid.event.Names, word.value) && len(rows) > 0 {
 			// Another event of the same settlement would have another name.
 			for _, row := range rows {
 				vary(func(v *sum) { v.direction, v.marksDebits = &equal{word.column, row.Row[word.column].String}, true })

@@ -67,15 +67,13 @@ func (s *study) trace(r *route) *trace {
 	for _, row := range r.rows(s.after, s.paid) {
 		for _, value := range row.Row {
 			text := value.String
-			t.keepsBody = t.keepsBody || strings.Contains(text, "{") && (strings.Contains(text, s.paid.ID) || mentions(text, event.ID))
-			t.keepsName = t.keepsName || text == event.Name
-			t.keepsID = t.keepsID || event.ID != s.paid.ID && mentions(text, event.ID)
+			t.keepsBody = t.keepsBody || strings.Contains(text, "{") && (strings.Contains(text, s.paid.ID) || event.namedIn(text))
+			t.keepsName = t.keepsName || slices.Contains(event.Names, text)
+			t.keepsID = t.keepsID || event.namedIn(strings.ReplaceAll(text, s.paid.ID, ""))
 		}
 	}
 	return t
 }
-
-func mentions(text, id string) bool { return id != "" && strings.Contains(text, id) }
 
 func (s *study) roleOf(t *trace) role {
 	switch {

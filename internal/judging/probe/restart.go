@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // Restart returns a function that runs a shell command which kills the receiver, and may start it again.
@@ -34,7 +35,7 @@ func Restart(command string) func(context.Context) error {
 		}
 		if err != nil {
 			said, _ := io.ReadAll(io.NewSectionReader(output, 0, MaxOutput)) // the failure is told with or without it
-			return lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(decode(said)))
+			return lang.Errorf("the command failed: %w\n  it said:  %s", err, Quote(redact.ForCommand(command).Text(decode(said))))
 		}
 		return nil
 	}
