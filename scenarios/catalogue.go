@@ -29,6 +29,7 @@ func Catalogue(provider *dialect.Provider, noKey bool) []judge.Check {
 		keyChecks(provider),
 		confirmChecks(provider),
 		timingChecks(provider),
+		crashChecks(),
 		[]judge.Check{validEventAgain(provider)},
 	)
 	var checks []judge.Check

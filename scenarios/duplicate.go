@@ -15,7 +15,7 @@ import (
 const (
 	copiesTogether = 8
 	eventsBetween  = 3
-	// unheldRounds is how often a race is run when the receiver's writes cannot be held back.
+	// unheldRounds is how often a race is run with no writes held back. Each hold adds a round.
 	unheldRounds = 5
 )
 
@@ -127,14 +127,13 @@ func racing(race func(t *judge.Trial, fact *delivery.Fact, round int)) func(*jud
 
 // inRounds keeps the story of the round that breaks the rule, or else of the last.
 func inRounds(t *judge.Trial, race func(*judge.Trial, *delivery.Fact, int), require func(*judge.Trial, *delivery.Payment)) {
-	rounds := make([]*judge.Trial, unheldRounds)
-	if t.Hold != nil {
-		rounds = rounds[:1]
-	}
+	holds := slices.Concat(make([]delivery.Hold, unheldRounds), t.EachHold())
+	rounds := make([]*judge.Trial, len(holds))
 	payments := make([]*delivery.Payment, len(rounds))
 	for i := range rounds {
 		rounds[i], payments[i] = t.Aside(), t.Payment()
-		race(rounds[i], rounds[i].Plain(payments[i], books.Settled), i)
+		rounds[i].Story.HoldWith(holds[i])
+		race(rounds[i], rounds[i].Plain(payments[i], books.Settled), i%unheldRounds)
 		rounds[i].RetryOwed(t.Settle)
 	}
 	t.Quiesce()

@@ -44,6 +44,12 @@ type Target struct {
 	Prepare func(ctx context.Context, payment *Payment) error
 	// Fault breaks the app's database and Recover mends it, to see whether an event is then lost.
 	Fault, Recover func(context.Context) error
+	// Hold holds the app's writes back until release is called, while its reads go on, as a table lock does.
+	// Races and crashes are then certain. It is released in under a second, unless Restart is slower to kill.
+	Hold func(ctx context.Context) (release func(), err error)
+	// Restart kills the app hard and starts it again, for the crash checks. With a handler, it must drop
+	// what the app keeps in memory; requests are cut off, and their contexts ended, while it runs.
+	Restart func(context.Context) error
 
 	// ReturnURL may be only a path, on the receiver's own host.
 	ReturnURL string

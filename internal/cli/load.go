@@ -118,5 +118,5 @@ func (f *loadFlags) config(cmd *cobra.Command, target string) (judge.Config, err
 		return config, err
 	}
 	config.Wait = f.wait
-	return config, f.probe.apply(&config)
+	return config, f.probe.apply(cmd, &config)
 }

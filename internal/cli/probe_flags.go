@@ -24,10 +24,12 @@ type probeFlags struct {
 	cart                       probe.Cart
 	settle                     time.Duration
 	terms                      judge.Terms
+	database                   databaseFlags
 }
 
 func (f *probeFlags) register(cmd *cobra.Command) {
 	flags, defaults := cmd.Flags(), probe.DefaultPaths()
+	f.database.register(cmd)
 	flags.StringVar(&f.url, "probe-url", "", "read a payment's state, effects and balance from this `URL`, which holds {id} or {reference}")
 	flags.StringVar(&f.command, "probe-cmd", "", "or read them with this shell `command`, which gets $PAYMENT_ID and $PAYMENT_REFERENCE")
 	flags.StringVar(&f.paths.State, "probe-state", defaults.State, "the gjson `path` of the state in a probe's JSON")
@@ -43,12 +45,12 @@ func (f *probeFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.terms.Events, "events", nil, "send only the events that match this `glob`, as the endpoint is subscribed; may be repeated")
 	flags.StringArrayVar(&f.terms.Set, "set", nil, "change every event, as `path=value`; may be repeated")
 	flags.DurationVar(&f.settle, "settle", judge.DefaultSettle, "how long an effect may take to show")
-	rivals(flags, "probe-url", "probe-cmd")
-	rivals(flags, "prepare-url", "prepare-cmd")
+	rivals(flags, "probe-url", "probe-cmd", "probe-sql")
+	rivals(flags, "prepare-url", "prepare-cmd", "prepare-sql")
 }
 
 // apply sets config's Probe, Prepare and Settle. Its URL and Sender must be set already.
-func (f *probeFlags) apply(config *judge.Config) error {
+func (f *probeFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 	config.Settle = f.settle
 	if err := config.Take(f.terms); err != nil {
 		return err
@@ -58,6 +60,9 @@ func (f *probeFlags) apply(config *judge.Config) error {
 	}
 	if _, _, err := mime.ParseMediaType(f.cart.ContentType); err != nil && f.cart.ContentType != "" {
 		return fmt.Errorf("--prepare-content-type is %.60q; write a type such as application/json or application/x-www-form-urlencoded", f.cart.ContentType)
+	}
+	if err := f.database.apply(cmd, config); err != nil {
+		return err
 	}
 	if f.command != "" {
 		config.Probe = probe.Command(f.command, f.paths)

@@ -50,8 +50,11 @@ func rerunFlag(flag *pflag.Flag, value string, redactor *redact.Redactor) string
 		return strings.TrimSuffix(name+"="+value, "=true")
 	case strings.HasSuffix(flag.Name, "secret"):
 		return name + ` "$` + variableFor(flag) + `"`
-	case takesCommand(flag) && redact.Outline(value) != value, flag.Name == "prepare-body": // a cart may hold a token
+	case takesCommand(flag) && redact.Outline(value) != value, flag.Name == databaseFlag && holdsPassword(value),
+		flag.Name == "prepare-body": // a cart may hold a token
 		return name + ` "${` + variableFor(flag) + `:?}"`
+	case flag.Name == databaseFlag, strings.HasSuffix(flag.Name, "-sql"): // a short password may be a word of these too
+		return name + " " + sender.Command(value)
 	case strings.HasSuffix(flag.Name, "url"):
 		value = redact.New(value, nil).Typed(value)
 	case strings.HasSuffix(flag.Name, "header"):

@@ -63,6 +63,7 @@ func (f *signerFlags) configFor(cmd *cobra.Command, provider *dialect.Provider, 
 type targetFlags struct {
 	signer         signerFlags
 	probe          probeFlags
+	mishaps        mishapFlags
 	keyRefreshWait time.Duration
 	wait           time.Duration
 	only, skip     []string
@@ -72,6 +73,7 @@ type targetFlags struct {
 func (f *targetFlags) register(cmd *cobra.Command) {
 	f.signer.register(cmd)
 	f.probe.register(cmd)
+	f.mishaps.register(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.keyRefreshWait, "key-refresh-wait", judge.DefaultKeyRefreshWait, "how long the receiver may take to pick up a rotated key")
 	flags.DurationVar(&f.wait, "wait", 0, "how long to wait for the receiver to come up")
@@ -95,5 +97,8 @@ func (f *targetFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 	if !cmd.Flags().Changed("seed") {
 		config.Seed = judge.NewSeed()
 	}
-	return f.probe.apply(config)
+	if err := f.probe.apply(cmd, config); err != nil {
+		return err
+	}
+	return f.mishaps.apply(config, f.probe.database.db)
 }

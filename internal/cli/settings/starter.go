@@ -4,9 +4,12 @@ import (
 	"bytes"
 	_ "embed"
 	"regexp"
+	"strconv"
 	"strings"
 	"text/template"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 //go:embed starter.yaml.tmpl
@@ -20,8 +23,54 @@ type Starter struct {
 	// Rails become targets.
 	Rails       []string
 	NeedsSecret bool
+	// Keys are further settings, and Probes says that a probe is among them.
+	Keys   []Key
+	Probes bool
 	// Expires is the date in the sample waiver.
 	Expires time.Time
+}
+
+// Key is one setting of a Starter. With no values, only its comment is written.
+type Key struct {
+	Name, Comment string
+	Values        []string
+	IsList        bool
+	// HasVariables says that a ${NAME} in it is meant as one.
+	HasVariables bool
+}
+
+// String writes the key as YAML.
+func (k Key) String() string {
+	var lines, values []string
+	for line := range strings.Lines(k.Comment) {
+		lines = append(lines, "# "+strings.TrimRight(line, "\n"))
+	}
+	for _, value := range k.Values {
+		if !k.HasVariables {
+			value = variable.ReplaceAllString(value, "$$$0")
+		}
+		values = append(values, scalar(value))
+	}
+	switch {
+	case len(values) == 0:
+	case k.IsList:
+		lines = append(lines, k.Name+":\n  - "+strings.Join(values, "\n  - "))
+	default:
+		lines = append(lines, k.Name+": "+values[0])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// scalar keeps a text of several lines, such as SQL, fit to edit.
+func scalar(text string) string {
+	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
+	switch {
+	case redact.Printable(text) != text || strings.EqualFold(text, "null"):
+		return strconv.QuoteToASCII(text)
+	case strings.Contains(text, "\n"):
+		return "|\n    " + strings.ReplaceAll(text, "\n", "\n    ")
+	}
+	return quoted(text)
 }
 
 // Text returns the commented file.

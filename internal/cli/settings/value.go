@@ -125,6 +125,9 @@ func (e Environment) resolve(text string, flag *pflag.Flag, file string) (_ stri
 	if placeholder == "file" || placeholder == "folder" || flag.Name == "provider" && profile.IsPath(text) {
 		text = e.path(text, filepath.Dir(file))
 	}
+	if path, isFile := strings.CutPrefix(text, "sqlite:"); isFile && flag.Name == "db" {
+		text = "sqlite:" + e.path(path, filepath.Dir(file))
+	}
 	return text, err
 }
 

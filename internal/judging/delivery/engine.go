@@ -35,8 +35,13 @@ type Options struct {
 	// Edits change every event.
 	Edits []dialect.Edit
 	// Hold, if set, holds the receiver's writes back until release is called, so that a race is certain.
-	Hold func(ctx context.Context) (release func(), err error)
+	Hold Hold
+	// Restart, if set, kills the receiver hard. It may return before the receiver is back, or only with ctx.
+	Restart func(context.Context) error
 }
+
+// Hold holds some of the receiver's writes back until release is called.
+type Hold = func(ctx context.Context) (release func(), err error)
 
 // Engine plays the provider against one receiver. It is safe for concurrent use.
 type Engine struct {
@@ -62,6 +67,7 @@ type Engine struct {
 	sent       int
 	// lasting holds the statuses that waiting did not cure, which are then the app's own answer.
 	lasting map[int]bool
+	aim     aim
 }
 
 // Open starts an Engine. It sends no event.

@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -27,6 +28,9 @@ type Race struct {
 	// Rival, if set, runs beside them, as a payer's browser does. It starts HeadStart before them.
 	Rival     func(context.Context) error
 	HeadStart time.Duration
+
+	// hold replaces the Engine's, if set.
+	hold *Hold
 }
 
 // Run holds the last byte of each request until all are connected. It then holds back the payment's lookups
@@ -34,6 +38,7 @@ type Race struct {
 func (e *Engine) Run(ctx context.Context, race Race) ([]wire.Exchange, error) {
 	ctx, finished := context.WithCancel(ctx)
 	defer finished()
+	hold := *cmp.Or(race.hold, &e.options.Hold)
 	var waiting atomic.Int64
 	connected, start := make(chan struct{}), make(chan struct{})
 	atTheLine := func(ctx context.Context) error {
@@ -58,7 +63,7 @@ func (e *Engine) Run(ctx context.Context, race Race) ([]wire.Exchange, error) {
 		case <-time.After(gatherTime):
 		case <-ctx.Done():
 		}
-		holdErr = e.holding(ctx, race.PaymentID, func() {
+		holdErr = e.holding(ctx, hold, race.PaymentID, func() {
 			go func() {
 				defer rival.Done()
 				if race.Rival != nil {
@@ -71,7 +76,7 @@ func (e *Engine) Run(ctx context.Context, race Race) ([]wire.Exchange, error) {
 	})
 	exchanges, err := e.SendAll(ctx, race.Sendings...)
 	rival.Wait()
-	if e.options.Hold == nil { // a worker may come to its writes after the answers
+	if hold == nil { // a worker may come to its writes after the answers
 		finished()
 	}
 	starter.Wait()
@@ -79,10 +84,10 @@ func (e *Engine) Run(ctx context.Context, race Race) ([]wire.Exchange, error) {
 }
 
 // holding calls start, even if the writes cannot be held, and returns when all is released.
-func (e *Engine) holding(ctx context.Context, paymentID string, start func()) (err error) {
+func (e *Engine) holding(ctx context.Context, hold Hold, paymentID string, start func()) (err error) {
 	releaseLookups, rest := func() {}, time.Duration(0)
-	if e.options.Hold != nil {
-		release, failure := e.options.Hold(ctx)
+	if hold != nil {
+		release, failure := hold(ctx)
 		if failure != nil {
 			err = lang.Errorf("holding the receiver's writes back failed: %w", failure)
 		} else {

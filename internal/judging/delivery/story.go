@@ -30,12 +30,16 @@ type Story struct {
 	Exchanges []wire.Exchange
 
 	engine *Engine
+	hold   *Hold
 	// events are those that have had an attempt, oldest first.
 	events []*Event
 }
 
 // NewStory returns a Story that signs with the Engine's key.
 func (e *Engine) NewStory() *Story { return &Story{Keys: e.keys(), engine: e} }
+
+// HoldWith has its races use another Hold than the Engine's, or none.
+func (s *Story) HoldWith(hold Hold) { s.hold = &hold }
 
 // Tell adds a line.
 func (s *Story) Tell(line lang.Text) { s.Lines = append(s.Lines, line) }
@@ -141,6 +145,7 @@ func (s *Story) Repeat(ctx context.Context, event *Event, headers map[string]str
 // Copies may collide and be turned away: one acknowledgement is enough for the provider.
 func (s *Story) Together(ctx context.Context, race Race, copies int, events ...*Event) ([]wire.Exchange, error) {
 	var names []lang.Text
+	race.hold = s.hold
 	for _, event := range events {
 		sending, err := s.Next(event)
 		if err != nil {
@@ -181,7 +186,7 @@ func (s *Story) Overlap(ctx context.Context, event *Event) error {
 		return err
 	}
 	first.Exact, retry.Exact, retry.Label = true, true, lang.T("%s, while that one was still running", retry.Label)
-	race := Race{PaymentID: event.PaymentID, Sendings: []Sending{retry}, HeadStart: overlapLead, Rival: func(ctx context.Context) error {
+	race := Race{hold: s.hold, PaymentID: event.PaymentID, Sendings: []Sending{retry}, HeadStart: overlapLead, Rival: func(ctx context.Context) error {
 		s.engine.Politely(ctx, first)
 		return nil
 	}}

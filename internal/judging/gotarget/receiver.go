@@ -43,8 +43,12 @@ func (t Target) host(ctx context.Context, config *judge.Config) (stop func(), er
 			end()
 		}
 	}
+	outage := newOutage()
+	if pathOnly && config.Restart != nil {
+		config.Restart = outage.during(config.Restart)
+	}
 	serve := func(handler http.Handler) {
-		server.Handler = handler
+		server.Handler = outage.around(handler)
 		go server.Serve(listener) //nolint:errcheck // it ends when closed
 	}
 	if t.Handler != nil {

@@ -33,6 +33,8 @@ type Target struct {
 	Read                                   func(context.Context, probe.Payment) (Reading, error)
 	Prepare                                func(context.Context, *probe.Payment) error
 	Fault, Recover                         func(context.Context) error
+	Hold                                   func(context.Context) (func(), error)
+	Restart                                func(context.Context) error
 	ReturnURL                              string
 	Currencies, Events, Set                []string
 	BalanceUnit                            string
@@ -87,7 +89,7 @@ func (t Target) config() (config judge.Config, err error) {
 		Sender: sender.Options{Headers: wire.Header(t.Header).Clone(), CACert: t.CACert, Insecure: t.Insecure},
 		Settle: t.Settle, KeyRefreshWait: t.KeyRefreshWait, Wait: t.Wait,
 		Only: t.Only, Skip: t.Skip, Seed: cmp.Or(t.Seed, judge.NewSeed()), Concurrency: t.Concurrency,
-		Fault: guarded(t.Fault), Recover: guarded(t.Recover),
+		Fault: guarded(t.Fault), Recover: guarded(t.Recover), Restart: guarded(t.Restart),
 	}
 	if t.NoKey && t.Secret != "" {
 		return config, errors.New("the Target has both a Secret and NoKey; keep one")
@@ -103,6 +105,9 @@ func (t Target) config() (config judge.Config, err error) {
 	}
 	if t.Probe != nil || t.Read != nil {
 		config.Probe = t.read
+	}
+	if t.Hold != nil {
+		config.Hold = t.hold
 	}
 	if t.Prepare != nil {
 		config.Prepare = t.prepare
@@ -142,6 +147,14 @@ func (t Target) prepare(ctx context.Context, payment probe.Payment) (_ probe.Pay
 		err = errors.New("it left the payment with no ID")
 	}
 	return payment, err
+}
+
+func (t Target) hold(ctx context.Context) (release func(), err error) {
+	defer catch(&err)
+	if release, err = t.Hold(ctx); err == nil && release == nil {
+		err = errors.New("it returned no function to release them")
+	}
+	return release, err
 }
 
 func guarded(hook func(context.Context) error) func(context.Context) error {

@@ -17,8 +17,8 @@ const shownExchanges = 2
 
 // flagInText matches a flag, with any other spelling of it that follows: "--probe-url or --probe-cmd".
 var flagInText = regexp.MustCompile(`--(secret|probe|prepare)(?:-url|-cmd|-state|-effects|-file)?\b(?: (?:or|and|o|y) --(?:secret-file|probe-cmd|probe-effects|prepare-cmd))?(?:, or set PAYDRILL_SECRET)?` +
-	`|--(fault|recover)-cmd|--(ca-cert)(?: FILE| ARCHIVO)?` +
-	`|--(other-secret|no-key|listen|header|insecure|allow-remote|settle|key-refresh-wait|wait|deadline|only|skip|events|set|balance-unit|currency|return-url|concurrency)\b`)
+	`|--(fault|recover|restart)-cmd|--(ca-cert)(?: FILE| ARCHIVO)?` +
+	`|--(other-secret|no-key|listen|header|insecure|allow-remote|settle|key-refresh-wait|wait|deadline|only|skip|events|set|balance-unit|currency|return-url|concurrency|db-lock)\b`)
 
 // inFields rewords advice that names flags, for a reader who has a Target.
 func inFields(text string) string {
@@ -28,7 +28,7 @@ func inFields(text string) string {
 	}
 	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
 		flag := strings.Join(flagInText.FindStringSubmatch(match)[1:], "")
-		if field, irregular := map[string]string{"ca-cert": "CACert", "currency": "Currencies", "return-url": "ReturnURL"}[flag]; irregular {
+		if field, irregular := map[string]string{"ca-cert": "CACert", "currency": "Currencies", "return-url": "ReturnURL", "db-lock": "Hold"}[flag]; irregular {
 			return "Target." + field
 		}
 		field := "Target."

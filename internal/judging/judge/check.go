@@ -54,6 +54,7 @@ const (
 	NeedsProbe       Need = "--probe-url"
 	NeedsListen      Need = "--listen"
 	NeedsFault       Need = "--fault-cmd"
+	NeedsRestart     Need = "--restart-cmd"
 	NeedsOtherSecret Need = "--other-secret"
 	NeedsPrepare     Need = "--prepare-url"
 	NeedsReturn      Need = "--return-url"
@@ -65,7 +66,7 @@ const (
 // missingOption returns the flag for want of which the check is left out, or "".
 func (c Check) missingOption(config Config) Need {
 	lacks := map[Need]bool{
-		NeedsFault: config.Fault == nil, NeedsOtherSecret: config.OtherSecret == "" || config.OtherSecret == config.Secret,
+		NeedsFault: config.Fault == nil, NeedsRestart: config.Restart == nil, NeedsOtherSecret: config.OtherSecret == "" || config.OtherSecret == config.Secret,
 		NeedsPrepare: config.Prepare == nil, NeedsReturn: config.Return == nil, NeedsCurrency: len(config.Currencies) < 2,
 		NeedsBalance: config.Probe == nil, NeedsReference: config.Probe == nil,
 	}
@@ -80,6 +81,8 @@ func (n Need) wanting() lang.Text {
 	switch n {
 	case NeedsFault:
 		return lang.T("it needs --fault-cmd and --recover-cmd.")
+	case NeedsRestart:
+		return lang.T("it needs --restart-cmd, which kills the receiver.")
 	case NeedsPrepare:
 		return lang.T("it needs orders in the app, which --prepare-url or --prepare-cmd makes.")
 	case NeedsReturn:

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/liveapi"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -50,7 +51,11 @@ type Config struct {
 	// Return opens the page that a payer comes back to.
 	Return probe.Visit
 	// Hold holds the receiver's writes back until release is called.
-	Hold func(ctx context.Context) (release func(), err error)
+	Hold delivery.Hold
+	// HoldParts each hold one of the tables that Hold does. There are none unless it has several.
+	HoldParts []delivery.Hold
+	// Restart kills the receiver hard. It, or a supervisor, starts it again.
+	Restart func(context.Context) error
 	// Fault breaks the receiver's database, and Recover mends it.
 	Fault, Recover func(context.Context) error
 
@@ -73,6 +78,15 @@ type Config struct {
 	Hidden []string
 	// OtherURLs are those that the probe and the like call, whose credentials stay out of it too.
 	OtherURLs []string
+}
+
+// EachHold returns the holds to play in turn. Each table is held alone, because a write that comes
+// before the app's "seen it?" test would otherwise stop the copies too early.
+func (c Config) EachHold() []delivery.Hold {
+	if len(c.HoldParts) == 0 && c.Hold != nil {
+		return []delivery.Hold{c.Hold}
+	}
+	return c.HoldParts
 }
 
 // Narrow returns a provider as a Config takes it: on one rail, and with another deadline unless that is 0.

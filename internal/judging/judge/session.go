@@ -6,6 +6,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/liveapi"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
@@ -38,7 +39,7 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 	s := &Session{Config: config, redactor: config.Redactor(), usualKind: config.Provider.UsualKind(), probing: make(chan struct{}, mostProbes)}
 	s.Engine, err = delivery.Open(ctx, delivery.Options{
 		Provider: config.Provider, URL: config.URL, Secret: config.Secret, NoKey: config.NoKey, Sender: config.Sender,
-		Listen: config.Listen, KeyDir: config.KeyDir, Prepare: config.Prepare, Currency: config.Currencies[0], Edits: config.Edits, Hold: config.Hold,
+		Listen: config.Listen, KeyDir: config.KeyDir, Prepare: config.Prepare, Currency: config.Currencies[0], Edits: config.Edits, Hold: config.Hold, Restart: config.Restart,
 	})
 	if err != nil {
 		return nil, err
@@ -51,11 +52,24 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 			err = ErrInterrupted
 		}
 	}
+	if err == nil && s.Hold != nil {
+		err = s.tryHold(ctx)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// tryHold finds a mistyped table before any event is sent.
+func (s *Session) tryHold(ctx context.Context) error {
+	release, err := s.Hold(ctx)
+	if err != nil {
+		return lang.Errorf("holding the receiver's writes back failed: %w", err)
+	}
+	release()
+	return nil
 }
 
 // Redactor hides the secrets that the Config holds.

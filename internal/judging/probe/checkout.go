@@ -47,7 +47,7 @@ func (c Cart) PrepareURL(via *sender.Sender, template string) (Prepare, error) {
 		})
 		switch {
 		case err == nil:
-			return prepared(proposed, decode(response.Body))
+			return Prepared(proposed, decode(response.Body))
 		case response != nil:
 			return Payment{}, Unread{err, response.Status/100 == 3}
 		}

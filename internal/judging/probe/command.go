@@ -49,7 +49,7 @@ func PrepareCommand(command string) Prepare {
 		if err != nil {
 			return Payment{}, err
 		}
-		return prepared(proposed, output)
+		return Prepared(proposed, output)
 	}
 }
 

@@ -56,9 +56,9 @@ type Prepare func(ctx context.Context, proposed Payment) (Payment, error)
 
 const maxID = 200
 
-// prepared reads what the app answered: JSON with any of a Payment's fields, an id alone, or
+// Prepared reads what the app answered: JSON with any of a Payment's fields, an id alone, or
 // anything else, such as "OK" or psql's "INSERT 0 1", which leaves the proposal as it is.
-func prepared(proposed Payment, output string) (Payment, error) {
+func Prepared(proposed Payment, output string) (Payment, error) {
 	text := strings.TrimSpace(output)
 	if strings.HasPrefix(text, "{") && gjson.Valid(text) {
 		if err := proposed.take(gjson.Parse(text)); err != nil {

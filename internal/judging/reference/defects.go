@@ -117,6 +117,7 @@ type DefectInfo struct {
 	Description string
 	Providers   []string
 	Money       bool // it is in the books, not in how events are taken
+	Crash       bool // it shows only when the process is killed
 	StormOnly   bool // a Money defect that no check's story shows
 }
 
@@ -135,7 +136,7 @@ func Defects() (all []DefectInfo) {
 		}
 	}
 	add(deliveryDefects(), DefectInfo{})
-	add(crashDefects(), DefectInfo{})
+	add(crashDefects(), DefectInfo{Crash: true})
 	add(moneyDefects(), DefectInfo{Money: true})
 	add(stormOnlyMoneyDefects(), DefectInfo{Money: true, StormOnly: true})
 	return all

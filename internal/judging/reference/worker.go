@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"context"
 	"time"
 
 	"github.com/tidwall/gjson"

@@ -46,6 +46,7 @@ func Run(ctx context.Context, config judge.Config, checks []judge.Check) (*repor
 	defer server.Close()
 
 	config.URL, config.Sender, config.Wait, config.Hold = "http://"+listener.Addr().String(), sender.Options{}, 0, nil
+	config.HoldParts, config.Restart = nil, nil
 	if config.Prepare != nil {
 		config.Prepare = func(_ context.Context, proposed probe.Payment) (probe.Payment, error) { return proposed, nil }
 	}
