@@ -53,8 +53,8 @@ func survivesAfterAck(t *judge.Trial) {
 		}
 	}
 	for _, hold := range t.EachHold() {
-		if casualty := crashHeld(t, hold, true); casualty.acknowledged {
-			requireWhole(t, []casualty{casualty})
+		if held := crashHeld(t, hold, true); held.acknowledged {
+			requireWhole(t, []casualty{held})
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"paydrill": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"paydrill": func() { os.Exit(Main()) }, "shop": runShop})
 }
 
 // runScripts runs the scripts in testdata/dir. In them, `exits N paydrill …` demands an exit code.
