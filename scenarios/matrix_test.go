@@ -136,6 +136,9 @@ type cell struct {
 func cells(t *testing.T) []*cell {
 	var all []*cell
 	for _, info := range ref.Defects() {
+		if info.Crash {
+			continue
+		}
 		if info.Money {
 			all = append(all, moneyCells(t, info)...)
 			continue
@@ -222,7 +225,7 @@ func TestDefectMatrix(t *testing.T) {
 			tripped := slices.ContainsFunc(matrix, func(c *cell) bool {
 				return (money || c.receiver.Provider == name) && slices.Contains(with(c.report, reports.Fail, reports.Warn), check.ID)
 			})
-			if !tripped {
+			if !tripped && !strings.HasPrefix(check.ID, "crash/") { // crash_test.go trips those
 				t.Errorf("no defect trips %s for %s", check.ID, name)
 			}
 		}
