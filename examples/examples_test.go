@@ -20,7 +20,9 @@ func TestExamplesPassTwiceInARow(t *testing.T) {
 			s := newShell(t, paydrill)
 			command := s.startExample(name)
 			for range 2 { // the receiver remembers the first run's ids and keys
-				s.check(command, patience).expectPass(t)
+				r := s.check(command, patience)
+				r.expectPass(t)
+				r.expectNoFinding(t, "money/settlement", "money/amount-largest", "money/failed")
 			}
 		})
 	}

@@ -17,8 +17,8 @@ import (
 const (
 	bolivarSecret = "export PAYDRILL_SECRET=whsec_example\n"
 	rivopaySecret = "export PAYDRILL_SECRET=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef\n"
-	// usingBoth selects checks that need the state and the count, which spares a process per reading elsewhere.
-	usingBoth = "--only 'order/*' --only 'duplicate/*' " + patience
+	// usingAllParts selects checks that need the state, the count and the balance, which spares a process per reading elsewhere.
+	usingAllParts = "--only 'order/*' --only duplicate/once-repeat --only money/refund-whole " + patience
 )
 
 func TestTheCommandsOfTheProbesPage(t *testing.T) {
@@ -34,21 +34,21 @@ func TestTheCommandsOfTheProbesPage(t *testing.T) {
 	}
 
 	run("PostgreSQL", "Express", "psql", func(t *testing.T, s *shell, command string) {
-		s.check(rivopaySecret+command, usingBoth).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat")
+		s.check(rivopaySecret+command, usingAllParts).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat", "money/refund-whole")
 	})
 	run("SQLite", "PHP", "sqlite3", func(t *testing.T, s *shell, command string) {
-		s.check(bolivarSecret+command, usingBoth).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat")
+		s.check(bolivarSecret+command, usingAllParts).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat", "money/refund-whole")
 	})
 	run("An admin endpoint", "PHP", "php", func(t *testing.T, s *shell, command string) {
 		admin := httptest.NewServer(adminEndpoint("http://127.0.0.1:" + s.port + "/probe/"))
 		defer admin.Close()
 		s.replacements = append(s.replacements, "http://127.0.0.1:8080", admin.URL)
-		s.check(bolivarSecret+"ADMIN_TOKEN=let-me-in\n"+command, usingBoth).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat")
+		s.check(bolivarSecret+"ADMIN_TOKEN=let-me-in\n"+command, usingAllParts).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat", "money/refund-whole")
 	})
 	run("Apps that only know their own payments", "PHP", "sqlite3", func(t *testing.T, s *shell, command string) {
 		s.check(bolivarSecret+command, "--only signature/unsigned", patience).expectNoFinding(t, "signature/unsigned")
-		states, err := s.command("sqlite3 -cmd '.timeout 5000' receiver.db 'SELECT DISTINCT state FROM payments'").Output()
-		NewWithT(t).Expect(strings.Fields(string(states)), err).To(ContainElements("pending", "settled"), "the forgery's payment stays as prepared")
+		states, err := s.command("sqlite3 -cmd '.timeout 5000' receiver.db 'SELECT DISTINCT state FROM orders'").Output()
+		NewWithT(t).Expect(strings.Fields(string(states)), err).To(ContainElements("pending", "settled"), "the forgery's order stays as prepared")
 	})
 	run("Breaking the database", "Express", "psql", func(t *testing.T, s *shell, command string) {
 		r := s.check(rivopaySecret+command, "--only confirm/failed-write", patience)
@@ -74,10 +74,11 @@ func adminEndpoint(probe string) http.Handler {
 		var payment struct {
 			State   string
 			Effects int
+			Balance int64
 		}
 		w.WriteHeader(resp.StatusCode)
 		if json.NewDecoder(resp.Body).Decode(&payment) == nil {
-			_ = json.NewEncoder(w).Encode(map[string]any{"data": map[string]any{"status": payment.State, "entries": make([]struct{}, payment.Effects)}})
+			_ = json.NewEncoder(w).Encode(map[string]any{"data": map[string]any{"status": payment.State, "entries": make([]struct{}, payment.Effects), "net": payment.Balance}})
 		}
 	})
 	return mux

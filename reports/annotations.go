@@ -33,6 +33,9 @@ func (r *Report) WriteAnnotations(w io.Writer) error {
 		}
 		annotate(level, title, r.plainFinding(group))
 	}
+	for _, ground := range r.grounds() {
+		annotate("notice", ground.Heading, ground.plain())
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }

@@ -55,6 +55,11 @@ func (r *Report) WriteJUnit(w io.Writer) error {
 		}
 		r.addSuite(&all, area[0].Area(), cases)
 	}
+	if len(all.Suites) > 0 { // GitLab shows a case's output, and not a suite's
+		for _, ground := range r.grounds() {
+			all.Suites[0].Cases[0].Output += "\n" + ground.Heading + ":\n" + ground.plain()
+		}
+	}
 	var own []junitCase
 	for i, problem := range r.WaiverProblems {
 		own = append(own, junitCase{Name: fmt.Sprintf("waiver %d", i+1), Failure: &junitMessage{oneLine(problem), oneLine(problem)}})

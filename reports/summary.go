@@ -278,8 +278,24 @@ func (r *Report) errorList() []list {
 // alerts are the troubles that belong to no check.
 func (r *Report) alerts() []list { return append(r.errorList(), r.waiverList()...) }
 
+func (r *Report) learnedList() []list { return r.list(lang.T("Learned from the receiver"), r.Learned) }
+
 func (r *Report) noteList() []list {
-	return append(r.list(lang.T("Learned from the receiver"), r.Learned), r.list(lang.T("Notes"), r.Notes)...)
+	return append(r.learnedList(), r.list(lang.T("Notes"), r.Notes)...)
+}
+
+// grounds says what the verdict rests on, for the forms that have no last line and no notes.
+func (r *Report) grounds() []list {
+	return append(r.list(lang.T("Limits of this verdict"), r.Caveats), r.learnedList()...)
+}
+
+// plain is a list's items, one to a line.
+func (l list) plain() string {
+	lines := make([]string, len(l.Items))
+	for i, item := range l.Items {
+		lines[i] = oneLine(item)
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (r *Report) remarks() []list {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/paydrill/paydrill/internal/judging/gotarget"
@@ -53,6 +54,9 @@ func Test(t *testing.T, target Target) *reports.Report {
 		})
 	}
 	report, trouble := run.Finish(t.Context())
+	for _, line := range slices.Concat(report.Learned, report.Caveats) {
+		t.Log(line)
+	}
 	if trouble != "" {
 		t.Error(trouble)
 	}

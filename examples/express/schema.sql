@@ -9,14 +9,20 @@ CREATE TABLE IF NOT EXISTS inbox (
 );
 CREATE INDEX IF NOT EXISTS inbox_due ON inbox (due_at) WHERE due_at IS NOT NULL;
 
-CREATE TABLE IF NOT EXISTS payments (
-  id    text PRIMARY KEY,
-  state text NOT NULL
+-- Every sum is in pesos, in an exact type. Money that goes out is negative in the ledger.
+CREATE TABLE IF NOT EXISTS orders (
+  payment_id text PRIMARY KEY,
+  amount     numeric(18, 2) NOT NULL,
+  state      text NOT NULL DEFAULT 'PENDING'
 );
 
 CREATE TABLE IF NOT EXISTS ledger (
-  payment_id text NOT NULL REFERENCES payments,
+  payment_id text NOT NULL REFERENCES orders,
   entry      text NOT NULL,
-  amount     numeric NOT NULL,
+  amount     numeric(18, 2) NOT NULL,
   PRIMARY KEY (payment_id, entry)
 );
+
+CREATE OR REPLACE VIEW books AS
+  SELECT payment_id, state, count(entry) AS effects, coalesce(sum(ledger.amount), 0) AS balance
+  FROM orders LEFT JOIN ledger USING (payment_id) GROUP BY orders.payment_id;

@@ -13,8 +13,8 @@ if (!WEBHOOK_SECRET || !DATABASE_URL) {
 }
 
 const TOLERANCE_MS = 5 * 60 * 1000;
-// A payment only ever moves to the right, so a late event cannot undo a later one.
-const STATES = ['EXPIRED', 'FAILED', 'COMPLETED', 'REVERSED'];
+// An order only ever moves to the right, so a late event cannot undo a later one.
+const STATES = ['PENDING', 'EXPIRED', 'FAILED', 'REVIEW', 'COMPLETED', 'REVERSED'];
 const KNOWN_EVENT = /^pay(in|out)\.(completed|failed|reversed|expired)$/;
 
 const db = new Pool({ connectionString: DATABASE_URL, connectionTimeoutMillis: 3000, query_timeout: 3000 });
@@ -59,9 +59,16 @@ app.post('/webhook', express.raw({ type: () => true }), async (req, res) => {
 });
 
 if (ENABLE_PROBE) {
+  // This stands for the code in your app that asks the provider for a payment and stores its order.
+  app.post('/orders', express.json(), (req, res, next) => {
+    // An event that came before its order need not wait for its next retry.
+    db.query(`WITH early AS (UPDATE inbox SET due_at = now() WHERE tx_id = $1 AND due_at IS NOT NULL)
+              INSERT INTO orders (payment_id, amount) VALUES ($1, $2)`, [req.body.id, req.body.amount])
+      .then(() => res.sendStatus(204), next);
+  });
   app.get('/probe/:id', (req, res, next) => {
-    db.query('SELECT state, (SELECT count(*)::int FROM ledger WHERE payment_id = id) AS effects FROM payments WHERE id = $1', [req.params.id])
-      .then(({ rows: [payment] }) => (payment ? res.json(payment) : res.sendStatus(404)), next);
+    db.query('SELECT state, effects, balance FROM books WHERE payment_id = $1', [req.params.id])
+      .then(({ rows: [order] }) => (order ? res.json(order) : res.sendStatus(404)), next);
   });
 }
 
@@ -72,10 +79,13 @@ if (ENABLE_PROBE) {
  * @returns {Promise<void>}
  */
 async function book(tx, event) {
-  await tx.query(
-    `INSERT INTO payments VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET state = $2
-     WHERE array_position($3::text[], payments.state) < array_position($3::text[], $2)`,
-    [event.txId, event.status, STATES]);
+  const { rows: [order] } = await tx.query('SELECT state, amount = $2 AS matches FROM orders WHERE payment_id = $1 FOR UPDATE',
+    [event.txId, event.amount]);
+  if (!order) throw new Error('its order may not be stored yet');
+  const state = event.status === 'COMPLETED' && !order.matches ? 'REVIEW' : event.status;
+  if (STATES.indexOf(state) > STATES.indexOf(order.state)) {
+    await tx.query('UPDATE orders SET state = $2 WHERE payment_id = $1', [event.txId, state]);
+  }
   if (event.status === 'COMPLETED' || event.status === 'REVERSED') {
     const moneyIn = (event.type === 'PAYIN') === (event.status === 'COMPLETED');
     await tx.query('INSERT INTO ledger VALUES ($1, $2, $3)', [event.txId, event.status, moneyIn ? event.amount : -event.amount]);
@@ -124,6 +134,6 @@ async function work() {
 }
 
 db.query(fs.readFileSync(`${__dirname}/schema.sql`, 'utf8')).then(() => {
-  setInterval(work, 1000); // for retries, and for what a restart left behind
+  setInterval(work, 250); // for retries, and for what a restart left behind
   app.listen(Number(PORT), '127.0.0.1', () => console.log(`http://127.0.0.1:${PORT}/webhook`));
 });

@@ -93,26 +93,35 @@ def webhook() -> tuple[str, int]:
     return "", 204
 
 
-@app.get("/probe/<path:payment_id>")
-def probe(payment_id: str) -> dict[str, Any]:
-    if not os.environ.get("ENABLE_PROBE"):
-        abort(404)
-    with connect() as db:
-        row = db.execute(
-            "SELECT state, (SELECT count(*) FROM ledger WHERE payment_id = id) FROM payments WHERE id = ?", (payment_id,)
-        ).fetchone()
-    return {"state": row[0], "effects": row[1]} if row else abort(404)
+if os.environ.get("ENABLE_PROBE"):
+
+    @app.post("/orders")
+    def prepare() -> tuple[str, int]:
+        """Stands for the code in your app that asks the provider for a payment and stores its order."""
+        with connect() as db, db:
+            db.execute("INSERT INTO orders (payment_id, amount) VALUES (:id, :amountMinor)", request.get_json())
+        return "", 204
+
+    @app.get("/probe/<path:payment_id>")
+    def probe(payment_id: str) -> dict[str, Any]:
+        with connect() as db:
+            row = db.execute("SELECT state, effects, balance FROM books WHERE payment_id = ?", (payment_id,)).fetchone()
+        return {"state": row[0], "effects": row[1], "balance": row[2]} if row else abort(404)
 
 
 def book(db: sqlite3.Connection, payment: dict[str, str]) -> None:
     """Your business logic goes here. It commits together with the mark that the event is done."""
-    # An unknown payment may still complete: wait for its next event, and never pay again.
-    db.execute(
-        "INSERT INTO payments VALUES (:id, :state) ON CONFLICT (id) DO UPDATE SET state = :state WHERE :state != 'unknown'",
-        payment,
-    )
-    if payment["state"] == "completed":
-        db.execute("INSERT INTO ledger VALUES (:id, :state, :amountMinor) ON CONFLICT DO NOTHING", payment)
+    state, amount = payment["state"], int(payment["amountMinor"])
+    if state not in ("completed", "failed"):
+        return  # an unknown payment may still complete: wait for its next event, and never pay again
+    order = db.execute("SELECT amount FROM orders WHERE payment_id = ?", (payment["id"],)).fetchone()
+    if order is None:
+        raise LookupError("its order may not be stored yet")
+    if state == "completed":
+        db.execute("INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO NOTHING", (payment["id"], state, amount))
+        if amount != order[0]:
+            state = "review"
+    db.execute("UPDATE orders SET state = ? WHERE payment_id = ?", (state, payment["id"]))
 
 
 def look_up(payment_id: str) -> dict[str, str] | None:

@@ -10,7 +10,6 @@ import (
 	_ "embed"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -41,6 +40,7 @@ func main() {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /webhook", a.webhook)
 	if os.Getenv("ENABLE_PROBE") != "" {
+		mux.HandleFunc("POST /orders", a.prepare)
 		mux.HandleFunc("GET /probe/{id}", a.probe)
 	}
 	address := cmp.Or(os.Getenv("LISTEN_HOST"), "127.0.0.1") + ":" + cmp.Or(os.Getenv("PORT"), "3000")
@@ -113,20 +113,4 @@ func (a *app) webhook(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	w.WriteHeader(http.StatusNoContent)
-}
-
-func (a *app) probe(w http.ResponseWriter, r *http.Request) {
-	var state string
-	var effects int
-	err := a.db.QueryRow("SELECT state, (SELECT count(*) FROM ledger WHERE payment_id = id) FROM payments WHERE id = ?",
-		r.PathValue("id")).Scan(&state, &effects)
-	switch {
-	case errors.Is(err, sql.ErrNoRows):
-		http.NotFound(w, r)
-	case err != nil:
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-	default:
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]any{"state": state, "effects": effects})
-	}
 }

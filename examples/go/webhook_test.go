@@ -22,14 +22,19 @@ func TestWebhook(t *testing.T) {
 		Start: func(ctx context.Context, apiURL string) (http.Handler, error) {
 			return http.HandlerFunc(startApp(ctx, db, secret, apiURL, "sk_test_example").webhook), nil
 		},
-		Probe: func(ctx context.Context, id string) (state string, effects int, err error) {
-			err = db.QueryRowContext(ctx, `SELECT state, (SELECT count(*) FROM ledger WHERE payment_id = id)
-				FROM payments WHERE id = ?`, id).Scan(&state, &effects)
+		Prepare: func(ctx context.Context, payment *scenarios.Payment) error {
+			_, err := db.ExecContext(ctx, "INSERT INTO orders (payment_id, amount) VALUES (?, ?)", payment.ID, payment.AmountMinor)
+			return err
+		},
+		Read: func(ctx context.Context, payment scenarios.Payment) (order scenarios.Reading, err error) {
+			err = db.QueryRowContext(ctx, "SELECT state, effects, balance FROM books WHERE payment_id = ?", payment.ID).
+				Scan(&order.State, &order.Effects, &order.Balance)
 			if errors.Is(err, sql.ErrNoRows) {
 				err = nil
 			}
-			return state, effects, err
+			return order, err
 		},
+		Strict:          true,
 		RequireObserved: true,
 	})
 }

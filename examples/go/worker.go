@@ -12,7 +12,10 @@ import (
 	"time"
 )
 
-type payment struct{ ID, Status, Amount string }
+type payment struct {
+	ID, Status string
+	Amount     int64 `json:",string"`
+}
 
 var errUnknownPayment = errors.New("the provider does not know the payment")
 
@@ -73,17 +76,27 @@ func (a *app) confirmAndBook(eventID, paymentID string) error {
 // book is where your business logic goes. It commits together with the mark that the event is done.
 func book(tx *sql.Tx, p payment) error {
 	// The ledger entries that a payment must have in each state. A reversed one was settled first.
-	entries, final := map[string][]string{"failed": nil, "settled": {"settled"}, "reversed": {"settled", "reversed"}}[p.Status]
+	entries, final := map[string]map[string]int64{
+		"failed":   {},
+		"settled":  {"settled": p.Amount},
+		"reversed": {"settled": p.Amount, "reversed": -p.Amount},
+	}[p.Status]
 	if !final {
 		return fmt.Errorf("the payment is still %q", p.Status)
 	}
-	_, err := tx.Exec("INSERT INTO payments VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET state = excluded.state WHERE state != 'reversed'",
-		p.ID, p.Status)
-	if err != nil {
+	var ordered int64
+	if err := tx.QueryRow("SELECT amount FROM orders WHERE payment_id = ?", p.ID).Scan(&ordered); err != nil {
+		return fmt.Errorf("its order may not be stored yet: %w", err)
+	}
+	state := p.Status
+	if state == "settled" && p.Amount != ordered {
+		state = "review"
+	}
+	if _, err := tx.Exec("UPDATE orders SET state = ? WHERE payment_id = ? AND state != 'reversed'", state, p.ID); err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if _, err := tx.Exec("INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO NOTHING", p.ID, entry, p.Amount); err != nil {
+	for entry, amount := range entries {
+		if _, err := tx.Exec("INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO NOTHING", p.ID, entry, amount); err != nil {
 			return err
 		}
 	}

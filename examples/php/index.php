@@ -34,18 +34,22 @@ function webhook(): int
     return 204;
 }
 
+/** Stands for the code in your app that asks the provider for a payment and stores its order. */
+function prepare(): int
+{
+    $order = json_decode(file_get_contents('php://input'), true, flags: JSON_THROW_ON_ERROR);
+    query(database(), 'INSERT INTO orders (payment_id, amount) VALUES (?, ?)', [$order['id'], $order['amountMinor']]);
+    return 204;
+}
+
 function probe(string $paymentId): int
 {
-    $payment = query(
-        database(),
-        'SELECT state, (SELECT count(*) FROM ledger WHERE payment_id = id) AS effects FROM payments WHERE id = ?',
-        [$paymentId],
-    );
-    if ($payment === null) {
+    $order = query(database(), 'SELECT state, effects, balance FROM books WHERE payment_id = ?', [$paymentId]);
+    if ($order === null) {
         return 404;
     }
     header('Content-Type: application/json');
-    echo json_encode($payment);
+    echo json_encode($order);
     return 200;
 }
 
@@ -53,6 +57,7 @@ $route = $_SERVER['REQUEST_METHOD'] . ' ' . strtok($_SERVER['REQUEST_URI'], '?')
 try {
     $status = match (true) {
         $route === 'POST /webhook' => webhook(),
+        getenv('ENABLE_PROBE') && $route === 'POST /orders' => prepare(),
         getenv('ENABLE_PROBE') && str_starts_with($route, 'GET /probe/') => probe(rawurldecode(basename($route))),
         default => 404,
     };

@@ -4,8 +4,8 @@ declare(strict_types=1);
 
 require __DIR__ . '/common.php';
 
-// The ledger entries that a payment must have in each state. A reversed one was settled first.
-const ENTRIES = ['failed' => [], 'settled' => ['settled'], 'reversed' => ['settled', 'reversed']];
+// The ledger entries that a payment must have in each state, with their signs. A reversed one was settled first.
+const ENTRIES = ['failed' => [], 'settled' => ['settled' => 1], 'reversed' => ['settled' => 1, 'reversed' => -1]];
 
 /** @return array{id: string, status: string, amount: string}|null null if the provider does not know it */
 function lookUp(string $paymentId): ?array
@@ -32,13 +32,13 @@ function lookUp(string $paymentId): ?array
 function book(PDO $db, array $payment): void
 {
     $entries = ENTRIES[$payment['status']] ?? throw new RuntimeException("it is still {$payment['status']}");
-    query(
-        $db,
-        "INSERT INTO payments VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET state = excluded.state WHERE state != 'reversed'",
-        [$payment['id'], $payment['status']],
-    );
-    foreach ($entries as $entry) {
-        query($db, 'INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO NOTHING', [$payment['id'], $entry, $payment['amount']]);
+    $order = query($db, 'SELECT amount FROM orders WHERE payment_id = ?', [$payment['id']])
+        ?? throw new RuntimeException('its order may not be stored yet');
+    $amount = (int) $payment['amount'];
+    $state = $payment['status'] === 'settled' && $amount !== (int) $order['amount'] ? 'review' : $payment['status'];
+    query($db, "UPDATE orders SET state = ? WHERE payment_id = ? AND state != 'reversed'", [$state, $payment['id']]);
+    foreach ($entries as $entry => $sign) {
+        query($db, 'INSERT INTO ledger VALUES (?, ?, ?) ON CONFLICT DO NOTHING', [$payment['id'], $entry, $sign * $amount]);
     }
 }
 
@@ -52,8 +52,9 @@ function workOne(PDO $db): bool
     try {
         $payment = lookUp($job['payment_id']); // booking the polled state makes the events' order harmless
         $db->beginTransaction();
-        $payment === null ? error_log("the provider does not know payment {$job['payment_id']}") : book($db, $payment);
+        // Writing first takes SQLite's lock, for which a transaction that has already read cannot wait.
         query($db, 'UPDATE inbox SET due_at = NULL WHERE event_id = ?', [$job['event_id']]);
+        $payment === null ? error_log("the provider does not know payment {$job['payment_id']}") : book($db, $payment);
         $db->commit();
     } catch (Throwable $error) { // the event was acknowledged, so only we can retry it
         error_log("event {$job['event_id']} will be retried: {$error->getMessage()}");

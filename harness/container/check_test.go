@@ -15,7 +15,7 @@ func TestCheckPassesACorrectImage(t *testing.T) {
 	needImages(t)
 	g, ctx := NewWithT(t), t.Context()
 	report, err := container.Check(ctx, paydrillImage, container.Receiver{
-		Image: receiverImage, Port: 3000, Path: "/webhook", ProbePath: "/probe/{id}",
+		Image: receiverImage, Port: 3000, Path: "/webhook", ProbePath: "/probe/{id}", PreparePath: "/orders",
 		Options: []testcontainers.ContainerCustomizer{testcontainers.WithEnv(map[string]string{
 			"WEBHOOK_SECRET": secret, "API_BASE": container.APIURL, "API_KEY": "sk_test_example", "ENABLE_PROBE": "1",
 		})},

@@ -47,7 +47,7 @@ func TestARetryReachesARestartedReceiver(t *testing.T) {
 	testcontainers.CleanupContainer(t, app)
 	g.Expect(err).NotTo(HaveOccurred())
 	settle := func() control.EventRef {
-		events, err := client.Emit(ctx, control.Emit{Event: "settled"})
+		events, err := client.Emit(ctx, control.Emit{Event: "settled", Amount: "125000"})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(client.WaitIdle(ctx)).To(Succeed())
 		return events[0]
@@ -62,10 +62,13 @@ func TestARetryReachesARestartedReceiver(t *testing.T) {
 	// The first retry may still meet the lookup of the name that began while the app was down.
 	g.Expect(client.Event(ctx, missed.ID)).To(And(matchers.BePublished(), HaveField("AttemptCount", BeNumerically(">", 1))))
 
-	// The app books it only after reading the payment back from the sandbox.
+	// The app books it only once it has the order, and has read the payment back from the sandbox.
 	appURL, err := app.PortEndpoint(ctx, "3000/tcp", "http")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Eventually(get, time.Minute, 50*time.Millisecond).WithArguments(appURL + "/probe/" + missed.PaymentID).Should(MatchJSON(`{"state":"settled","effects":1}`))
+	order, err := http.Post(appURL+"/orders", "application/json", strings.NewReader(`{"id":"`+missed.PaymentID+`","amountMinor":125000}`))
+	g.Expect(order, err).To(HaveHTTPStatus(http.StatusOK))
+	order.Body.Close()
+	g.Eventually(get, time.Minute, 50*time.Millisecond).WithArguments(appURL + "/probe/" + missed.PaymentID).Should(MatchJSON(`{"state":"settled","effects":1,"balance":125000}`))
 
 	g.Expect(sandbox.Stop(ctx, new(time.Minute))).To(Succeed())
 	g.Expect(sandbox.State(ctx)).To(HaveField("ExitCode", 0))

@@ -38,6 +38,11 @@ func TestCommandsAgainstReceivers(t *testing.T) {
 			}
 			env.Setenv(name, base)
 		}
+		shop, err := referenceServer(env.Defer, "stripe", reference.DividesZeroDecimal)
+		if err != nil {
+			return err
+		}
+		env.Setenv("STRIPE_SHOP", shop)
 		// A port that was just closed is one where nothing listens.
 		closed, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
@@ -43,8 +44,8 @@ func runDemo(cmd *cobra.Command, output *reportFlags) error {
 		heading lang.Text
 		defects []reference.Defect
 	}{
-		{lang.T("1. A bolivar receiver with three common mistakes, each of which a happy-path test would miss."),
-			[]reference.Defect{reference.DedupesOnBody, reference.ChecksPastOnly, reference.LastWriteWins}},
+		{lang.T("1. A bolivar receiver with four common mistakes, each of which a happy-path test would miss."),
+			[]reference.Defect{reference.DedupesOnBody, reference.ChecksPastOnly, reference.LastWriteWins, reference.FloatLosesCent}},
 		{lang.T("2. The same receiver, mended."), nil},
 	} {
 		say(act.heading)
@@ -84,12 +85,16 @@ func checkBuiltIn(cmd *cobra.Command, output *reportFlags, defects []reference.D
 	config := judge.Config{
 		Provider: provider, URL: base + "/webhook", Secret: key.Secret, Listen: anyFreePort,
 		Settle: 500 * time.Millisecond, Seed: 1, Language: output.language,
+		Concurrency: judge.DefaultConcurrency, Unit: new(books.Minor()),
 	}
 	via, err := sender.New(sender.Options{})
 	if err != nil {
 		return nil, err
 	}
 	if config.Probe, err = probe.URL(via, base+"/probe/{id}", probe.DefaultPaths()); err != nil {
+		return nil, err
+	}
+	if config.Prepare, err = probe.PrepareURL(via, base+"/prepare/{id}"); err != nil {
 		return nil, err
 	}
 	plan, err := startChecks(cmd, config)

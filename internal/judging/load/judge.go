@@ -83,6 +83,9 @@ func (r *Run) sampleThreshold(s *Sample) []threshold {
 	if wrong := slices.Concat(s.Lost, s.Doubled, s.WrongSum); t.broken {
 		t.got = lang.Join(" ", t.got, lang.T("For example: %s", strings.Join(wrong[:min(3, len(wrong))], ", ")))
 	}
+	if len(s.WrongSum) > 0 && len(s.Lost)+len(s.Doubled) == 0 {
+		t.fix = lang.T("If paydrill check finds the sums right, the load is the cause: add to a balance in one UPDATE, and never read it and write it back.")
+	}
 	if s.Stuck {
 		t.fix = lang.T("No event sent after the load took effect in %s either. See whether the worker has died; if its queue is only long, raise --drain.", r.options.Drain)
 	}

@@ -32,12 +32,13 @@ func TestEveryProviderGetsDistinctEventsThatVerify(t *testing.T) {
 			receiver := rehearsal.New(rehearsal.Config{Provider: provider, Keys: func() []dialect.Key { return []dialect.Key{run.Load().Key} }})
 			defer receiver.Close()
 			var mutex sync.Mutex
-			events, payments := map[string]bool{}, map[string]bool{}
+			events, payments, requests := map[string]bool{}, map[string]bool{}, 0
 			r := newRig(t, provider.Name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				body, _ := io.ReadAll(r.Body)
 				mutex.Lock()
 				events[provider.Rules.DedupeKey.From(wire.Request{URL: r.RequestURI, Headers: wire.Header(r.Header), Body: body})] = true
 				payments[provider.PaymentIDIn(body)] = true
+				requests++
 				mutex.Unlock()
 				r.Body = io.NopCloser(bytes.NewReader(body))
 				receiver.ServeHTTP(w, r)
@@ -50,7 +51,8 @@ func TestEveryProviderGetsDistinctEventsThatVerify(t *testing.T) {
 			g.Expect(report.Errors).To(BeEmpty())
 			g.Expect(report.Accepted).To(BeEquivalentTo(100))
 			g.Expect(report.Verdict).To(Equal(reports.VerdictPass))
-			g.Expect([]int{len(events), len(payments)}).To(HaveEach(1 + 100))
+			g.Expect(events).To(HaveLen(requests)) // the opening settlement may have several
+			g.Expect(payments).To(HaveLen(1 + 100))
 			g.Expect(report.MadeAhead > 0).To(Equal(provider.Scheme.Algorithm == dialect.RSASHA256))
 		})
 	}

@@ -20,11 +20,13 @@ import (
 )
 
 // setUp is how many events come before the load when there is a probe.
-const setUp = 3
+const setUp = 5
 
 // ledger accepts everything. effects says how many the nth event of the load has had so far.
 type ledger struct {
 	effects func(n, received int) int
+	// short, if set, adds a balance, and says whether the nth event of all was booked a cent short.
+	short func(n int) bool
 
 	mutex sync.Mutex
 	ids   []string
@@ -48,7 +50,11 @@ func (l *ledger) probe(_ context.Context, payment probe.Payment) (probe.Reading,
 	if n == 0 || effects == 0 {
 		return probe.Reading{}, nil
 	}
-	return probe.Reading{State: "paid", Effects: effects, Counted: true}, nil
+	reading := probe.Reading{State: "paid", Effects: effects, Counted: true}
+	if l.short != nil {
+		reading.Balance = strconv.FormatInt(payment.AmountMinor-map[bool]int64{true: 1}[l.short(n)], 10)
+	}
+	return reading, nil
 }
 
 func TestTheSampleTellsALossFromAQueue(t *testing.T) {
@@ -77,6 +83,29 @@ func TestTheSampleTellsALossFromAQueue(t *testing.T) {
 			report := r.run()
 			g.Expect(report.Sample).To(And(HaveField("Size", events), HaveField("Lost", HaveLen(c.lost)), HaveField("Doubled", HaveLen(c.doubled)), HaveField("Stuck", c.stuck)))
 			g.Expect(statuses(report)["load/loss"] == reports.Fail).To(Equal(c.lost+c.doubled > 0))
+		})
+	}
+}
+
+func TestTheSampleCatchesAWrongSum(t *testing.T) {
+	t.Parallel()
+	const events = 20
+	for name, c := range map[string]struct {
+		short func(n int) bool
+		wrong int
+	}{
+		"books each sum":                  {func(int) bool { return false }, 0},
+		"loses a cent of some under load": {func(n int) bool { return n > setUp && n%4 == 0 }, events / 4},
+		"always loses a cent":             {func(int) bool { return true }, events},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			g, receiver := NewWithT(t), &ledger{effects: func(int, int) int { return 1 }, short: c.short}
+			r := newRig(t, "bolivar", receiver)
+			r.config.Probe, r.config.Settle, r.options.Count = receiver.probe, 50*time.Millisecond, events
+			report := r.run()
+			g.Expect(report.Sample).To(And(HaveField("WrongSum", HaveLen(c.wrong)), HaveField("Lost", BeEmpty()), HaveField("Doubled", BeEmpty())))
+			g.Expect(statuses(report)["load/loss"] == reports.Fail).To(Equal(c.wrong > 0))
 		})
 	}
 }

@@ -53,10 +53,9 @@ func TestTheWorkedExampleRunsAsThePageShowsIt(t *testing.T) {
 			}
 		}
 	}
-	t.Log(checks[1]) //TMP
 	g.Expect(checks).To(HaveLen(3))
-	g.Expect(checks[0]).To(And(ContainSubstring("so it may discard them"), ContainSubstring("Refused, but crashed.")))
-	g.Expect(checks[1]).To(And(Not(ContainSubstring("so it may discard them")), ContainSubstring("Refused, but crashed.")))
+	g.Expect(checks[0]).To(And(ContainSubstring("so it may discard them."), ContainSubstring("Refused, but crashed.")))
+	g.Expect(checks[1]).To(And(Not(ContainSubstring("so it may discard them.")), ContainSubstring("Refused, but crashed.")))
 	g.Expect(checks[2]).NotTo(ContainSubstring("Refused, but crashed."))
 }
 

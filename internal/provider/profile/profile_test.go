@@ -100,15 +100,24 @@ func TestRivopayInYAMLSignsByteForByteLikeTheBuiltInOne(t *testing.T) {
 	g.Expect(requests(written)).To(And(HaveLen(22), Equal(requests(builtIn))))
 	g.Expect(written.Delivery).To(Equal(builtIn.Delivery))
 
-	levels := func(provider *dialect.Provider) (all []string) {
+	// A file of version 1 says nothing of money, and its own levels stand where the built-in ones have changed since.
+	levels := func(provider *dialect.Provider) map[string]dialect.Level {
+		all := map[string]dialect.Level{}
 		for _, check := range scenarios.Catalogue(provider.OnRail("nequi"), false) {
-			if !strings.HasPrefix(check.ID, "money/") { // the profile is from before there was a money section
-				all = append(all, check.ID+" "+string(check.Level))
+			if !strings.HasPrefix(check.ID, "money/") {
+				all[check.ID] = check.Level
 			}
 		}
 		return all
 	}
-	g.Expect(levels(written)).To(Equal(levels(builtIn)))
+	want := levels(builtIn)
+	for id := range want {
+		if strings.HasPrefix(id, "duplicate/once-") {
+			want[id] = dialect.Should
+		}
+	}
+	want["order/late-settlement"] = dialect.Must
+	g.Expect(levels(written)).To(Equal(want))
 }
 
 func samples(t testing.TB) map[string][]byte {

@@ -38,6 +38,13 @@ func stripeReader(options webhook.ConstructEventOptions) reader {
 			}
 			return news{key, dispute.PaymentIntent.ID, "refunded"}, nil
 		}
+		if event.Type == stripe.EventTypeChargeDisputeClosed {
+			var dispute stripe.Dispute
+			if err := json.Unmarshal(event.Data.Raw, &dispute); err != nil || dispute.Status != stripe.DisputeStatusLost {
+				return news{}, err
+			}
+			return news{event.ID, dispute.PaymentIntent.ID, "refunded"}, nil
+		}
 		var intent stripe.PaymentIntent
 		err = json.Unmarshal(event.Data.Raw, &intent)
 		state := map[stripe.EventType]string{
@@ -53,7 +60,7 @@ func TestStripesLibraryAgreesWithEveryCheck(t *testing.T) {
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "stripe", map[string]string{"api_version": stripe.APIVersion}), Secret: secret}
 	report := requireConforms(t, config, stripeReader(webhook.ConstructEventOptions{}),
-		"freshness/stale", "signature/changed-body", "signature/several-last", "accept/charge.refunded")
+		"freshness/stale", "signature/changed-body", "signature/several-last", "accept/charge.refunded", "money/late-failure", "money/dispute-lost")
 	NewWithT(t).Expect(having(report, reports.Pass)).NotTo(HaveKey("freshness/future"))
 }
 

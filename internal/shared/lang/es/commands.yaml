@@ -1,7 +1,7 @@
 "Rule": "Regla"
 "Sends": "Envía"
 "Fix": "Solución"
-"1. A bolivar receiver with three common mistakes, each of which a happy-path test would miss.": "1. Un receptor de bolivar con tres errores comunes, que una prueba del caso feliz no detectaría."
+"1. A bolivar receiver with four common mistakes, each of which a happy-path test would miss.": "1. Un receptor de bolivar con cuatro errores comunes, que una prueba del caso feliz no detectaría."
 "2. The same receiver, mended.": "2. El mismo receptor, corregido."
 "Now yours:": "Ahora el suyo:"
 "Add --out FILE to keep a finding as a scenario for paydrill run.": "Agregue --out ARCHIVO para guardar un hallazgo como escenario de paydrill run."

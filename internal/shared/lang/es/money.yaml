@@ -198,3 +198,5 @@
 "Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with --events.": "Responda %s a un evento que no procesa. Si su endpoint no está suscrito a él, indique con --events aquellos a los que sí lo está."
 "The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.": "El receptor rechazó un evento auténtico, aunque acepta otro del mismo hecho. El proveedor lo reintentaría durante días, y después podría desactivar el endpoint."
 "Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.": "Procese también este evento. Si su endpoint no está suscrito a él, indique con --events aquellos a los que sí lo está."
+"Limits of this verdict": "Límites de este veredicto"
+"If paydrill check finds the sums right, the load is the cause: add to a balance in one UPDATE, and never read it and write it back.": "Si paydrill check encuentra bien las sumas, la causa es la carga: sume al saldo con un solo UPDATE, y nunca lo lea para luego escribirlo."
