@@ -34,12 +34,18 @@ func Program(t testing.TB, names ...string) string {
 // Root returns the top folder of the checkout.
 func Root(t testing.TB) string {
 	t.Helper()
-	_, file, _, ok := runtime.Caller(0)
-	if !ok {
-		t.Fatal("cannot locate the checkout")
+	for folder := packageFolder; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
 	}
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	t.Fatal("cannot locate the checkout")
+	return ""
 }
+
+// packageFolder is where go test starts a test, before any test changes folder.
+// The source's own path would not do, because -trimpath removes it.
+var packageFolder, _ = os.Getwd()
 
 // Binary builds paydrill, stripped as in a release, and returns its path.
 func Binary(t testing.TB) string {
