@@ -96,6 +96,8 @@ type Check struct {
 	Statement *Statement `json:"statement,omitempty"`
 	// Finding says what is wrong, or why the check was unobserved or skipped.
 	Finding string `json:"finding"`
+	// Cause is the same in checks that a test has shown to fail for one reason.
+	Cause string `json:"cause,omitempty"`
 	// Fix says how to mend it, or which flag would show it.
 	Fix string `json:"fix"`
 	// Story lists the events and the probe's readings in order, for a finding that has several steps.

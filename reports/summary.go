@@ -96,19 +96,24 @@ func (r *Report) tally(checks []Check) string {
 	return r.say(lang.Join(", ", parts...))
 }
 
-// findings groups the checks that did not pass by their cause, so that each is said once.
+// findings groups the checks that did not pass by their cause, so that each is said once. Where no
+// test has named the cause, failures go together only if the rule, the finding and what was seen are all alike.
 func (r *Report) findings() [][]Check {
 	type cause struct {
-		status              Status
-		finding, fix, alone string
+		status                         Status
+		named, finding, fix, rule, got string
 	}
 	open := slices.DeleteFunc(slices.Clone(r.Checks), func(check Check) bool { return check.Status == Pass })
 	groups := gather(open, func(check Check) cause {
-		key := cause{status: check.Status, finding: check.Finding, fix: check.Fix}
-		if check.Status == Waived || check.Status.broken() && check.Finding == "" {
-			key.alone = check.ID
+		switch {
+		case !check.Status.broken():
+			return cause{status: check.Status, finding: check.Finding, fix: check.Fix}
+		case check.Status != Waived && check.Cause != "":
+			return cause{status: check.Status, named: check.Cause}
+		case check.Status == Waived || check.Finding == "" || r.Command == "run": // two scenarios may stumble alike over different things
+			return cause{named: check.ID}
 		}
-		return key
+		return cause{status: check.Status, finding: check.Finding, fix: check.Fix, rule: check.Rule, got: redact.Particulars(check.Got)}
 	})
 	slices.SortStableFunc(groups, func(a, b []Check) int {
 		return cmp.Compare(slices.Index(bySeverity(), a[0].Status), slices.Index(bySeverity(), b[0].Status))

@@ -3,6 +3,7 @@ package scenarios
 import (
 	"bytes"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 
@@ -13,33 +14,105 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// guess is the valid event, signed with one known mistake.
+// guess is the valid event, sent with one known mistake.
 type guess struct {
-	mistake  dialect.Mistake
+	cause, fix lang.Text
+	build      forge
+	// setUp is set where it is the run that is set up wrongly, and not the receiver.
+	setUp error
+
 	payment  *delivery.Payment
 	before   probe.Reading
 	exchange wire.Exchange
 }
 
 // diagnoseRefusal looks for the one cause of a refused valid event.
-func diagnoseRefusal(t *judge.Trial, refusal wire.Exchange) judge.Finding {
+func diagnoseRefusal(t *judge.Trial, event *delivery.Event) judge.Finding {
+	refusal := event.Answer
 	finding := judge.Finding{Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(refusal)}
-	if refusal.Failure != wire.Timeout && refusal.Status() != http.StatusTooManyRequests {
-		guesses := sendGuesses(t, func(exchange wire.Exchange) bool { return t.Accepted(exchange) })
-		if len(guesses) > 0 && t.Accepted(guesses[len(guesses)-1].exchange) {
+	if finding.What, finding.Fix = readWantedValue(t, refusal); !finding.What.IsZero() {
+		return finding
+	}
+	switch {
+	case refusal.Failure == wire.Timeout || refusal.Status() == http.StatusTooManyRequests || refusal.Status()/100 == 2:
+	case t.OnlyHTTP2(t.Context):
+		finding.What = lang.T("The server speaks only HTTP/2, and paydrill sends HTTP/1.1, as a provider may.")
+		finding.Fix = lang.T("Let this port take HTTP/1.1 too, or use the URL of the proxy in front of it.")
+		return finding
+	case passesSignature(t, event):
+		finding.What = lang.T("The receiver accepted the signature, since it answers a forgery differently, and then refused the event for another reason.")
+		finding.Fix = lang.Join(" ", lang.T("Read its answer and its log."), pastSignature(t))
+		return finding
+	default:
+		if guesses := sendGuesses(t, t.Accepted); len(guesses) > 0 && t.Accepted(guesses[len(guesses)-1].exchange) {
 			// A receiver that was only slow to wake would take the mistake for the wrong reason.
-			if t.Holds(func(t *judge.Trial) { t.Deliver(t.Plain(t.Payment(), books.Settled)) }) {
-				finding.What = lang.T("The receiver refused the first valid event, and accepted a later one.")
-				finding.Fix = lang.T("If it was still starting, give it time with --wait. Otherwise look in its log for an error that comes and goes.")
-				return finding
+			if !t.Holds(func(t *judge.Trial) { t.Deliver(only(t.Plain(t.Payment(), books.Settled), event.Event)) }) {
+				return blame(t, guesses[len(guesses)-1], finding)
 			}
-			return blame(t, guesses[len(guesses)-1], finding)
+			finding.What = lang.T("The receiver refused the first valid events, and accepted a later one.")
+			finding.Fix = lang.T("If it was still starting, give it time with --wait. Otherwise look in its log for an error that comes and goes.")
+			return finding
 		}
 	}
 	finding.What, finding.Fix = readAnswer(t, refusal)
 	return finding
+}
+
+func only(fact *delivery.Fact, name string) *delivery.Fact {
+	fact.Keep(func(event *delivery.Event) bool { return event.Event == name })
+	return fact
+}
+
+// readWantedValue recognises a refusal that names the value which the receiver wants for one of the profile's variables.
+func readWantedValue(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Text) {
+	for _, variable := range t.Provider.Variables {
+		if variable.Follows == "" || refusal.Response == nil {
+			continue
+		}
+		if match := regexp.MustCompile(regexp.QuoteMeta(variable.Follows) + `\W{0,3}(\w[\w.-]{0,62}\w)`).FindSubmatch(refusal.Response.Body); match != nil {
+			wanted := t.Quote(string(match[1]))
+			return lang.T("The receiver wants events whose %s is %s, and these have %s.", variable.Name, wanted, variable.Value),
+				lang.T("Run again with --var %s=%s, and see that the endpoint at the provider is set to the same.", variable.Name, wanted)
+		}
+	}
+	return what, fix
+}
+
+// passesSignature reports whether a forgery of a refused event is answered differently, in a way that the event's own answers do not differ.
+func passesSignature(t *judge.Trial, refused *delivery.Event) bool {
+	if t.NoKey {
+		return false
+	}
+	aside := t.Aside()
+	answer := func(build forge) wire.Exchange {
+		return sendEach(aside, only(aside.Plain(aside.Payment(), books.Settled), refused.Event), lang.Text{}, build)
+	}
+	forgery := answer(forged(delivery.WrongKey))
+	if sender.Busy(forgery) || !differs(forgery, refused.Answer, refused.Answer) || !differs(forgery, refused.Answer, answer((*judge.Trial).Sign)) {
+		return false
+	}
+	t.Keep(lang.T("the forgery"), forgery)
+	return true
+}
+
+// pastSignature lists what stops an event whose signature is right.
+func pastSignature(t *judge.Trial) lang.Text {
+	var causes []lang.Text
+	if t.Prepare == nil {
+		causes = append(causes, lang.T("If it only knows its own payments, add --prepare-url or --prepare-cmd."))
+	}
+	if t.Provider.API.Lookup != nil && t.API == nil {
+		causes = append(causes, lang.T("If it reads the payment back, add --listen and point its API base URL there."))
+	}
+	for _, variable := range t.Provider.Variables {
+		if variable.Follows != "" {
+			causes = append(causes, lang.T("If its library wants another %[1]s than %[2]s, pass that with --var %[1]s=…", variable.Name, variable.Value))
+		}
+	}
+	return lang.Join(" ", causes...)
 }
 
 // diagnoseSilence ends the check if a receiver that said 2xx and did nothing acts on a mistaken signature.
@@ -56,14 +129,30 @@ func diagnoseSilence(t *judge.Trial, accepted wire.Exchange) {
 	}
 }
 
-func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
-	if t.NoKey {
-		return nil
+func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) (sent []guess) {
+	aside := t.Aside()
+	for _, g := range guesses(t) {
+		g.payment = aside.Payment()
+		g.before = aside.Read(g.payment)
+		g.exchange = sendEach(aside, aside.Plain(g.payment, books.Settled), lang.Text{}, g.build)
+		if sent = append(sent, g); enough(g.exchange) || g.exchange.Failure == wire.Timeout || sender.Busy(g.exchange) {
+			break
+		}
 	}
-	aside, plain := t.Aside(), t.Plainly(t.Propose(delivery.Wanted{}), books.Settled)
+	return sent
+}
+
+func guesses(t *judge.Trial) []guess {
+	all := []guess{{
+		cause: lang.T("The receiver finds its headers only when their names are in the other letter case."),
+		fix:   lang.T("Read headers through the framework's case-insensitive accessor, not from a plain map."), build: withOtherHeaderCase,
+	}}
+	if t.NoKey {
+		return all
+	}
+	plain := t.Plainly(t.Propose(delivery.Wanted{}), books.Settled)
 	sample := t.Provider.Request(t.URL, t.Provider.Compose(plain.Event, plain.Variant, dialect.Details{}), 1)
 	forms := [][]byte{sample.Body}
-	var guesses []guess
 	for _, mistake := range t.Provider.Scheme.Mistakes(t.Key) {
 		if mistake.Form != nil {
 			form := mistake.Seen(sample).Body
@@ -72,27 +161,23 @@ func sendGuesses(t *judge.Trial, enough func(wire.Exchange) bool) []guess {
 			}
 			forms = append(forms, form)
 		}
-		g := guess{mistake: mistake, payment: aside.Payment()}
-		g.before = aside.Read(g.payment)
-		g.exchange = sendEach(aside, aside.Plain(g.payment, books.Settled), lang.Text{}, func(t *judge.Trial, message dialect.Message) wire.Request {
+		var setUp error
+		if mistake.ID == dialect.OtherUnit {
+			setUp = otherUnit(t.Provider, mistake.Scheme.Timestamp.Format)
+		}
+		all = append(all, guess{cause: mistake.Cause, fix: mistake.Fix, setUp: setUp, build: func(t *judge.Trial, message dialect.Message) wire.Request {
 			request, err := mistake.Sign(t.Provider.Request(t.URL, message, 1), time.Now())
 			t.Abort(err)
 			return request
-		})
-		guesses = append(guesses, g)
-		if enough(g.exchange) || g.exchange.Failure == wire.Timeout || g.exchange.Status() == http.StatusTooManyRequests {
-			break
-		}
+		}})
 	}
-	return guesses
+	return all
 }
 
 func blame(t *judge.Trial, g guess, finding judge.Finding) judge.Finding {
-	if g.mistake.ID == dialect.OtherUnit {
-		t.Abort(otherUnit(t.Provider, g.mistake.Scheme.Timestamp.Format))
-	}
-	t.Keep(lang.T("a settlement signed with that mistake"), g.exchange)
-	finding.What, finding.Fix = g.mistake.Cause, g.mistake.Fix
+	t.Abort(g.setUp)
+	t.Keep(lang.T("a settlement made with that mistake"), g.exchange)
+	finding.What, finding.Fix = g.cause, g.fix
 	return finding
 }
 
@@ -154,19 +239,26 @@ func readCircumstances(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Te
 			lang.T("Point its JWKS URL at %s, which is served only during the run. If it holds other keys in a cache, restart it.", t.API.URL+api.JWKSPath)
 	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout:
 		return lang.T("A proxy answered, because the app behind it did not."), lang.T("Start the app, or give it time with --wait.")
-	case status >= 500 && api.Lookup != nil && t.API == nil:
-		return lang.T("The receiver failed while handling a valid event."),
-			lang.T("Read its log. If it reads the payment back, add --listen and point its API base URL there; if it only knows its own payments, add --prepare-url.")
+	case status == http.StatusServiceUnavailable:
+		return lang.T("The receiver kept answering 503, even after paydrill backed off. It may be starting, rate-limited, or cut off from something that it needs."),
+			lang.Join(" ", lang.T("Read its answer and its log."), pastSignature(t))
 	case status >= 500:
-		return lang.T("The receiver failed while handling a valid event."), lang.T("Read its log. If it only knows its own payments, add --prepare-url or --prepare-cmd.")
+		return lang.T("The receiver failed while handling a valid event."), lang.Join(" ", lang.T("Read its answer and its log."), pastSignature(t))
 	case t.NoKey:
 		return lang.T("The receiver refuses unsigned events, which is all that the provider sends until a key is registered."),
 			lang.T("Register a key with the provider, and run again with --secret in place of --no-key.")
-	case !t.Provider.Scheme.Algorithm.Shared():
-		return lang.T("The receiver refused a valid event, and also every known mistaken signature."),
-			lang.T("Verify %s with %s, after decoding the signature from %s.", t.Provider.Scheme.Signed.Visible(), t.Provider.Scheme.Algorithm, t.Provider.Scheme.Encoding)
 	}
-	return lang.T("The receiver refused a valid event, and also every known mistaken signature. Most likely it has another secret."),
-		lang.T("Give both sides the same secret, and check --provider. The signature is %s over %s. If the route needs a token, add it with --header.",
-			t.Provider.Scheme.Algorithm, t.Provider.Scheme.Signed.Visible())
+	scheme := t.Provider.Scheme
+	recipe := lang.T("Check --provider, and that both sides have the same secret. The signature is %s over %s.", scheme.Algorithm, scheme.Signed.Visible())
+	if !scheme.Algorithm.Shared() {
+		recipe = lang.T("Verify %s with %s, after decoding the signature from %s.", scheme.Signed.Visible(), scheme.Algorithm, scheme.Encoding)
+	}
+	if aboutSignature.Match(refusal.Response.Body) {
+		return lang.T("The receiver refuses the signature, and every known mistaken one too. Its key may differ, or something may change the request before it is verified."),
+			lang.Join(" ", recipe, dialect.RawBodyAdvice())
+	}
+	return lang.T("The receiver refuses a valid event as it does a forgery, and takes no known mistaken signature, so the cause cannot be seen from outside. It may be the key, a token that the route needs, or the event itself."),
+		lang.Join(" ", lang.T("Read its answer and its log."), recipe, lang.T("If the route needs a token, add it with --header."), pastSignature(t))
 }
+
+var aboutSignature = regexp.MustCompile(`(?i)signature|hmac|checksum|\bfirma|assinatura`)

@@ -52,7 +52,10 @@ func requireUnpaid(t *judge.Trial, payment *delivery.Payment, instead books.Outc
 	t.Quiesce()
 	settled := t.Learn(books.Settled, payment.Kind)
 	reading := t.Look(payment)
-	t.Require(reading, gomega.Not(gomega.Satisfy(settled.Reached)), judge.Finding{What: what, Expected: t.Learn(instead, payment.Kind).After.Text(), Got: reading.Text()})
+	t.Require(reading, gomega.Not(gomega.Satisfy(settled.Reached)), judge.Finding{
+		What: what, Expected: t.Learn(instead, payment.Kind).After.Text(), Got: reading.Text(),
+		Still: func(t *judge.Trial) bool { return settled.Reached(t.Read(payment)) },
+	})
 }
 
 // needDifference ends the check if the probe reads the same after a settlement as after another outcome.

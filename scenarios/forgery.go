@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"bytes"
-
 	"github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -11,6 +9,8 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // forge turns a settlement into a request that the receiver must not act on.
@@ -35,13 +35,16 @@ func forged(how delivery.Forgery) forge {
 	}
 }
 
-// sendEach sends what build makes of each of a fact's events, since the receiver may act on any. It returns the main one's exchange.
+// sendEach sends what build makes of each of a fact's events, since the receiver may act on any. It
+// returns the main one's exchange, or that of one which may not have reached the app or may have brought it down.
 func sendEach(t *judge.Trial, fact *delivery.Fact, label lang.Text, build forge) (main wire.Exchange) {
 	for _, event := range fact.Events {
-		if exchange := t.Send(label, build(t, event.Message)); event == fact.Main || exchange.Failure == wire.Dropped {
-			if main = exchange; exchange.Failure == wire.Dropped { // it may have brought the receiver down
-				break
-			}
+		exchange := t.Send(label, build(t, event.Message))
+		if exchange.Failure == wire.Dropped {
+			return exchange
+		}
+		if event == fact.Main && !sender.Busy(main) || sender.Busy(exchange) {
+			main = exchange
 		}
 	}
 	return main
@@ -56,27 +59,48 @@ func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchan
 		fact.Keep(func(event *delivery.Event) bool { return event == fact.Main })
 	}
 	exchange := sendEach(t, fact, lang.T("the forgery"), build)
-	t.SkipIfRateLimited(exchange)
-	if exchange.Failure == wire.Unreachable {
-		t.Skipped(lang.T("The receiver took no connection, so the forgery never reached it."))
-	}
 	if t.Probe == nil {
+		needHearing(t, exchange, build)
 		requireRefusal(t, exchange, finding)
 		return exchange
 	}
 	t.Quiesce()
 	after := t.Look(payment)
 	if after.Unmoved(before) {
+		needHearing(t, exchange, build)
 		return exchange
 	}
-	if finding = oneCause(t, finding); exchange.Status()/100 != 2 {
+	if finding = oneCause(t, finding); exchange.Status()/100 == 4 {
+		finding.What, finding.Cause = anyoneCanForge(), "acts-then-refuses"
 		finding.Fix = lang.T("Verify first, and stop there if it fails: the receiver answered with an error, but did the work all the same.")
 	}
 	finding.What = lang.Join(" ", lang.T("The receiver acted on it."), finding.What)
 	finding.Expected, finding.Got = lang.T("no effect"), lang.T("%s, after answering %s", after.Text(), t.Answer(exchange))
-	finding.Still = func(t *judge.Trial) bool { return !t.Read(payment).Unmoved(before) }
+	finding.Still = func(t *judge.Trial) bool {
+		now := t.Read(payment)
+		return !now.Unmoved(before) && !now.Same(t.Read(t.Payment())) // the first reading may have been the wrong one
+	}
 	t.Require(after, gomega.Satisfy(before.Unmoved), finding)
 	return exchange
+}
+
+// needHearing ends the check unless the answer to a forgery is the app's own. A rate limiter refuses nothing.
+func needHearing(t *judge.Trial, exchange wire.Exchange, build forge) {
+	t.SkipIfRateLimited(exchange)
+	if exchange.Failure == wire.Unreachable {
+		t.Skipped(lang.T("The receiver took no connection, so the forgery never reached it."))
+	}
+	if !sender.Busy(exchange) {
+		return
+	}
+	// A limiter or a proxy cannot tell the two apart, so it would not let valid events alone through, twice running.
+	aside := t.Aside()
+	for range 2 {
+		forged, valid := aside.Plain(aside.Payment(), books.Settled).Main, aside.Plain(aside.Payment(), books.Settled).Main
+		if answers := aside.PostInTurn(build(aside, forged.Message), aside.Sign(valid.Message)); answers[0].Status() != exchange.Status() || !t.Accepted(answers[1]) {
+			t.Skipped(lang.T("The forgery only met %s, as a valid event may too, so a rate limiter or a proxy may have kept it from the app.", sender.Describe(exchange)))
+		}
+	}
 }
 
 func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Finding) {
@@ -94,7 +118,7 @@ func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Findin
 	t.Require(exchange.Status()/100, gomega.Not(gomega.Equal(2)), finding)
 }
 
-// differsFromValid reports whether an answer differs from those to valid events in a part in which they agree.
+// differsFromValid reports whether an answer differs from those to valid events.
 func differsFromValid(t *judge.Trial, exchange wire.Exchange) bool {
 	valid := judge.Once(t, "valid answers", func(t *judge.Trial) (answers [2]wire.Exchange) {
 		for i := range answers {
@@ -102,11 +126,18 @@ func differsFromValid(t *judge.Trial, exchange wire.Exchange) bool {
 		}
 		return answers
 	})
-	if valid[0].Response == nil || valid[1].Response == nil {
-		return false
+	return valid[0].Response != nil && valid[1].Response != nil && differs(exchange, valid[0], valid[1])
+}
+
+// differs reports whether an answer differs from two others in a part in which they agree.
+func differs(exchange, first, second wire.Exchange) bool {
+	said := func(exchange wire.Exchange) string {
+		if exchange.Response == nil {
+			return ""
+		}
+		return redact.Particulars(string(exchange.Response.Body))
 	}
-	first, second, other := valid[0].Response, valid[1].Response, exchange.Response
-	return first.Status == second.Status && other.Status != first.Status || bytes.Equal(first.Body, second.Body) && !bytes.Equal(other.Body, first.Body)
+	return first.Status() == second.Status() && (exchange.Status() != first.Status() || said(first) == said(second) && said(exchange) != said(first))
 }
 
 // oneCause gives every forgery that gets past a receiver which verifies nothing the same finding.
@@ -123,19 +154,30 @@ func oneCause(t *judge.Trial, finding judge.Finding) judge.Finding {
 	})
 	if !verifies {
 		finding.What = lang.Join(" ", lang.T("It takes a signature by any key, so it verifies nothing."), anyoneCanForge())
-		finding.Fix, finding.Level = verifyAll(), dialect.Must
+		finding.Fix, finding.Level, finding.Cause = verifyAll(), dialect.Must, "verifies-nothing"
 	}
 	return finding
 }
 
+func crashed(exchange wire.Exchange) bool { return exchange.Status() == 0 || exchange.Status() >= 500 }
+
+// requireNoCrash tells a receiver that crashes on every forgery from one that crashes on this one's form.
 func requireNoCrash(t *judge.Trial, exchange wire.Exchange) {
-	t.Require(exchange.Status(), gomega.And(gomega.BeNumerically(">", 0), gomega.BeNumerically("<", 500)), judge.Finding{
+	if !crashed(exchange) {
+		return
+	}
+	finding := judge.Finding{
 		What:     lang.T("Refused, but crashed. Anyone can fill the error log this way, or worse."),
-		Expected: lang.Raw("4xx"),
-		Got:      t.Answer(exchange),
-		Fix:      lang.T("Treat a missing or malformed signature as a wrong one, and answer 401. Node's timingSafeEqual throws unless both lengths in bytes are equal, and Python's compare_digest throws on text that is not ASCII."),
-		Level:    dialect.Should,
-	})
+		Expected: lang.Raw("4xx"), Got: t.Answer(exchange), Level: dialect.Should,
+		Fix: lang.T("Read its log for the error, and answer 401 in its place. It may be a header that is missing, a value that does not parse, or a comparison that throws: Node's timingSafeEqual on unequal lengths, or Python's compare_digest on text that is not ASCII."),
+	}
+	if exchange.Response != nil && judge.Once(t, "crashes on any forgery", func(t *judge.Trial) bool {
+		return sendEach(t, t.Plain(t.Payment(), books.Settled), lang.Text{}, forged(delivery.WrongKey)).Status() >= 500
+	}) {
+		finding.Cause = "crashes-on-any-forgery"
+		finding.Fix = lang.T("It does so even for a well-formed signature by another key. Catch the error that a failed verification raises, and answer 401.")
+	}
+	t.Broken(finding)
 }
 
 // withSignature returns a forge that replaces the right signature, given as bytes, with other text.

@@ -114,7 +114,7 @@ func paysOnceForTwins(t *judge.Trial) {
 func paysOnceOnReturn(t *judge.Trial) {
 	needCount(t)
 	fact := t.Plain(t.Payment(), books.Settled)
-	if err := t.Return(t.Context, fact.Of.Of.Asked); err != nil {
+	if err := t.OpenReturnPage(fact.Of); err != nil {
 		t.Abort(lang.Errorf("the page at --return-url did not open for a payment that had just settled: %w", err))
 	}
 	t.Tell(lang.T("Opened the return page"))

@@ -14,7 +14,7 @@ import (
 const reversalID = "order/reversal-after-settlement"
 
 func reversalFix(provider *dialect.Provider) lang.Text {
-	return lang.T("Let a settled payment become reversed. Look for an event type that is not handled, and for dedupe on the payment's id alone, where it should be on %s. If you refund by hand and do not subscribe to this event, name those that you do with --events.",
+	return lang.T("Let a settled payment become reversed. The event's type may not be handled, the order may be looked for by a field that the reversal lacks, or dedupe may be on the payment's id alone, where it should be on %s. If you refund by hand and do not subscribe to this event, name those that you do with --events.",
 		provider.Rules.DedupeAdvice)
 }
 
@@ -67,7 +67,9 @@ func actsOnReversal(t *judge.Trial) {
 	settled := t.Read(payment)
 	fact := t.Deliver(t.Plain(payment, books.Reversed))
 	moved := func(reading probe.Reading) bool { return !reading.Unmoved(settled) }
-	t.RequireReading(payment, t.Await(payment, moved), moved, lostReversal(t, fact))
+	if reading := t.Await(payment, moved); !moved(reading) {
+		t.RequireReading(payment, reading, moved, lostReversal(t, fact))
+	}
 }
 
 // lostReversal is the one finding of all the checks that see a reversal come to nothing.
@@ -76,10 +78,29 @@ func lostReversal(t *judge.Trial, fact *delivery.Fact) judge.Finding {
 		What:     lang.T("The reversal was accepted and lost: the money went back, and the payment still counts as paid."),
 		Expected: lang.T("a change of state, or an effect"), Fix: reversalFix(t.Provider),
 	}
-	if !fact.Main.Acknowledged {
+	switch {
+	case !fact.Main.Acknowledged:
 		finding.What = lang.T("The receiver refused %s, and did nothing about the reversal's other events: the money went back, and the payment still counts as paid.", fact.Main.Event)
+		finding.Fix = lang.T("Read the receiver's log for this request.")
+	case reversesAlone(t):
+		finding.Cause = "settlement-blocks-reversal"
+		finding.Fix = lang.T("A reversal does take effect when it is the payment's first event, so it is the settlement that blocks it. Look for dedupe on the payment's id alone, where it should be on %s, and for a rule that a paid order is final.", t.Provider.Rules.DedupeAdvice)
+	default:
+		finding.Cause = "ignores-reversal"
 	}
 	return finding
+}
+
+// reversesAlone reports whether the receiver acts on a reversal whose settlement it was never sent.
+func reversesAlone(t *judge.Trial) bool {
+	return judge.Once(t, "reverses alone", func(t *judge.Trial) bool {
+		payment, settled := t.Payment(), t.Learn(books.Settled, "")
+		t.Plain(payment, books.Settled)
+		t.Offer(t.Plain(payment, books.Reversed))
+		t.Quiesce()
+		state := t.Read(payment).State
+		return state != settled.Before.State && state != settled.After.State
+	})
 }
 
 func actsAfterUnknown(t *judge.Trial) {

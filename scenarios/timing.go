@@ -30,7 +30,7 @@ func timingChecks(provider *dialect.Provider) []judge.Check {
 		Sends: lang.T("one event of each outcome; the run's other authentic events count too, except the first"),
 		Run:   answersInTime,
 	}}, when(provider.API.Lookup != nil, judge.Check{
-		ID: "timing/lookup-hangs", Level: dialect.Should, Company: judge.AloneOnce, Needs: []judge.Need{judge.NeedsListen}, Rule: rule, Fix: answerFirst(),
+		ID: "timing/lookup-hangs", Level: dialect.Should, Company: judge.Alone, Needs: []judge.Need{judge.NeedsListen}, Rule: rule, Fix: answerFirst(),
 		Title: lang.T("Still answers while the payment lookup hangs"),
 		Sends: lang.T("two settlements, while the provider's API does not answer"),
 		Run:   answersWhileLookupHangs,
@@ -47,8 +47,9 @@ func answersInTime(t *judge.Trial) {
 	measure := func(name, variant string) judge.Slowest {
 		aside := t.Aside()
 		event, err := t.Provider.Event(name)
-		if err != nil { // the test event
-			return slowest
+		if err != nil { // only the test event is not among the provider's
+			aside.Timed(aside.Happen(aside.Payment(), dialect.Happening{Event: *t.Provider.TestEvent}))
+			return t.TakeSlowest()
 		}
 		payment := aside.PaymentOf(event.Kind)
 		for _, outcome := range event.Prelude() {
@@ -58,15 +59,19 @@ func answersInTime(t *judge.Trial) {
 		aside.Timed(aside.Spared(aside.Happen(payment, dialect.Happening{Event: event, Variant: chosen})))
 		return t.TakeSlowest()
 	}
+	confirmed := func(measured judge.Slowest) judge.Slowest {
+		if measured.Exchange.Duration() > deadline { // once may be chance
+			return measure(measured.Message.Event, measured.Message.Variant)
+		}
+		return measured
+	}
+	slowest = confirmed(slowest)
 	for _, outcome := range life(t.Provider).Outcomes {
 		if event, _ := t.Provider.EventFor(outcome, t.Provider.UsualKind()); slowest.Exchange.Duration() <= deadline {
-			if measured := measure(event.Name, ""); measured.Exchange.Duration() > slowest.Exchange.Duration() {
+			if measured := confirmed(measure(event.Name, "")); measured.Exchange.Duration() > slowest.Exchange.Duration() {
 				slowest = measured
 			}
 		}
-	}
-	if slowest.Exchange.Duration() > deadline { // it may have been this machine that paused
-		slowest = measure(slowest.Message.Event, slowest.Message.Variant)
 	}
 	t.Keep(lang.Text{}, slowest.Exchange)
 	t.Require(slowest.Exchange.Duration(), gomega.BeNumerically("<=", deadline), judge.Finding{

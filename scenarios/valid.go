@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/onsi/gomega"
@@ -27,19 +28,23 @@ func validEvent(provider *dialect.Provider) judge.Check {
 		Fix:   lang.T("Read the receiver's log for this request."),
 		Run: func(t *judge.Trial) {
 			fact, before := sendFirst(t)
-			if fact.Main.Answer.Failure == wire.Timeout {
+			if !fact.Acknowledged() {
 				// The app may be waking up. A new payment keeps the first one's late effect out of the reading.
 				fact, before = sendFirst(t)
 			}
 			if !fact.Acknowledged() {
-				t.Broken(diagnoseRefusal(t, fact.Main.Answer))
+				t.Broken(diagnoseRefusal(t, fact.Main))
 			}
 			t.NoteAccepted(fact)
 			if t.Probe == nil || t.Calibrate(fact, before) {
 				return
 			}
-			if owed := t.Story.Owed(); len(owed) > 0 { // it took only those that it does not act on
-				t.Broken(diagnoseRefusal(t, owed[0].Answer))
+			if at := slices.IndexFunc(fact.Events, (*delivery.Event).Owed); at >= 0 { // it took only those that it does not act on
+				t.Broken(diagnoseRefusal(t, fact.Events[at]))
+			}
+			if again, unpaid := sendFirst(t.Aside()); again.Acknowledged() && t.Calibrate(again, unpaid) {
+				t.NoteLost(fact.Of, before)
+				return
 			}
 			diagnoseSilence(t, fact.Main.Answer)
 			t.Abort(t.StillProbe(fact.Of))
@@ -76,22 +81,37 @@ func validEventAgain(provider *dialect.Provider) judge.Check {
 		Sends: lang.T("one more settlement, last of all"),
 		Fix:   lang.T("Look in the receiver's log for a crash, a dead worker, or a lock-out after bad signatures. The last check that was judged shows what came before."),
 		Run: func(t *judge.Trial) {
-			stopped := lang.T("The receiver handled valid events at first, and then stopped. Its refusals of forgeries may mean nothing.")
-			fact := t.Offer(t.Plain(t.Payment(), books.Settled))
+			fact, stalled := t.Offer(t.Plain(t.Payment(), books.Settled)), t.Stalled()
 			t.RetryOwed(t.Settle)
+			if answer := fact.Main.Answer; answer.Status() == http.StatusServiceUnavailable {
+				t.Abort(lang.Errorf("the receiver took valid events at first, and now keeps answering %s, which may be a rate limit or an outage; exempt the webhook route from the limit or wait for the app, and run again", t.Answer(answer)))
+			}
 			t.Require(fact.Main.Answer, gomega.Satisfy(t.Accepted), judge.Finding{
-				What: stopped, Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(fact.Main.Answer),
+				What: stopped(), Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(fact.Main.Answer),
 			})
 			if t.Probe != nil {
-				t.ControlProbe()
-				settled := t.Learn(books.Settled, "")
-				t.Within(3*t.Settle, func() bool { return settled.Reached(t.Read(fact.Of)) })
-				reading := t.Look(fact.Of)
-				t.Require(reading, gomega.Satisfy(settled.Reached), judge.Finding{What: stopped, Expected: settled.After.Text(), Got: reading.Text()})
+				requireStillActs(t, fact.Of)
 			}
-			if t.Stalled() {
+			if stalled {
 				t.Abort(lang.Errorf("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))
 			}
 		},
 	}
+}
+
+func stopped() lang.Text {
+	return lang.T("The receiver handled valid events at first, and then stopped. Its refusals of forgeries may mean nothing.")
+}
+
+func requireStillActs(t *judge.Trial, payment *delivery.Payment) {
+	settled := t.Learn(books.Settled, "")
+	t.ControlProbe()
+	working := t.Within(t.Settle, func() bool { return settled.Reached(t.Read(payment)) }) || t.Holds((*judge.Trial).Quiesce)
+	t.ControlProbe()
+	if reading := t.Look(payment); working && reading.Same(settled.Before) {
+		t.NoteLost(payment, settled.Before)
+	} else {
+		t.Require(reading, gomega.Satisfy(settled.Reached), judge.Finding{What: stopped(), Expected: settled.After.Text(), Got: reading.Text()})
+	}
+	t.RequireNoneLost()
 }

@@ -107,7 +107,7 @@ func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant
 		// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
 		traced := func(reading probe.Reading) bool { return !reading.Unmoved(before) || !t.Ask(own).Unmoved(ownBefore) }
 		reading := t.Await(payment, traced)
-		t.Require(reading, gomega.Satisfy(traced), ignored(event, reading))
+		t.RequireReading(payment, reading, traced, ignored(event, reading))
 	}
 }
 

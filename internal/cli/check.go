@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"context"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +69,7 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	report := judgeChecks(cmd, plan, &f.report)
+	report := judgeChecks(cmd, plan)
 	waive(cmd, report, config.Provider)
 	seed := fmt.Sprintf(" --seed %d", report.Seed)
 	report.Rerun = rerunLine(cmd, config, args) + seed
@@ -111,14 +111,15 @@ func startChecks(cmd *cobra.Command, config judge.Config) (*judge.Plan, error) {
 }
 
 // judgeChecks runs a plan as a Ginkgo suite.
-func judgeChecks(cmd *cobra.Command, plan *judge.Plan, output *reportFlags) *reports.Report {
+func judgeChecks(cmd *cobra.Command, plan *judge.Plan) *reports.Report {
 	ids := plan.IDs()
-	started, done := output.progress(cmd, len(ids))
-	defer done()
-	suite.Run(cmd.Context(), ids, func(ctx context.Context, index int) reports.Check {
-		started(ids[index])
-		return plan.Judge(ctx, index)
-	})
+	if console, started := cmd.ErrOrStderr(), time.Now(); screenWidth(console) > 0 {
+		defer liveProgress(console, func() (float64, string) {
+			played, current := plan.Progress()
+			return float64(played) / float64(len(ids)), fmt.Sprintf("%d/%d %.0f s %s", played, len(ids), time.Since(started).Seconds(), current)
+		})()
+	}
+	suite.Run(cmd.Context(), ids, plan.Judge)
 	return plan.Finish()
 }
 

@@ -102,5 +102,5 @@ func checkBuiltIn(cmd *cobra.Command, output *reportFlags, defects []reference.D
 		return nil, err
 	}
 	receiver.SetAPIBase(plan.API.URL)
-	return judgeChecks(cmd, plan, output), nil
+	return judgeChecks(cmd, plan), nil
 }

@@ -65,14 +65,16 @@ type Engine struct {
 	paymentIDs []string
 	used       map[string]bool
 	sent       int
-	// lasting holds the statuses that waiting did not cure, which are then the app's own answer.
-	lasting map[int]bool
-	aim     aim
+	// cured says of each busy answer whether waiting cured it the last time.
+	cured map[page]bool
+	// heard says that the receiver has accepted an event.
+	heard bool
+	aim aim
 }
 
 // Open starts an Engine. It sends no event.
 func Open(ctx context.Context, options Options) (_ *Engine, err error) {
-	e := &Engine{options: options, usualKind: options.Provider.UsualKind(), used: map[string]bool{}, lasting: map[int]bool{}}
+	e := &Engine{options: options, usualKind: options.Provider.UsualKind(), used: map[string]bool{}, cured: map[page]bool{}}
 	if e.sender, err = sender.New(options.Sender); err != nil {
 		return nil, err
 	}

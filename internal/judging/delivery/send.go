@@ -1,13 +1,8 @@
 package delivery
 
 import (
-	"cmp"
 	"context"
-	"net/http"
-	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
@@ -23,7 +18,7 @@ type Sending struct {
 	Pause   sender.Pause
 	// Timeout is the Engine's Patience unless set.
 	Timeout time.Duration
-	// Exact takes a 502, 503 or 504 as the receiver's own answer, where one is expected.
+	// Exact takes a 502, 503 or 504 as the receiver's own answer, where one is expected, unless it is a page that waiting has cured before.
 	Exact bool
 }
 
@@ -50,55 +45,9 @@ func (e *Engine) Accepted(exchange wire.Exchange) bool {
 	return e.options.Provider.Delivery.Succeeds(exchange.Status())
 }
 
-const (
-	firstBackOff = 40 * time.Millisecond
-	backOffs     = 7
-	// longestBackOff keeps a four-minute-old timestamp inside its five-minute window.
-	longestBackOff = 30 * time.Second
-)
-
-// Politely sends a request, and backs off and sends it again while the answer neither accepts nor
-// refuses it: a rate limit, a proxy whose app is away, or this machine's own want of file handles.
-func (e *Engine) Politely(ctx context.Context, sending Sending) wire.Exchange {
-	post := func() wire.Exchange {
-		return e.Post(ctx, sending.Request, cmp.Or(sending.Timeout, e.Patience()), sending.Pause)
-	}
-	exchange, started := post(), time.Now()
-	if !e.busy(exchange, sending.Exact) {
-		return exchange
-	}
-	e.backingOff.Lock()
-	defer e.backingOff.Unlock()
-	for try := 0; e.busy(exchange, sending.Exact); try++ {
-		pause := firstBackOff << try
-		if exchange.Response != nil {
-			asked, _ := strconv.ParseUint(exchange.Response.Headers.Get("Retry-After"), 10, 16)
-			pause = max(pause, time.Duration(asked)*time.Second)
-		}
-		left := longestBackOff - time.Since(started)
-		if try == backOffs || left <= 0 || Sleep(ctx, min(pause, left)) != nil {
-			e.mutex.Lock()
-			e.lasting[exchange.Status()] = true
-			e.mutex.Unlock()
-			break
-		}
-		exchange = post()
-	}
-	return exchange
-}
-
-func (e *Engine) busy(exchange wire.Exchange, exact bool) bool {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return exchange.Status() == http.StatusTooManyRequests || outOfHandles(exchange) || fromGateway(exchange) && !exact && !e.lasting[exchange.Status()]
-}
-
-func fromGateway(exchange wire.Exchange) bool {
-	return exchange.Status() >= http.StatusBadGateway && exchange.Status() <= http.StatusGatewayTimeout
-}
-
-func outOfHandles(exchange wire.Exchange) bool {
-	return strings.Contains(exchange.Error, syscall.EMFILE.Error())
+// OnlyHTTP2 reports whether the receiver speaks HTTP/2 and not HTTP/1.1.
+func (e *Engine) OnlyHTTP2(ctx context.Context) bool {
+	return e.sender.OnlyHTTP2(ctx, e.options.URL, time.Second)
 }
 
 // SendAll sends requests at the same time.
@@ -110,11 +59,8 @@ func (e *Engine) SendAll(ctx context.Context, sendings ...Sending) ([]wire.Excha
 	}
 	group.Wait()
 	for _, exchange := range exchanges {
-		if exchange.Failure == wire.Forbidden {
+		if exchange.Failure == wire.Forbidden || sender.OutOfHandles(exchange) {
 			return nil, e.Undelivered(exchange)
-		}
-		if outOfHandles(exchange) {
-			return nil, lang.Errorf("paydrill ran out of file handles, which is no fault of the receiver; raise the limit, as with ulimit -n 1024")
 		}
 	}
 	return exchanges, ctx.Err()

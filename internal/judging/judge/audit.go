@@ -140,6 +140,7 @@ func (t *Trial) RequireReading(payment *delivery.Payment, reading probe.Reading,
 	if finding.Got = firstText(finding.Got, reading.Text()); finding.Statement == nil && !right(reading) {
 		finding.Statement = t.Audit(payment, reading).Statement()
 	}
+	finding.lost = !right(reading) && reading.Same(t.Learn(books.Settled, "").Before) && reading.Sum().Sign() == 0
 	finding.Still = func(t *Trial) bool { return !right(t.Read(payment)) }
 	t.Require(reading, gomega.Satisfy(right), finding)
 }

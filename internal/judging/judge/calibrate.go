@@ -126,6 +126,9 @@ func (t *Trial) proveProbe(first Lesson, lag time.Duration) {
 	for i := range payments {
 		payments[i] = t.Payment()
 		if before := t.Read(payments[i]); !before.Same(first.Before) || before.Sum().Sign() != first.Before.Sum().Sign() {
+			if first.Reached(before) {
+				t.blameAnother(payments[i], before)
+			}
 			t.Abort(lang.Errorf("the probe read %s for one new payment and %s for the next, so it does not read one payment alone; filter it by the id ({id}, or $PAYMENT_ID)\n  it said:  %s",
 				first.Before.Text(), before.Text(), probe.Quote(before.Output)))
 		}
@@ -144,6 +147,8 @@ func (t *Trial) proveProbe(first Lesson, lag time.Duration) {
 			t.Abort(lang.Errorf("the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s",
 				first.After.Text(), after.Text(), probe.Quote(after.Output)))
 		} else if !ok {
+			t.ControlProbe()
+			t.NoteLost(payment, first.Before)
 			return
 		}
 	}
@@ -169,6 +174,9 @@ func (t *Trial) calibrateAside() {
 func (t *Trial) StillProbe(payment *delivery.Payment) error {
 	reading, aside := t.Read(payment), t.Aside()
 	plain := t.Plainly(payment, books.Settled)
+	if reading.Effects > 0 && reading.Sum().Sign() != 0 && !t.Provider.Money.IsPayout(payment.Kind) { // it was booked before its event came
+		t.blameAnother(payment, reading)
+	}
 	var tried []lang.Text
 	for _, event := range t.Provider.EventsOfFact(plain.Event, books.Payment{Checkout: true}) {
 		if !event.Muted {
@@ -207,6 +215,6 @@ func (t *Trial) StillProbe(payment *delivery.Payment) error {
 	aside.blameCurrency(payment.Of, reading)
 	return lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
 		"  tried:    %s\n  it said:  %s\n  expected: %s\n"+
-		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; and check the secret, if the receiver discards bad signatures with a 2xx",
+		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; stop paydrill serve, if that has settled the order already; and check the secret, if the receiver discards bad signatures with a 2xx",
 		t.Settle, payment.Of.Asked.ID, reading.Text(), lang.Join(", ", tried...), probe.Quote(reading.Output), probe.Expected())
 }

@@ -104,8 +104,13 @@ type Finding struct {
 	// Fix and Level replace the check's own, if set.
 	Fix   lang.Text
 	Level dialect.Level
+	// Cause names what a test has shown to be behind it, where several checks can fail for that one reason.
+	Cause string
 	// Statement compares the sums, where the finding is about one.
 	Statement *reports.Statement
 	// Still looks again at a record that was seen to be wrong. While it is, a second playing that holds does not clear the receiver.
 	Still func(*Trial) bool
+
+	// lost says that the record reads as if no event had come.
+	lost bool
 }

@@ -2,26 +2,31 @@ package judge
 
 import (
 	"context"
+	"slices"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
+
+// lossyPlayings is how often a lost event is played again where the receiver is known to lose some at random.
+const lossyPlayings = 4
 
 // confirm turns a check's first playing into its result. Blame needs a control, and a second
 // playing, alone and on new ids: otherwise the trouble may not be this check's.
 func (p *Plan) confirm(ctx context.Context, check Check, first playing) playing {
 	broken := first.status == reports.Fail
-	if first.err != nil || !broken && !p.endsRefused(first.result) {
+	if first.err != nil || !broken && !p.endsRefused(first.result) || broken && p.proven(first.finding.Cause) {
 		return first
 	}
-	lasts := false
+	lasts, lossy := false, false
+	lookAgain := func(t *Trial) { lasts = first.finding.Still != nil && first.finding.Still(t) }
 	control := p.play(ctx, Check{ID: check.ID, Run: func(t *Trial) {
 		t.Control()
-		lasts = first.finding.Still != nil && first.finding.Still(t)
+		lookAgain(t)
+		lossy = first.finding.lost && len(t.stillLost()) > 0
 	}}, false)
 	switch {
 	case control.err != nil:
@@ -34,13 +39,39 @@ func (p *Plan) confirm(ctx context.Context, check Check, first playing) playing 
 		return first
 	}
 	second := p.play(ctx, check, lasts)
-	switch {
-	case second.err != nil || second.status == reports.Fail || !lasts:
+	for played := 1; lossy && second.finding.lost && played < lossyPlayings; played++ {
+		second = p.play(ctx, check, lasts)
+	}
+	if second.err != nil || second.status == reports.Fail || !lasts {
 		return second
-	case second.status == reports.Pass:
-		first.result.Finding += " " + p.say(lang.T("It is a race, or comes and goes: played once more on new ids, the check held, and the first record is still wrong."))
+	}
+	if last := p.play(ctx, Check{ID: check.ID, Run: lookAgain}, false); last.err != nil {
+		return playing{last.ending, p.skipped(check, stoppedEarly())}
+	} else if !lasts { // it was only late
+		return second
+	}
+	if second.status == reports.Pass {
+		first.result = p.asRace(first)
 	}
 	return first
+}
+
+// proven reports whether an earlier check has been confirmed to fail for a cause.
+func (p *Plan) proven(cause string) bool {
+	return cause != "" && slices.ContainsFunc(p.checks, func(check Check) bool { return p.results[check.ID].Cause == cause })
+}
+
+// asRace rewords a failure that did not happen a second time, and whose record is still wrong.
+func (p *Plan) asRace(first playing) reports.Check {
+	result := first.result
+	if first.finding.lost { // the check's own advice is about what it sends, which has just been shown to work
+		race := lostAtRandom()
+		result.Finding, result.Fix, result.Cause = p.say(race.What), p.say(race.Fix), race.Cause
+		return result
+	}
+	result.Cause = ""
+	result.Finding += " " + p.say(lang.T("It is a race, or comes and goes: played once more on new ids, the check held, and the first record is still wrong."))
+	return result
 }
 
 // endsRefused reports whether a result may only mean that the receiver has stopped taking anything.
@@ -64,24 +95,43 @@ func (t *Trial) Control() {
 
 // ControlProbe ends the run unless a known payment still reads as it did, and an order that got no event has not moved.
 func (t *Trial) ControlProbe() {
-	if len(t.settlements()) == 0 {
+	lessons := t.settlements()
+	if len(lessons) == 0 {
 		return
 	}
-	settled := t.Learn(books.Settled, "")
-	// A slow worker may have added to it since, and that is no fault of the probe.
-	known := func(reading probe.Reading) bool {
-		return reading.State == settled.After.State && reading.Effects >= settled.After.Effects && reading.Sum().Sign() == settled.After.Sum().Sign()
-	}
-	if reading, ok := t.watch(settled.payment, t.Settle, known); !ok {
-		t.Abort(lang.Errorf("the probe stopped working partway: it read %s for payment %s, and now reads %s, though no event was sent about it; mend the probe or wait for the app, and run again\n  it said:  %s",
-			settled.After.Text(), settled.payment.Of.Asked.ID, reading.Text(), probe.Quote(reading.Output)))
-	}
+	t.requireKnown(lessons[0])
 	var untouched *delivery.Payment
 	if t.locked(func() { untouched = t.untouched }); untouched == nil {
 		return
 	}
-	if reading := t.Read(untouched); settled.Reached(reading) {
-		t.Abort(lang.Errorf("payment %s got no event from this run, and now reads %s, so something else settles the app's orders; stop paydrill serve or any other provider that the app is pointed at, and run again",
-			untouched.Of.Asked.ID, reading.Text()))
+	if reading := t.Read(untouched); lessons[0].Reached(reading) {
+		t.Abort(settledByAnother(untouched, reading))
+	}
+}
+
+func (t *Trial) requireKnown(settled Lesson) {
+	var reading probe.Reading
+	if !t.Within(t.Settle, func() bool {
+		reading = t.insist(settled.payment.Of.Asked)
+		// A slow worker may have added to it since, and that is no fault of the probe.
+		return reading.State == settled.After.State && reading.Effects >= settled.After.Effects && reading.Sum().Sign() == settled.After.Sum().Sign()
+	}) {
+		t.Abort(lang.Errorf("the probe stopped working partway: it read %s for payment %s, and now reads %s, though no event was sent about it; mend the probe or wait for the app, and run again\n  it said:  %s",
+			settled.After.Text(), settled.payment.Of.Asked.ID, reading.Text(), probe.Quote(reading.Output)))
+	}
+}
+
+func settledByAnother(payment *delivery.Payment, reading probe.Reading) error {
+	return lang.Errorf("payment %s got no event from this run, and now reads %s, so something else settles the app's orders; stop paydrill serve or any other provider that the app is pointed at, and run again",
+		payment.Of.Asked.ID, reading.Text())
+}
+
+// blameAnother ends the run if an order that got no event has been booked, where one that was never made has not.
+func (t *Trial) blameAnother(payment *delivery.Payment, reading probe.Reading) {
+	if t.Prepare == nil {
+		return
+	}
+	if never, err := t.ask(t.Propose(delivery.Wanted{}).Of.Asked); err == nil && !never.Same(reading) {
+		t.Abort(settledByAnother(payment, reading))
 	}
 }

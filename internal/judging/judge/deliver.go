@@ -11,7 +11,6 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -34,6 +33,13 @@ func (t *Trial) Place(payment *delivery.Payment) error {
 	err := t.Engine.Place(t.Context, payment)
 	t.Abort(t.Context.Err())
 	return err
+}
+
+// OpenReturnPage opens the page that a payment's payer comes back to, while nothing else calls the app.
+func (t *Trial) OpenReturnPage(payment *delivery.Payment) error {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	return t.Return(t.Context, payment.Of.Asked)
 }
 
 // Happen makes a fact happen to a payment. None of its events is sent yet.
@@ -99,6 +105,16 @@ func (t *Trial) Send(label lang.Text, request wire.Request) wire.Exchange {
 func (t *Trial) SendAll(sendings ...delivery.Sending) []wire.Exchange {
 	exchanges, err := t.Story.Send(t.Context, sendings...)
 	t.Abort(err)
+	return exchanges
+}
+
+// PostInTurn sends each request once, with no back-off and nothing between them.
+func (t *Trial) PostInTurn(requests ...wire.Request) (exchanges []wire.Exchange) {
+	t.turn.Lock()
+	defer t.turn.Unlock()
+	for _, request := range requests {
+		exchanges = append(exchanges, t.Post(t.Context, request, t.Patience(), sender.Pause{}))
+	}
 	return exchanges
 }
 
@@ -185,10 +201,10 @@ func (t *Trial) SkipIfRateLimited(exchange wire.Exchange) {
 	}
 }
 
-// Answer describes an exchange, with the start of what the receiver said.
+// Answer describes an exchange, with the gist of what the receiver said.
 func (s *Session) Answer(exchange wire.Exchange) lang.Text {
 	if exchange.Response == nil {
 		return sender.Describe(exchange)
 	}
-	return lang.Join(": ", sender.Describe(exchange), lang.Raw(redact.Excerpt(s.Quote(string(exchange.Response.Body)), 120)))
+	return lang.Join(": ", sender.Describe(exchange), lang.Raw(s.Quote(gist(s.Quote(string(exchange.Response.Body))))))
 }

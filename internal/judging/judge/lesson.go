@@ -61,9 +61,18 @@ func (t *Trial) Learn(outcome books.Outcome, kind string) Lesson {
 		t.calibrateAside()
 	}
 	return Once(t, t.lessonName(outcome, kind), func(t *Trial) Lesson {
-		payment := t.PaymentOf(kind)
-		t.Lead(payment, outcome.Prelude()...)
-		lesson := t.Observe(payment, t.Plainly(payment, outcome))
+		deliver := func() Lesson {
+			payment := t.PaymentOf(kind)
+			t.Lead(payment, outcome.Prelude()...)
+			return t.Observe(payment, t.Plainly(payment, outcome))
+		}
+		lesson := deliver()
+		if first := lesson; !first.Moved() && (outcome == books.Settled || outcome == books.Reversed) { // one lost event must not teach that all are
+			if lesson = deliver(); lesson.Moved() {
+				t.NoteLost(first.payment, first.Before)
+			}
+		}
+		payment := lesson.payment
 		if outcome == books.Settled {
 			return t.keepSettlement(t.withConventions(lesson))
 		}
@@ -84,6 +93,10 @@ func (t *Trial) Observe(payment *delivery.Payment, happening dialect.Happening) 
 		patience = t.Settle
 	}
 	after, _ := t.watch(payment, patience, movedFrom(before))
+	if after.Unmoved(probe.Reading{}) { // no record is also what a probe that has broken says
+		t.ControlProbe()
+		after = t.Read(payment)
+	}
 	t.tellReading(after)
 	return Lesson{Before: before, After: after, payment: payment}
 }

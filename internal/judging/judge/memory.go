@@ -13,6 +13,9 @@ type memory struct {
 	// stalled says that the receiver has stopped taking valid events, or acting on them.
 	stalled atomic.Bool
 
+	// words holds the states that the probe has read while it was known to work.
+	words sync.Map
+
 	mutex sync.Mutex
 	known map[string]*knowledge
 	// lessons are those of a settlement, one for each kind, in the order learned.
@@ -32,6 +35,7 @@ type memory struct {
 	untouched *delivery.Payment
 	// harmless holds the holes in spite of which the first settlement succeeded. It is nil until one has.
 	harmless map[string]bool
+	losses    []loss
 }
 
 func (m *memory) locked(use func()) {

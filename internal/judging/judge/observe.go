@@ -7,14 +7,13 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/reports"
 )
 
 const (
 	// leastQuiet is how long to wait after a marker's effect, for work that ran beside it.
 	leastQuiet = 30 * time.Millisecond
-	// probeTries lets a probe meet a locked database, or a restart, without ending the run.
-	probeTries = 3
+	// probeTries lets a probe meet a locked database, or a restart, without ending the run. One that has worked gets provenTries.
+	probeTries, provenTries = 3, 8
 )
 
 // Read returns what the probe says of a payment's order now. With no probe, that is no record.
@@ -25,6 +24,26 @@ func (t *Trial) Ask(asked probe.Payment) probe.Reading {
 	if t.Probe == nil {
 		return probe.Reading{}
 	}
+	reading := t.insist(asked)
+	// A word that is new may be the app's for "under maintenance", so it is believed only while a known payment reads as it did.
+	for lessons, try := t.settlements(), 0; len(lessons) > 0 && try < probeTries; try++ {
+		if _, known := t.words.Load(reading.State); known {
+			break
+		}
+		t.requireKnown(lessons[0])
+		word := reading.State
+		if reading = t.insist(asked); reading.State == word {
+			t.words.Store(word, true)
+		}
+	}
+	return reading
+}
+
+func (t *Trial) insist(asked probe.Payment) probe.Reading {
+	tries, slowTries := probeTries, 1
+	if len(t.settlements()) > 0 {
+		tries, slowTries = provenTries, 2
+	}
 	for try := 1; ; try++ {
 		started := time.Now()
 		reading, err := t.ask(asked)
@@ -32,7 +51,10 @@ func (t *Trial) Ask(asked probe.Payment) probe.Reading {
 			reading.State = t.redactor.Text(reading.State)
 			return reading
 		}
-		if try == probeTries || time.Since(started) > time.Second {
+		if time.Since(started) > time.Second {
+			slowTries--
+		}
+		if try == tries || slowTries == 0 {
 			t.Abort(lang.Errorf("the probe failed: %w", err))
 		}
 		t.Sleep(time.Duration(try) * leastQuiet)
@@ -77,133 +99,22 @@ func (t *Trial) Await(payment *delivery.Payment, wanted func(probe.Reading) bool
 }
 
 func (t *Trial) watch(payment *delivery.Payment, limit time.Duration, wanted func(probe.Reading) bool) (reading probe.Reading, ok bool) {
-	looks := 0
-	ok = t.Within(limit, func() bool {
-		looks++
+	ok, _ = t.until(limit, func() bool {
 		reading = t.Read(payment)
 		return wanted(reading)
 	})
-	if ok && looks > 1 {
-		t.locked(func() { t.progress = time.Now() })
-	}
 	return reading, ok
 }
 
-// marker is a settlement of a payment of its own. Once it has taken effect, earlier events have had their turn.
-type marker struct {
-	done chan struct{}
-	end  ending
-}
-
-// Quiesce returns when the receiver has done all that it will about the events so far. It sends a
-// marker, waits for its effect, and then waits a short quiet time. With no probe, the marker's lookup
-// stands in for its effect. Trials that come at about the same time share one marker.
-func (t *Trial) Quiesce() {
-	var shared *marker
-	own := false
-	t.locked(func() {
-		if own = t.gathering == nil; own {
-			t.gathering = &marker{done: make(chan struct{})}
-		}
-		shared = t.gathering
-	})
-	if own {
-		shared.end = t.Aside().run((*Trial).awaitMarker)
-		close(shared.done)
+// until is Within for a sign of the receiver's work. lag is 0 if that was there at the first look.
+func (t *Trial) until(limit time.Duration, done func() bool) (ok bool, lag time.Duration) {
+	looks, started := 0, time.Now()
+	if ok = t.Within(limit, func() bool { looks++; return done() }); ok && looks > 1 {
+		t.locked(func() { t.progress = time.Now() })
+		lag = time.Since(started)
 	}
-	if <-shared.done; shared.end.status != reports.Pass {
-		panic(shared.end)
-	}
+	return ok, lag
 }
-
-func (t *Trial) awaitMarker() {
-	var payment *delivery.Payment
-	func() {
-		defer t.locked(func() { t.gathering = nil })
-		if payment = t.Payment(); t.overlapping() {
-			t.Sleep(t.Lag() / 8)
-		}
-	}()
-	ok := t.settleInsisting(payment)
-	started := time.Now()
-	limit := 3 * t.Settle // the marker queues behind everything else
-	if ok && t.Probe != nil {
-		settled := t.Learn(books.Settled, "")
-		for waited := started; ; waited = time.Now() {
-			reading, reached := t.watch(payment, limit, settled.Reached)
-			if ok = reached || !reading.Same(settled.Before); ok || !t.progressedSince(waited) {
-				break
-			}
-		}
-	} else if ok && t.LooksUp() {
-		t.Within(limit, func() bool { return t.API.Lookups(payment.ID) > 0 })
-	}
-	if !ok {
-		t.stalled.Store(true)
-		t.Skipped(stalledText())
-	}
-	// Where effects take varying times, an earlier event may finish that much after the marker.
-	t.Sleep(min(leastQuiet+t.noteLag(time.Since(started)), t.Settle))
-}
-
-func (m *memory) progressedSince(moment time.Time) (progressed bool) {
-	m.locked(func() { progressed = m.progress.After(moment) })
-	return progressed
-}
-
-// QuiesceInsisting is Quiesce for a receiver that may lose an event now and then: it has stalled
-// only if this many markers in a row come to nothing.
-func (t *Trial) QuiesceInsisting(markers int) {
-	for range markers - 1 {
-		if t.Holds((*Trial).Quiesce) {
-			return
-		}
-		t.stalled.Store(false)
-	}
-	t.Quiesce()
-}
-
-// noteLag returns how much the time that effects take varies.
-func (m *memory) noteLag(lag time.Duration) (spread time.Duration) {
-	m.locked(func() {
-		if m.longest == 0 {
-			m.quickest = lag
-		}
-		// An old peak fades, so that one hiccup does not slow the rest of the run.
-		m.quickest, m.longest = min(m.quickest, lag), max(m.longest-(m.longest-m.quickest)/8, lag)
-		spread = m.longest - m.quickest
-	})
-	return spread
-}
-
-// Lag is the least time that an effect has taken to show.
-func (m *memory) Lag() (lag time.Duration) {
-	m.locked(func() { lag = m.quickest })
-	return lag
-}
-
-// Briskly is well over the longest time that an effect has taken, and at most --settle.
-func (s *Session) Briskly() (patience time.Duration) {
-	s.locked(func() { patience = min(2*s.longest+leastQuiet, s.Settle) })
-	return patience
-}
-
-func stalledText() lang.Text {
-	return lang.T("The receiver stopped handling valid events partway through the run, so this could not be judged.")
-}
-
-// settleInsisting settles a payment, gives a receiver that is restarting a moment to take that, and reports whether it did.
-func (t *Trial) settleInsisting(payment *delivery.Payment) bool {
-	aside := t.Aside()
-	fact := aside.Emit(aside.Plain(payment, books.Settled), nil)
-	if fact.Main.Answer.Duration() <= t.Provider.Delivery.Deadline {
-		aside.RetryOwed(1500 * time.Millisecond)
-	}
-	return fact.Acknowledged()
-}
-
-// Stalled reports whether the receiver stopped handling valid events during the run.
-func (s *Session) Stalled() bool { return s.stalled.Load() }
 
 // NoteAccepted takes note of the first settlement that the receiver took. From then on it has had
 // an event to look up, and it is spared those of the fact that it refused.

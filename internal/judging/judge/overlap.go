@@ -46,11 +46,19 @@ func (p *Plan) overlap(ctx context.Context) *batch {
 				if played.err != nil {
 					stop()
 				}
+				if played.stands() {
+					p.played.Store(check.ID, true)
+				}
 				b.playings[check.ID] <- played
 			}
 		})
 	}
 	return b
+}
+
+// stands reports whether a playing is a result even though other checks were under way.
+func (p playing) stands() bool {
+	return p.status == reports.Pass || p.status == LeftOut || p.status == reports.Unobserved
 }
 
 // first returns a check's first playing. Unless that passed, nothing else is under way when it returns.
@@ -64,7 +72,7 @@ func (p *Plan) first(ctx context.Context, check Check) playing {
 	defer context.AfterFunc(ctx, p.batch.stop)()
 	played := playing{ending: ending{status: reports.Skip}}
 	if result := p.batch.playings[check.ID]; result != nil {
-		if played = <-result; played.status == reports.Pass || played.status == LeftOut || played.status == reports.Unobserved {
+		if played = <-result; played.stands() {
 			return played
 		}
 	}

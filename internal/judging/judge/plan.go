@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -24,6 +26,9 @@ type Plan struct {
 	// leftOut holds the checks that do not apply, and why.
 	leftOut []leftOut
 	batch   *batch
+	// played holds the ids of the checks that have had a playing, and current is the one being judged.
+	played  sync.Map
+	current atomic.Pointer[string]
 	// refused says that the opening check did not pass.
 	refused bool
 	err     error
@@ -95,10 +100,23 @@ func (p *Plan) IDs() []string { return ids(p.checks) }
 // Err says why the run had to stop, if it did.
 func (p *Plan) Err() error { return p.err }
 
+// Progress says how many checks have been played, and which one the plan is waiting for. Any goroutine may call it.
+func (p *Plan) Progress() (played int, current string) {
+	for range p.played.Range {
+		played++
+	}
+	if id := p.current.Load(); id != nil {
+		current = *id
+	}
+	return played, current
+}
+
 // Judge runs the check at an index of IDs, unless it is to be skipped, and keeps its result.
 func (p *Plan) Judge(ctx context.Context, index int) reports.Check {
 	check := p.checks[index]
+	p.current.Store(&check.ID)
 	result := p.judge(ctx, check)
+	p.played.Store(check.ID, true)
 	p.results[check.ID] = result
 	return result
 }

@@ -119,7 +119,7 @@ func (s *Session) result(check Check, end ending) reports.Check {
 		ID: check.ID, Level: reports.Level(level), Status: end.status,
 		Title: s.say(check.Title), Rule: s.say(check.Rule), Sent: s.say(check.Sends),
 		Finding: s.say(finding.What), Expected: s.say(finding.Expected), Got: s.say(finding.Got), Fix: s.say(finding.Fix),
-		Statement: finding.Statement, Exchanges: []wire.Exchange{},
+		Cause: finding.Cause, Statement: finding.Statement, Exchanges: []wire.Exchange{},
 	}
 }
 

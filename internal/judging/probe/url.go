@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -71,7 +72,7 @@ func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.
 	}
 	request.URL, request.Headers = target.String(), request.Headers.Clone()
 	request.Headers.Set("Accept", cmp.Or(request.Headers.Get("Accept"), "application/json"))
-	exchange := via.Send(ctx, request, TimeLimit)
+	exchange := sendPolitely(ctx, via, request)
 	if err := via.Undelivered(exchange); err != nil {
 		return nil, err
 	}
@@ -84,4 +85,20 @@ func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.
 		return response, lang.Errorf("its answer did not end within the limit of %d KiB\n  it said:  %s", MaxOutput>>10, Quote(string(response.Body)))
 	}
 	return exchange.Response, nil
+}
+
+// sendPolitely waits out a rate limit or a restart, since the app's own routes are often behind the same proxy as its webhook.
+func sendPolitely(ctx context.Context, via *sender.Sender, request wire.Request) wire.Exchange {
+	started := time.Now()
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		exchange := via.Send(ctx, request, TimeLimit)
+		if !sender.Busy(exchange) || time.Since(started) > TimeLimit/2 {
+			return exchange
+		}
+		select {
+		case <-ctx.Done():
+			return exchange
+		case <-time.After(pause):
+		}
+	}
 }

@@ -46,6 +46,8 @@ type Variable struct {
 	Name  string
 	Value string
 	About lang.Text
+	// Follows is the words that come before the value which a receiver wants, in its refusal of another.
+	Follows string
 }
 
 // Delivery is how the provider sends and retries.

@@ -48,6 +48,7 @@ type variable struct {
 	Default prose   `yaml:"default,required,short" doc:"its value when --var does not set it"`
 	About   prose   `yaml:"about" doc:"what it is for"`
 	Choices []prose `yaml:"choices" doc:"the only values allowed"`
+	Follows prose   `yaml:"follows" doc:"the words that come before the value which a receiver wants, when it refuses an event for having another"`
 }
 
 type secret struct {

@@ -22,7 +22,7 @@ func resolve(declared map[word]variable, set map[string]string) ([]dialect.Varia
 	variables := make([]dialect.Variable, len(names))
 	for i, name := range names {
 		variable := declared[word(name)]
-		variables[i] = dialect.Variable{Name: name, Value: string(variable.Default), About: variable.About.text()}
+		variables[i] = dialect.Variable{Name: name, Value: string(variable.Default), About: variable.About.text(), Follows: string(variable.Follows)}
 	}
 	for _, typed := range slices.Sorted(maps.Keys(set)) {
 		if len(names) == 0 {

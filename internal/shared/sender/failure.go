@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"syscall"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -54,6 +55,9 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 		}
 		return lang.Errorf("TLS with %s failed: %s; pass --ca-cert FILE to trust its certificate, or --insecure to skip verification", host, exchange.Error)
 	case wire.Unreachable:
+		if OutOfHandles(exchange) {
+			return lang.Errorf("paydrill ran out of file handles, which is no fault of the receiver; raise the limit, as with ulimit -n 1024")
+		}
 		next := lang.T("start it, and check the host and port in the URL")
 		if err == nil && s.options.InContainer && isLoopback(target.Hostname()) {
 			next = lang.T("%s. paydrill is running in a container, where localhost is the container itself: for an app outside it, use its service's name, or host.docker.internal for the host", next)
@@ -61,6 +65,20 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 		return lang.Errorf("nothing is listening at %s (%s); %s", host, exchange.Error, next)
 	}
 	return nil
+}
+
+// OutOfHandles reports whether this machine had no file handle for the request.
+func OutOfHandles(exchange wire.Exchange) bool {
+	return strings.Contains(exchange.Error, syscall.EMFILE.Error())
+}
+
+// Busy reports whether an exchange may say nothing of the app: a rate limit, a proxy whose app is away, or no file handle.
+func Busy(exchange wire.Exchange) bool {
+	switch exchange.Status() {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return OutOfHandles(exchange)
 }
 
 func isLoopback(host string) bool {

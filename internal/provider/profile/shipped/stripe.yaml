@@ -6,6 +6,7 @@ variables:
   api_version:
     default: 2026-03-25.dahlia
     about: The api_version of each event. Stripe's Go library refuses one from another release than its own.
+    follows: expects API version # as the Go and .NET libraries say it
 
 secret:
   prefix: whsec_ # it is part of the key, which is used as text
