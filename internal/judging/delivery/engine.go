@@ -69,7 +69,7 @@ type Engine struct {
 	cured map[page]bool
 	// heard says that the receiver has accepted an event.
 	heard bool
-	aim aim
+	aim   aim
 }
 
 // Open starts an Engine. It sends no event.

@@ -35,7 +35,7 @@ type memory struct {
 	untouched *delivery.Payment
 	// harmless holds the holes in spite of which the first settlement succeeded. It is nil until one has.
 	harmless map[string]bool
-	losses    []loss
+	losses   []loss
 }
 
 func (m *memory) locked(use func()) {

@@ -8,7 +8,7 @@ import (
 
 // These show only when the process is killed.
 const (
-	QueuesInMemory      Defect = "queues-in-memory"
+	QueuesInMemory   Defect = "queues-in-memory"
 	CommitsSeenFirst Defect = "commits-seen-first"
 )
 

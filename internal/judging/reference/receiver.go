@@ -26,7 +26,7 @@ type Receiver struct {
 	api      *api
 	keys     *keyring
 
-	process atomic.Pointer[process]
+	process       atomic.Pointer[process]
 	badSignatures atomic.Int64
 	globalLock    chan struct{}
 
