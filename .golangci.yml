@@ -20,7 +20,7 @@ linters:
           deny:
             - {pkg: github.com/testcontainers, desc: only harness/container may bring in a Docker client}
         ginkgo-only-in-suite:
-          files: ["!**/scenarios/suite/**", "!$test"]
+          files: ["!**/scenarios/suite/**", "!**/scenarios/conformance/**", "!**/internal/judging/specs/**", "!$test"]
           deny:
             - {pkg: github.com/onsi/ginkgo, desc: checks must also run without Ginkgo}
         providers-only-from-the-top:

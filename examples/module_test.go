@@ -15,16 +15,13 @@ import (
 
 // The Go guide's files are tested in a module of their own, beside testdata/shop.go.
 func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	files := map[string]string{"go.mod": "module shop\n\ngo 1.26.0\n", "go.sum": testenv.Page(t, "go.sum"), "shop.go": testenv.Page(t, "examples/testdata/shop.go")}
-	var setUp string
-	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/go.md")) {
-		if block.Language == "sh" {
-			setUp += block.Text
-		} else {
-			files[block.Title] = block.Text
-		}
+	setUp := testenv.Code(t, "docs/go.md", "In your own module", "sh")[0]
+	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/go.md"), "go") {
+		files[block.Title] = block.Text
 	}
 	for name, text := range files {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)).To(Succeed())

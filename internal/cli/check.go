@@ -58,6 +58,9 @@ func (f *checkFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if collect := turnOf(cmd).collect; collect != nil {
+		return f.handOver(cmd, config, collect)
+	}
 	if f.dryRun {
 		return dryRun(cmd, config)
 	}

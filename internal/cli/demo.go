@@ -3,22 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/providers/bolivar"
-	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/builtin"
 	"github.com/paydrill/paydrill/internal/judging/reference"
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
 )
-
-const anyFreePort = "127.0.0.1:0"
 
 func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -65,42 +59,16 @@ func runDemo(cmd *cobra.Command, output *reportFlags) error {
 
 // checkBuiltIn runs the real suite, over sockets, against a reference receiver.
 func checkBuiltIn(cmd *cobra.Command, output *reportFlags, defects []reference.Defect) (*reports.Report, error) {
-	provider := bolivar.Provider()
-	key, err := provider.Scheme.NewKey()
+	config, stop, err := builtin.Serve(bolivar.Provider(), defects...)
 	if err != nil {
 		return nil, err
 	}
-	receiver, err := reference.New(reference.Config{Provider: provider.Name, Secret: key.Secret, Defects: defects})
-	if err != nil {
-		return nil, err
-	}
-	defer receiver.Close()
-	listener, err := net.Listen("tcp", anyFreePort)
-	if err != nil {
-		return nil, err
-	}
-	go receiver.Serve(listener) //nolint:errcheck // it ends when the receiver closes
-
-	base := "http://" + listener.Addr().String()
-	config := judge.Config{
-		Provider: provider, URL: base + "/webhook", Secret: key.Secret, Listen: anyFreePort,
-		Settle: 500 * time.Millisecond, Seed: 1, Language: output.language,
-		Concurrency: judge.DefaultConcurrency, Unit: new(books.Minor()),
-	}
-	via, err := sender.New(sender.Options{})
-	if err != nil {
-		return nil, err
-	}
-	if config.Probe, err = probe.URL(via, base+"/probe/{id}", probe.DefaultPaths()); err != nil {
-		return nil, err
-	}
-	if config.Prepare, err = probe.PrepareURL(via, base+"/prepare/{id}"); err != nil {
-		return nil, err
-	}
+	defer stop()
+	config.Settle, config.Seed, config.Language = 500*time.Millisecond, 1, output.language
+	config.Fault, config.Recover, config.Restart, config.Return = nil, nil, nil, nil // a first look has a probe, and no more
 	plan, err := startChecks(cmd, config)
 	if err != nil {
 		return nil, err
 	}
-	receiver.SetAPIBase(plan.API.URL)
 	return judgeChecks(cmd, plan), nil
 }

@@ -180,8 +180,12 @@ func (t *turn) withURL(cmd *cobra.Command, args []string) ([]string, error) {
 
 // waive applies the settings' waivers to a report on the user's receiver.
 func waive(cmd *cobra.Command, report *reports.Report, provider *dialect.Provider) {
+	report.Waive(waiversFor(cmd, provider))
+}
+
+// waiversFor returns the settings' waivers, and the ids that they may name.
+func waiversFor(cmd *cobra.Command, provider *dialect.Provider) (waivers []reports.Waiver, known []string) {
 	turn := turnOf(cmd)
-	var waivers []reports.Waiver
 	seen, known := map[string]bool{}, checkIDsFor(provider)
 	for _, check := range scenarios.Catalogue(provider, true) {
 		known = append(known, check.ID)
@@ -196,5 +200,5 @@ func waive(cmd *cobra.Command, report *reports.Report, provider *dialect.Provide
 			}
 		}
 	}
-	report.Waive(waivers, known)
+	return waivers, known
 }

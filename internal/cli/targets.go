@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/judging/gotarget"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
@@ -33,6 +34,9 @@ type turn struct {
 	// report and console are what the turn delivered, and where it showed that.
 	report  *reports.Report
 	console io.Writer
+
+	// collect, if it is set, gets each target that check would have judged.
+	collect func(gotarget.Configured)
 }
 
 type turnKey struct{}

@@ -2,11 +2,13 @@ package suite
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/paydrill/paydrill/internal/judging/gotarget"
+	"github.com/paydrill/paydrill/internal/judging/specs"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -40,47 +42,17 @@ func targetSpecs(target *scenarios.Target, report *reports.Report) {
 		ginkgo.It("has a target", func() { ginkgo.Fail("paydrill: " + err.Error()) })
 		return
 	}
-	var run *gotarget.Run
-	running := false
-	finish := func(ctx context.Context) {
-		if !running {
-			return
-		}
-		whole, trouble := run.Finish(ctx)
-		*report, running = *whole, false
-		if trouble != "" {
-			ginkgo.Fail(trouble)
-		}
-	}
-	ginkgo.BeforeAll(func(ctx context.Context) {
+	judge := specs.Around(func(ctx context.Context) (*gotarget.Run, error) {
 		if now, _ := gotarget.Target(*target).IDs(scenarios.Catalogue); !slices.Equal(now, ids) {
-			ginkgo.Fail("paydrill: the Target's Provider, Rail or NoKey changed after its specs were made; set them before the suite runs")
+			return nil, errors.New("the Target's Provider, Rail or NoKey changed after its specs were made; set them before the suite runs")
 		}
 		inTurn := gotarget.Target(*target)
 		inTurn.Concurrency = 1
-		if run, err = gotarget.Start(ctx, inTurn, scenarios.Catalogue); err != nil {
-			ginkgo.Fail("paydrill: " + err.Error())
-		}
-		running = true
-	})
+		return gotarget.Start(ctx, inTurn, scenarios.Catalogue)
+	}, func(whole *reports.Report) { *report = *whole })
 	for _, id := range ids {
-		ginkgo.It(id, areaLabel(id), func(ctx context.Context) {
-			outcome := run.Judge(ctx, id)
-			// Ginkgo overlooks an AfterAll that fails after a skipped spec, so such a last spec ends the run itself.
-			if outcome.Skipped && !outcome.Failed && id == ids[len(ids)-1] {
-				finish(ctx)
-			}
-			switch {
-			case outcome.Failed:
-				ginkgo.Fail(outcome.Message)
-			case outcome.Skipped:
-				ginkgo.Skip(outcome.Message)
-			case outcome.Message != "":
-				ginkgo.AddReportEntry("paydrill", outcome.Message)
-			}
-		})
+		ginkgo.It(id, areaLabel(id), func(ctx context.Context) { judge(ctx, id) })
 	}
-	ginkgo.AfterAll(finish)
 }
 
 func areaLabel(id string) ginkgo.Labels { return ginkgo.Label(reports.Check{ID: id}.Area()) }

@@ -25,7 +25,7 @@ func Run(ctx context.Context, ids []string, judge func(ctx context.Context, inde
 	defer func() { formatter.ColorableStdOut = console }()
 
 	ginkgo.Describe("the receiver", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		specs(ids, func(spec context.Context, index int) reports.Check {
+		eachAsSpec(ids, func(spec context.Context, index int) reports.Check {
 			both, cancel := context.WithCancel(ctx)
 			defer cancel()
 			defer context.AfterFunc(spec, cancel)()
@@ -38,8 +38,8 @@ func Run(ctx context.Context, ids []string, judge func(ctx context.Context, inde
 	ginkgo.RunSpecs(noFailure{}, "paydrill", config, types.ReporterConfig{Succinct: true, NoColor: true})
 }
 
-// specs makes one It of each check.
-func specs(ids []string, judge func(ctx context.Context, index int) reports.Check) {
+// eachAsSpec makes one It of each check.
+func eachAsSpec(ids []string, judge func(ctx context.Context, index int) reports.Check) {
 	for index, id := range ids {
 		ginkgo.It(id, areaLabel(id), func(ctx ginkgo.SpecContext) {
 			result := judge(ctx, index)

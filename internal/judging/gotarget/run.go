@@ -18,7 +18,8 @@ type Run struct {
 	// Close releases the ports, for a Run that cannot Finish.
 	Close func()
 
-	target    Target
+	terms     Terms
+	reword    func(advice string) string
 	plan      *judge.Plan
 	catalogue []judge.Check
 	started   time.Time
@@ -26,6 +27,14 @@ type Run struct {
 	next int
 	// stopped says that an Outcome has told why the plan stopped.
 	stopped bool
+}
+
+// Terms say what fails a run, besides a broken MUST, and what does not.
+type Terms struct {
+	Strict, RequireObserved bool
+	Waivers                 []reports.Waiver
+	// Waivable lists ids outside the run's catalogue that a waiver may name.
+	Waivable []string
 }
 
 // Outcome is what a test makes of a check. One that passes with a Message has a warning or a waiver.
@@ -58,7 +67,8 @@ func start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error
 			return nil, err
 		}
 	}
-	r := &Run{target: target, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
+	terms := Terms{Strict: target.Strict, RequireObserved: target.RequireObserved, Waivers: target.Waivers}
+	r := &Run{terms: terms, reword: inFields, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
 	if r.plan, err = judge.Start(ctx, config, r.catalogue); err != nil {
 		stop()
 		return nil, err
@@ -72,6 +82,31 @@ func start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error
 
 // IDs lists the checks that apply, in order.
 func (r *Run) IDs() []string { return r.plan.IDs() }
+
+// Expect says beforehand which checks will be asked for, so that they can overlap and the others are never sent.
+func (r *Run) Expect(ids []string) error {
+	var chosen []string
+	for _, id := range r.IDs() {
+		if !slices.Contains(ids, id) {
+			r.skip(id)
+		} else if r.plan.Selects(id) {
+			chosen = append(chosen, id)
+		}
+	}
+	switch {
+	case len(chosen) > 0 || len(ids) == 0:
+		return nil
+	case slices.Contains(r.IDs(), ids[0]):
+		return lang.Errorf("the only and skip of the settings leave none of the chosen checks")
+	}
+	return lang.Errorf("none of the chosen checks applies: %s", r.leftOut(ids[0]))
+}
+
+func (r *Run) skip(id string) {
+	if r.plan.Selects(id) {
+		r.plan.Skip = append(slices.Clip(r.plan.Skip), id)
+	}
+}
 
 // Judge runs one check. If an earlier one that always runs was left out, it runs first, and its failure is this one's.
 func (r *Run) Judge(ctx context.Context, id string) Outcome {
@@ -94,7 +129,7 @@ func (r *Run) leftOut(id string) string {
 			}
 		}
 	}
-	return inFields(id + " was left out: it needs " + strings.Join(needs, " and ") + ".")
+	return r.reword(id + " was left out: it needs " + strings.Join(needs, " and ") + ".")
 }
 
 // passOver skips the checks before an index that were never asked for, and describes any that ran anyway and failed.
@@ -102,7 +137,7 @@ func (r *Run) passOver(ctx context.Context, index int) string {
 	var trouble []string
 	for ids := r.IDs(); r.next < index; {
 		id := ids[r.next]
-		r.plan.Skip = append(slices.Clip(r.plan.Skip), id)
+		r.skip(id)
 		check := r.plan.Judge(ctx, r.next)
 		r.next++
 		if outcome := r.outcome(check, false); outcome.Failed {
@@ -114,16 +149,16 @@ func (r *Run) passOver(ctx context.Context, index int) string {
 
 func (r *Run) judge(ctx context.Context, index int) Outcome {
 	r.next = max(r.next, index+1)
-	return r.outcome(r.plan.Judge(ctx, index), r.target.RequireObserved)
+	return r.outcome(r.plan.Judge(ctx, index), r.terms.RequireObserved)
 }
 
 func (r *Run) outcome(check reports.Check, requireObserved bool) Outcome {
 	if err := r.plan.Err(); err != nil && !r.stopped {
 		r.stopped = true
-		return Outcome{Failed: true, Message: "paydrill: " + inFields(err.Error())}
+		return Outcome{Failed: true, Message: "paydrill: " + r.reword(err.Error())}
 	}
 	if check.Status == judge.LeftOut {
-		return Outcome{Skipped: true, Message: inFields(lang.T("%s was left out: %s", check.ID, check.Finding).In(r.plan.Language))}
+		return Outcome{Skipped: true, Message: r.reword(lang.T("%s was left out: %s", check.ID, check.Finding).In(r.plan.Language))}
 	}
 	alone := r.plan.NewReport("check", r.started)
 	alone.Checks = []reports.Check{check}
@@ -131,7 +166,7 @@ func (r *Run) outcome(check reports.Check, requireObserved bool) Outcome {
 	check = alone.Checks[0]
 	unjudged := check.Status == reports.Skip || check.Status == reports.Unobserved
 	return Outcome{
-		Failed:  check.Status == reports.Fail || check.Status == reports.Warn && r.target.Strict || unjudged && requireObserved,
+		Failed:  check.Status == reports.Fail || check.Status == reports.Warn && r.terms.Strict || unjudged && requireObserved,
 		Skipped: unjudged,
 		Message: describe(check, r.plan.Language, r.plan.Seed),
 	}
@@ -143,25 +178,28 @@ func (r *Run) Finish(ctx context.Context) (report *reports.Report, trouble strin
 	trouble = r.passOver(ctx, len(r.IDs()))
 	report = r.plan.Finish()
 	r.conclude(report)
+	if report.Error != "" && !r.stopped {
+		trouble += "\npaydrill: " + report.Error
+	}
 	return report, strings.TrimSpace(trouble + "\n" + strings.Join(report.WaiverProblems, "\n"))
 }
 
 // conclude applies the target's own terms to a report.
 func (r *Run) conclude(report *reports.Report) {
-	report.Strict, report.RequireObserved = r.target.Strict, r.target.RequireObserved
-	report.Error = inFields(report.Error)
+	report.Strict, report.RequireObserved = r.terms.Strict, r.terms.RequireObserved
+	report.Error = r.reword(report.Error)
 	for i, note := range report.Notes {
-		report.Notes[i] = inFields(note)
+		report.Notes[i] = r.reword(note)
 	}
 	for i, caveat := range report.Caveats {
-		report.Caveats[i] = inFields(caveat)
+		report.Caveats[i] = r.reword(caveat)
 	}
 	for i, check := range report.Checks {
-		report.Checks[i].Finding, report.Checks[i].Fix = inFields(check.Finding), inFields(check.Fix)
+		report.Checks[i].Finding, report.Checks[i].Fix = r.reword(check.Finding), r.reword(check.Fix)
 	}
-	var known []string
+	known := slices.Clone(r.terms.Waivable)
 	for _, check := range r.catalogue {
 		known = append(known, check.ID)
 	}
-	report.Waive(r.target.Waivers, known)
+	report.Waive(r.terms.Waivers, known)
 }

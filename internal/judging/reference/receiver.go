@@ -64,8 +64,8 @@ func New(cfg Config) (*Receiver, error) {
 	if p.lookupPath != "" {
 		r.routes.HandleFunc("GET /return/{id}", r.welcomeBack)
 	}
-	r.routes.HandleFunc("POST /fault", func(http.ResponseWriter, *http.Request) { r.store.broken.Store(true) })
-	r.routes.HandleFunc("POST /recover", func(http.ResponseWriter, *http.Request) { r.store.broken.Store(false) })
+	r.routes.HandleFunc("POST /fault", func(http.ResponseWriter, *http.Request) { r.BreakDatabase(true) })
+	r.routes.HandleFunc("POST /recover", func(http.ResponseWriter, *http.Request) { r.BreakDatabase(false) })
 	return r, nil
 }
 
@@ -73,6 +73,9 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) { r.route
 
 // SetAPIBase points the receiver at the provider's API, for callers that learn its port late.
 func (r *Receiver) SetAPIBase(url string) { r.api.base.Store(&url) }
+
+// BreakDatabase makes every write fail, or with false mends that.
+func (r *Receiver) BreakDatabase(broken bool) { r.store.broken.Store(broken) }
 
 // Close stops Serve, drops unfinished work and waits for the workers to leave.
 func (r *Receiver) Close() {

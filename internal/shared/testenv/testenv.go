@@ -19,6 +19,15 @@ func Lacks(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
+// Slow leaves a test out of go test -short. It is for one that starts a browser, a container, a
+// database or a compiler, or that takes seconds for another reason.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
+}
+
 // Program returns the path of the first of the named programs that is installed.
 func Program(t testing.TB, names ...string) string {
 	t.Helper()
