@@ -38,7 +38,7 @@ func TestCataloguePage(t *testing.T) {
 	page := "# The catalogue\n\nEvery check, with its level for each provider; an empty cell means that it does not apply.\n" +
 		"[Checks](checks.md) says how they are judged, and `paydrill checks GLOB --provider P` gives each rule and fix in full.\n" +
 		"A test writes this page: `PAYDRILL_UPDATE=1 go test ./scenarios`.\n"
-	for _, area := range []string{"accept", "signature", "freshness", "duplicate", "order", "money", "keys", "confirm", "timing"} {
+	for _, area := range []string{"accept", "signature", "freshness", "duplicate", "order", "money", "keys", "confirm", "crash", "timing"} {
 		page += fmt.Sprintf("\n## %s\n\n| Id | The receiver | Needs | %s |\n|---|---|---|%s\n", area, strings.Join(everyProvider, " | "), strings.Repeat("---|", len(everyProvider)))
 		for _, check := range checks {
 			if strings.HasPrefix(check.ID, area+"/") {

@@ -29,13 +29,13 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 	}
 	listen, both := []judge.Need{judge.NeedsListen}, []judge.Need{judge.NeedsListen, judge.NeedsProbe}
 	rule := lang.T("Confirm a payment with GET %s before you close it.", lookup.Path)
-	checks := slices.Concat([]judge.Check{{
+	checks := slices.Concat(when(!lookup.Optional, judge.Check{
 		ID: "confirm/reads-back", Level: dialect.Should, Needs: listen, Rule: rule,
 		Title: lang.T("Reads the payment back from the provider"),
 		Sends: lang.T("a settlement"),
 		Fix:   lang.T("Call GET %s in the background, before you close the payment.", lookup.Path),
 		Run:   readsBack,
-	}}, when(has(provider, books.Unknown) && provider.API.CreatePath != "", judge.Check{
+	}), when(has(provider, books.Unknown) && provider.API.CreatePath != "", judge.Check{
 		ID: "confirm/no-new-payment", Level: dialect.Must, Company: judge.Alone, Needs: listen,
 		Title: lang.T("Issues no new payment for one that is unknown"),
 		Rule:  lang.T("An unknown payment may already have been debited. Never issue it again."),
@@ -71,7 +71,8 @@ func ifSeenToCall(check judge.Check) judge.Check {
 		switch {
 		case t.API == nil:
 			t.LeaveOut(lang.Text{})
-		case !t.LooksUp():
+		// The return page calls the API too, so go by the plain settlement, whose payer never came back.
+		case !t.LooksUp(), t.Probe != nil && t.API.Lookups(t.Learn(books.Settled, "").Payment().ID) == 0:
 			t.LeaveOut(lang.T("the receiver was not seen to call the provider's API while it handles an event."))
 		case needsProbe:
 			t.NeedProbe()

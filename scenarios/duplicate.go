@@ -139,8 +139,11 @@ func inRounds(t *judge.Trial, race func(*judge.Trial, *delivery.Fact, int), requ
 	t.Quiesce()
 	for i, round := range rounds {
 		t.Story = round.Story
+		// A copy that is refused once the payment is booked costs no money, and is duplicate/acknowledged's finding.
 		for _, event := range t.Story.Owed() {
-			t.RequireAccepted(event.Answer)
+			if !t.Learn(books.Settled, "").Reached(t.Read(payments[i])) {
+				t.RequireAccepted(event.Answer)
+			}
 		}
 		require(t, payments[i])
 	}

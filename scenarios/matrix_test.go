@@ -26,7 +26,7 @@ const (
 	anyForgery    = wellFormed + " " + malformed + " signature/unsigned* signature/empty signature/prefix-only signature/truncated"
 	anyStale      = "freshness/stale freshness/future freshness/day-old freshness/*-timestamp"
 	anyRepeat     = "duplicate/once-* duplicate/other-id-header"
-	withoutAmount = "accept/*settled-reaper accept/*settled-reaper-n* accept/*settled-bare"
+	withoutAmount = "accept/*settled-reaper accept/*settled-reaper-n* accept/*settled-bare bolivar:money/no-amount"
 )
 
 // trips gives, as globs, the checks that each defect must trip, and no others. A glob written
@@ -40,13 +40,13 @@ var trips = map[ref.Defect]string{
 	ref.NeedsAmount:              withoutAmount,
 	ref.CrashesOnNullReference:   "accept/*-null-reference",
 	ref.CrashesOnAbsentReference: "accept/*-no-reference",
-	ref.DropsReaperEvents:        "accept/*-reaper*",
+	ref.DropsReaperEvents:        "accept/*-reaper* money/no-amount",
 	ref.IgnoresPayouts:           "accept/payout.*",
 	ref.RefusesOwnTxReversal:     "accept/*-own-tx",
 	ref.ReencodesCompact:         "accept/body-spacing accept/body-line-breaks accept/body-escaped-*",
 	ref.StripsLineBreaks:         "accept/body-line-breaks",
 	ref.ReadsLatin1: "accept/body-raw-accent accept/extra-emoji accept/*-rail accept/*-reaper accept/*-amounts " +
-		"accept/*-tx accept/payout.failed accept/payout.expired rivopay:order/reversal-after-settlement",
+		"accept/*-tx accept/payout.failed accept/payout.expired rivopay:order/reversal-after-settlement bolivar:money/no-amount",
 	ref.SanitisesBody:        "accept/body-markup",
 	ref.ReadsByPosition:      "accept/body-key-order",
 	ref.RefusesUnknownFields: "accept/unknown-field",
@@ -81,9 +81,9 @@ var trips = map[ref.Defect]string{
 
 	ref.ConflictOnDuplicate:      "duplicate/acknowledged",
 	ref.NoDedupe:                 anyRepeat,
-	ref.DedupesOnBody:            "duplicate/once-retry",
+	ref.DedupesOnBody:            "duplicate/once-retry duplicate/once-overlap",
 	ref.RemembersLastOnly:        "duplicate/once-later",
-	ref.ChecksThenInserts:        "duplicate/once-concurrent",
+	ref.ChecksThenInserts:        "duplicate/once-concurrent duplicate/once-overlap",
 	ref.MarksSeenBeforeVerifying: "duplicate/forgery-first",
 	ref.DedupesOnHeader:          "duplicate/other-id-header",
 	ref.DedupesOnPayment:         "order/*-after-* accept/payment.reversed-* accept/*-same-tx",
@@ -190,6 +190,9 @@ func TestDefectMatrix(t *testing.T) {
 		r := newRig(t, c.receiver).hurry()
 		if c.asShop {
 			r.asShop(t)
+		}
+		if c.name == string(ref.RemembersLastOnly) { // in company, any repeat may follow another check's event
+			r.config.Concurrency = 1
 		}
 		c.report = r.run(t)
 		expected := []string{}

@@ -54,7 +54,8 @@ func (s *Server) noteHole(route string) {
 }
 
 func (s *Server) refuseRoute(w http.ResponseWriter, r *http.Request, refusal *dialect.Refusal) {
-	if path := r.URL.EscapedPath(); path != "/" && path != "/favicon.ico" { // those are someone looking whether we are up
+	// The provider has nothing at these either: they are a call with an empty id, or someone looking whether we are up.
+	if path := r.URL.EscapedPath(); !strings.HasSuffix(path, "/") && path != "/favicon.ico" {
 		s.noteHole(r.Method[:min(len(r.Method), 10)] + " " + withoutIDs(path))
 	}
 	s.provider.API.Refused(refusal).Send(w)
