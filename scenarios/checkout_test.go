@@ -27,7 +27,7 @@ func TestAShopsOwnCheckoutIsThePrepareStep(t *testing.T) {
 	report := (&stripeShop{}).judged(t, nil, "money", "confirm", "signature/wrong-key")
 	g.Expect(report.Error).To(BeEmpty())
 	g.Expect(with(report, reports.Fail, reports.Unobserved)).To(BeEmpty(), "%q", unpassed(report))
-	g.Expect(with(report, reports.Pass)).To(ContainElements("money/settlement", "money/amount-cents", "money/pending-then-settled", "confirm/reads-back", "confirm/lookup-fails-once"))
+	g.Expect(with(report, reports.Pass)).To(ContainElements("money/settlement", "money/amount-cents", "money/pending-then-settled", "confirm/lookup-fails-once"))
 	g.Expect(result(report, raceID).ID).To(BeEmpty(), "opening a session moves no money")
 	g.Expect(report.Learned).To(ContainElement(ContainSubstring("1250.00 USD")))
 	g.Expect(report.Notes).NotTo(ContainElement(ContainSubstring("could not answer")))

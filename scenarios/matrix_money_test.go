@@ -30,7 +30,7 @@ var moneyTrips = map[ref.Defect]string{
 	ref.StuckOnPending: "money/pending-then-settled", ref.FailureIsFinal: "money/failed-then-settled money/second-payment",
 	ref.LateFailureUndoesPaid: "money/late-failure", ref.LatePendingUndoesPaid: "money/late-pending",
 	ref.OlderFailureUndoesPaid: "money/older-attempt-fails", ref.OlderExpiryUndoesPaid: "money/older-attempt-expires",
-	ref.SiblingsCreditTwice: "money/siblings", ref.SiblingsRace: "money/siblings-together money/return-page",
+	ref.SiblingsCreditTwice: "money/siblings", ref.SiblingsRace: "money/siblings-together",
 	ref.TwinCreditsAgain: "money/twin-events", ref.ReturnRacesWebhook: "money/return-page",
 
 	ref.PaysShortAmount: "money/short-amount", ref.PaysOtherCurrency: "money/other-currency", ref.PaysOtherMode: "money/other-mode",

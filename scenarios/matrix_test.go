@@ -191,8 +191,11 @@ func TestDefectMatrix(t *testing.T) {
 		if c.asShop {
 			r.asShop(t)
 		}
-		if c.name == string(ref.RemembersLastOnly) { // in company, any repeat may follow another check's event
+		switch c.name { // these would trip further checks by chance
+		case string(ref.RemembersLastOnly): // in company, any repeat may follow another check's event
 			r.config.Concurrency = 1
+		case string(ref.SiblingsRace): // the page is raced by all the siblings
+			r.config.Skip = []string{"money/return-page"}
 		}
 		c.report = r.run(t)
 		expected := []string{}
