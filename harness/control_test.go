@@ -144,7 +144,7 @@ func TestTheLongPollEndsAtAChange(t *testing.T) {
 func TestTheManualListsEveryRouteOfTheProviders(t *testing.T) {
 	for _, provider := range []string{"bolivar", "alibanca"} {
 		for _, route := range must(start(t, provider, harness.Config{}).client.State(t.Context())).Provider.Routes {
-			NewWithT(t).Expect(testenv.Page(t, "docs/sandbox.md")).To(ContainSubstring("`%s`", route))
+			NewWithT(t).Expect(testenv.Page(t, "docs/providers/"+provider+".md")).To(ContainSubstring("`%s`", route))
 		}
 	}
 }

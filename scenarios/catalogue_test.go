@@ -36,7 +36,7 @@ func TestCataloguePage(t *testing.T) {
 		}
 	}
 	page := "# The catalogue\n\nEvery check, with its level for each provider; an empty cell means that it does not apply.\n" +
-		"[Checks](checks.md) says how they are judged, and `paydrill checks GLOB --provider P` gives each rule and fix in full.\n" +
+		"[Checks](../checks.md) says how they are judged, and `paydrill checks GLOB --provider P` gives each rule and fix in full.\n" +
 		"A test writes this page: `PAYDRILL_UPDATE=1 go test ./scenarios`.\n"
 	for _, area := range []string{"accept", "signature", "freshness", "duplicate", "order", "money", "keys", "confirm", "crash", "timing"} {
 		page += fmt.Sprintf("\n## %s\n\n| Id | The receiver | Needs | %s |\n|---|---|---|%s\n", area, strings.Join(everyProvider, " | "), strings.Repeat("---|", len(everyProvider)))
@@ -50,7 +50,7 @@ func TestCataloguePage(t *testing.T) {
 			}
 		}
 	}
-	testenv.Generated(t, "docs/catalogue.md", page)
+	testenv.Generated(t, "docs/contributing/catalogue.md", page)
 }
 
 // The stand-in is what --dry-run counts against, so it has to pass for every provider and profile.

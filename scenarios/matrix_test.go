@@ -236,7 +236,7 @@ func TestDefectMatrix(t *testing.T) {
 			}
 		}
 	}
-	testenv.Generated(t, "docs/defects.md", matrixPage(matrix))
+	testenv.Generated(t, "docs/contributing/defects.md", matrixPage(matrix))
 }
 
 func matrixPage(matrix []*cell) string {
@@ -263,7 +263,7 @@ a return page and a second currency, for at most two providers. The test writes 
 	for _, c := range matrix {
 		r := row{c.description, list(with(c.report, reports.Fail)), list(with(c.report, reports.Warn))}
 		if c.globs == "" {
-			r.fails = "none: only [storm](storm.md) finds it"
+			r.fails = "none: only [storm](../storm.md) finds it"
 		}
 		if owners[r] == nil {
 			rows = append(rows, r)

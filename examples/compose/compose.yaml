@@ -1,4 +1,4 @@
-# A sandbox and a receiver on one network. docs/containers.md says how to build the images and use them.
+# A sandbox and a receiver on one network. docs/install.md says how to build the images and use them.
 services:
   paydrill:
     image: ${PAYDRILL_IMAGE:-paydrill}

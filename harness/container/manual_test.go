@@ -24,7 +24,7 @@ func TestTheComposeExampleDelivers(t *testing.T) {
 		return shell.CombinedOutput()
 	}
 	t.Cleanup(func() { _, _ = run("cd examples/compose; docker compose down --volumes") }) // the script may have stopped before its own
-	output, err := run(testenv.Code(t, "docs/containers.md", "Compose", "sh")[1])
+	output, err := run(testenv.Code(t, "docs/install.md", "Compose", "sh")[1])
 	NewWithT(t).Expect(string(output), err).To(MatchRegexp(`payment.settled.*published|published.*payment.settled`))
 }
 
@@ -37,7 +37,7 @@ func TestLocalhostInTheImageIsExplained(t *testing.T) {
 
 func TestTheManualsGoIsCutFromTheseTests(t *testing.T) {
 	source := testenv.Page(t, "harness/container/container_test.go") + testenv.Page(t, "harness/container/check_test.go")
-	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/containers.md"), "go") {
+	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/install.md"), "go") {
 		NewWithT(t).Expect(strings.ReplaceAll(source, "\n\t", "\n")).To(ContainSubstring(block.Text))
 	}
 }

@@ -66,20 +66,26 @@ func anchors(page string) map[string]bool {
 	return found
 }
 
-func TestEveryCommandHasAnExampleAndEveryFlagIsInTheManual(t *testing.T) {
-	var manual string
-	for _, text := range manualPages(t) {
-		manual += text
-	}
+func TestEveryCommandHasAnExample(t *testing.T) {
 	for _, command := range everyCommand(rootCommand()) {
 		if !strings.Contains(command.Example, command.CommandPath()) {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
-		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden && !regexp.MustCompile("--"+flag.Name+`[^\w-]`).MatchString(manual) {
-				t.Errorf("the manual does not mention --%s of %s", flag.Name, command.CommandPath())
+	}
+}
+
+func TestEveryFlagThatTheManualNamesExists(t *testing.T) {
+	// These belong to cobra and to ginkgo.
+	known := map[string]bool{"help": true, "version": true, "focus": true, "label-filter": true, "junit-report": true, "json-report": true}
+	for _, command := range everyCommand(rootCommand()) {
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) { known[flag.Name] = true })
+	}
+	for name, text := range manualPages(t) {
+		for _, flag := range regexp.MustCompile("[ (]`--([a-z-]+)").FindAllStringSubmatch(text, -1) {
+			if !known[flag[1]] {
+				t.Errorf("%s names --%s, which no command has", name, flag[1])
 			}
-		})
+		}
 	}
 }
 

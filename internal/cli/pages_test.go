@@ -17,7 +17,7 @@ import (
 // Port 3000 has a correct receiver, and port 3001 one that credits twice.
 func TestThePagesRun(t *testing.T) {
 	testenv.Program(t, "curl")
-	for _, page := range []string{"checks.md", "send.md", "load.md", "settings.md", "reports.md", "es/inicio-rapido.md"} {
+	for _, page := range []string{"checks.md", "send.md", "load.md", "settings.md", "reports.md", "upgrading.md", "es/inicio-rapido.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			g, dir := NewWithT(t), t.TempDir()

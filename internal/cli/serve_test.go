@@ -187,7 +187,8 @@ func TestTheSandboxManualsExamples(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
 	testenv.Program(t, "curl")
-	manual := testenv.Page(t, "docs/sandbox.md") + testenv.Page(t, "docs/control-api.md")
+	_, manual := sandboxPage(t)
+	manual += testenv.Page(t, "docs/control-api.md")
 	blocks := func(language string) string { return manualBlocks(t, manual, language) }
 	replies := filepath.Join(t.TempDir(), "replies.yaml")
 	g.Expect(os.WriteFile(replies, []byte(blocks("yaml")), 0o600)).To(Succeed())
@@ -200,9 +201,16 @@ func TestTheSandboxManualsExamples(t *testing.T) {
 	g.Expect(served.command(t, "curl -s -X POST -H 'x-api-key: sk_test_1' "+served.BaseURL+"/v1/tenant/webhook-secret/rotate")).To(HavePrefix(`{"data":{"webhookSecret":"whsec_`))
 }
 
-func TestTheBooksPageRuns(t *testing.T) {
+// sandboxPage returns the section on orders apart from the rest, since it starts a sandbox of its own.
+func sandboxPage(t *testing.T) (orders, rest string) {
+	before, after, _ := strings.Cut(testenv.Page(t, "docs/sandbox.md"), "\n## Orders and refunds\n")
+	orders, after, _ = strings.Cut(after, "\n## ")
+	return orders, before + after
+}
+
+func TestTheSandboxManualsOrdersAndRefunds(t *testing.T) {
 	t.Parallel()
-	page := testenv.Page(t, "docs/sandbox-books.md")
+	page, _ := sandboxPage(t)
 	down := httptest.NewServer(http.NotFoundHandler())
 	defer down.Close()
 	serve := strings.Replace(strings.TrimSpace(manualBlocks(t, page, "sh")), "http://localhost:3000", down.URL, 1)

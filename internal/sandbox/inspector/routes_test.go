@@ -79,7 +79,7 @@ func TestOnlyAVisitGetsThePage(t *testing.T) {
 
 func TestTheManualListsEveryRoute(t *testing.T) {
 	r := newRig(t, "bolivar", harness.Config{})
-	manual := testenv.Page(t, "docs/control-api.md") + testenv.Page(t, "docs/sink.md") + testenv.Page(t, "docs/inspector.md")
+	manual := testenv.Page(t, "docs/control-api.md")
 	for path, methods := range r.call(200, "GET", "/_control/openapi.json", "").Get("paths").Map() {
 		for method := range methods.Map() {
 			r.Expect(manual).To(ContainSubstring("`" + strings.ToUpper(method) + " " + path + "`"))

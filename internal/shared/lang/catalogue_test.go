@@ -32,7 +32,7 @@ func TestEveryMessageHasItsSpanish(t *testing.T) {
 	}
 	if len(listed) > 0 {
 		fmt.Print(missing.String()) // The test's log would indent the lines.
-		t.Errorf("%d messages have no Spanish: fill in the lines above, in internal/shared/lang/es (see docs/es/glossary.md)", len(listed))
+		t.Errorf("%d messages have no Spanish: fill in the lines above, in internal/shared/lang/es (see docs/contributing/glossary.md)", len(listed))
 	}
 }
 

@@ -1,4 +1,4 @@
-// The page's text in Spanish, in the words of docs/es/glossary.md.
+// The page's text in Spanish, in the words of docs/contributing/glossary.md.
 
 /** @type {Record<string, string>} */
 export const spanish = {
