@@ -1,4 +1,4 @@
-// Package builtin holds what the built-in providers have in common.
+// Package builtin holds what the providers written in Go have in common.
 package builtin
 
 import (
