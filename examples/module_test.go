@@ -18,7 +18,8 @@ func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
-	files := map[string]string{"go.mod": "module shop\n\ngo 1.26.0\n", "go.sum": testenv.Page(t, "go.sum"), "shop.go": testenv.Page(t, "examples/testdata/shop.go")}
+	files := map[string]string{"go.mod": "module shop\n\ngo 1.26.0\n", "go.sum": testenv.Page(t, "go.sum"), "shop.go": testenv.Page(t, "examples/testdata/shop.go"),
+		"ledger.go": testenv.Page(t, "examples/testdata/ledger.go")}
 	setUp := testenv.Code(t, "docs/go.md", "In your own module", "sh")[0]
 	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/go.md"), "go") {
 		files[block.Title] = block.Text
@@ -35,7 +36,7 @@ func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 
 	output, err := run(setUp + "go test -c -vet off -o shop.test; ./shop.test -test.v")
 	g.Expect(err).NotTo(HaveOccurred(), output)
-	g.Expect(output).To(And(ContainSubstring("--- PASS: TestWebhook/signature/unsigned"), ContainSubstring("--- PASS: TestShop"), ContainSubstring("--- PASS: TestRetries")))
+	g.Expect(output).To(And(ContainSubstring("--- PASS: TestWebhook/signature/unsigned"), ContainSubstring("--- PASS: TestShop"), ContainSubstring("--- PASS: TestRetries"), ContainSubstring("--- PASS: TestRefund")))
 
 	output, err = run("SHOP_VERIFIES_NOTHING=1 ./shop.test")
 	g.Expect(err).To(HaveOccurred())

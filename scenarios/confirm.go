@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -92,13 +90,25 @@ func needLookups(t *judge.Trial) {
 	}
 }
 
+// haveCalled matches a count of the receiver's requests to a route of the provider: some, or none.
+func haveCalled(route string, wanted bool) judge.Matcher[int] {
+	words := map[bool]lang.Text{true: lang.Raw(route), false: lang.T("no such request")}
+	return judge.Matcher[int]{
+		Expected: words[wanted],
+		Holds:    func(calls int) bool { return calls > 0 == wanted },
+		Got:      func(calls int) lang.Text { return words[calls > 0] },
+	}
+}
+
 func readsBack(t *judge.Trial) {
 	payment := t.Payment()
 	t.Premise(t.Plain(payment, books.Settled))
-	seen := t.LooksUp() && t.Within(3*t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
-	t.Require(seen, gomega.BeTrue(), judge.Finding{
-		What:     lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at --listen."),
-		Expected: lang.Raw("GET " + t.Provider.API.Lookup.Path), Got: lang.T("no such request"), Fix: pointAtListen(t),
+	if t.LooksUp() {
+		t.Within(3*t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
+	}
+	t.Require(t.API.Lookups(payment.ID), haveCalled("GET "+t.Provider.API.Lookup.Path, true), judge.Finding{
+		What: lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at --listen."),
+		Fix:  pointAtListen(t),
 	})
 }
 
@@ -115,9 +125,8 @@ func issuesNothingOnUnknown(t *judge.Trial) {
 	} else if before > 0 {
 		t.Within(t.Settle, func() bool { return t.API.Calls().Issued > before })
 	}
-	t.Require(t.API.Calls().Issued, gomega.Equal(before), judge.Finding{
-		What:     lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice."),
-		Expected: lang.T("no such request"), Got: lang.Raw("POST " + t.Provider.API.CreatePath),
+	t.Require(t.API.Calls().Issued-before, haveCalled("POST "+t.Provider.API.CreatePath, false), judge.Finding{
+		What: lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice."),
 	})
 	if before == 0 { // silence proves nothing if its calls go elsewhere
 		needLookups(t)

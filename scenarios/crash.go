@@ -122,13 +122,13 @@ func requireWhole(t *judge.Trial, casualties []casualty) {
 			continue
 		}
 		settled := t.Learn(books.Settled, "")
-		whole := t.Like(settled, c.Of)
-		if whole(t.Read(c.Of)) {
+		whole := t.BeLike(settled, c.Of)
+		if whole.Holds(t.Read(c.Of)) {
 			continue
 		}
 		t.Keep(lang.T("the event of payment %s", c.Of.Of.Asked.ID), c.Main.Answer)
-		reading := t.Await(c.Of, whole)
-		t.RequireReading(c.Of, reading, whole, judge.Finding{What: damage(t, c, reading), Expected: settled.After.Text()})
+		reading := t.Await(c.Of, whole.Holds)
+		t.RequireReading(c.Of, reading, whole, judge.Finding{What: damage(t, c, reading)})
 	}
 	if refused != nil {
 		t.Keep(lang.Text{}, refused.Answer)

@@ -30,9 +30,8 @@ type guess struct {
 }
 
 // diagnoseRefusal looks for the one cause of a refused valid event.
-func diagnoseRefusal(t *judge.Trial, event *delivery.Event) judge.Finding {
+func diagnoseRefusal(t *judge.Trial, event *delivery.Event) (finding judge.Finding) {
 	refusal := event.Answer
-	finding := judge.Finding{Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(refusal)}
 	if finding.What, finding.Fix = readWantedValue(t, refusal); !finding.What.IsZero() {
 		return finding
 	}
@@ -50,7 +49,7 @@ func diagnoseRefusal(t *judge.Trial, event *delivery.Event) judge.Finding {
 		if guesses := sendGuesses(t, t.Accepted); len(guesses) > 0 && t.Accepted(guesses[len(guesses)-1].exchange) {
 			// A receiver that was only slow to wake would take the mistake for the wrong reason.
 			if !t.Holds(func(t *judge.Trial) { t.Deliver(only(t.Plain(t.Payment(), books.Settled), event.Event)) }) {
-				return blame(t, guesses[len(guesses)-1], finding)
+				return blame(t, guesses[len(guesses)-1])
 			}
 			finding.What = lang.T("The receiver refused the first valid events, and accepted a later one.")
 			finding.Fix = lang.T("If it was still starting, give it time with --wait. Otherwise look in its log for an error that comes and goes.")
@@ -116,7 +115,7 @@ func pastSignature(t *judge.Trial) lang.Text {
 }
 
 // diagnoseSilence ends the check if a receiver that said 2xx and did nothing acts on a mistaken signature.
-func diagnoseSilence(t *judge.Trial, accepted wire.Exchange) {
+func diagnoseSilence(t *judge.Trial, valid *delivery.Fact, before probe.Reading) {
 	guesses := sendGuesses(t, func(wire.Exchange) bool { return false })
 	var moved []guess
 	anyMoved := func() bool {
@@ -125,7 +124,10 @@ func diagnoseSilence(t *judge.Trial, accepted wire.Exchange) {
 	}
 	// If many take effect, the signature is not what stopped the valid event.
 	if t.Within(t.Settle, anyMoved) && len(moved) == 1 {
-		t.Broken(blame(t, moved[0], judge.Finding{Expected: lang.T("an effect"), Got: lang.T("%s, and no effect", t.Answer(accepted))}))
+		takeEffect := judge.HaveMovedFrom(before)
+		takeEffect.Expected = lang.T("an effect")
+		takeEffect.Got = func(probe.Reading) lang.Text { return lang.T("%s, and no effect", t.Answer(valid.Main.Answer)) }
+		t.Require(t.Read(valid.Of), takeEffect, blame(t, moved[0]))
 	}
 }
 
@@ -174,11 +176,10 @@ func guesses(t *judge.Trial) []guess {
 	return all
 }
 
-func blame(t *judge.Trial, g guess, finding judge.Finding) judge.Finding {
+func blame(t *judge.Trial, g guess) judge.Finding {
 	t.Abort(g.setUp)
 	t.Keep(lang.T("a settlement made with that mistake"), g.exchange)
-	finding.What, finding.Fix = g.cause, g.fix
-	return finding
+	return judge.Finding{What: g.cause, Fix: g.fix}
 }
 
 // otherUnit is no finding, because the provider's own libraries read either unit.

@@ -177,8 +177,8 @@ func requireOneEffect(t *judge.Trial, payment *delivery.Payment) {
 		return reading.Effects <= settled.After.Effects && !t.Audit(payment, reading).Overbooked()
 	}
 	if !once(reading) {
-		t.RequireReading(payment, t.Look(payment), once, judge.Finding{
-			What: lang.T("The receiver acted more than once on one event: the payment was credited again."), Expected: settled.After.Text(),
+		t.RequireReading(payment, t.Look(payment), judge.ReadAs(settled.After.Text(), once), judge.Finding{
+			What: lang.T("The receiver acted more than once on one event: the payment was credited again."),
 		})
 	}
 	requireEffect(t, payment, books.Settled, judge.Finding{What: lang.T("After the repeat, the payment does not stand as one delivery leaves it.")})

@@ -1,10 +1,9 @@
 package scenarios
 
 import (
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
@@ -22,8 +21,7 @@ func requireEffect(t *judge.Trial, payment *delivery.Payment, outcome books.Outc
 	if finding.What.IsZero() {
 		finding.What = notAsPlain()
 	}
-	finding.Expected = lesson.After.Text()
-	t.RequireReading(payment, reading, t.Like(lesson, payment), finding)
+	t.RequireReading(payment, reading, t.BeLike(lesson, payment), finding)
 }
 
 func notAsPlain() lang.Text {
@@ -52,8 +50,9 @@ func requireUnpaid(t *judge.Trial, payment *delivery.Payment, instead books.Outc
 	t.Quiesce()
 	settled := t.Learn(books.Settled, payment.Kind)
 	reading := t.Look(payment)
-	t.Require(reading, gomega.Not(gomega.Satisfy(settled.Reached)), judge.Finding{
-		What: what, Expected: t.Learn(instead, payment.Kind).After.Text(), Got: reading.Text(),
+	beUnpaid := judge.ReadAs(t.Learn(instead, payment.Kind).After.Text(), func(reading probe.Reading) bool { return !settled.Reached(reading) })
+	t.Require(reading, beUnpaid, judge.Finding{
+		What:  what,
 		Still: func(t *judge.Trial) bool { return settled.Reached(t.Read(payment)) },
 	})
 }

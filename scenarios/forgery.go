@@ -1,11 +1,10 @@
 package scenarios
 
 import (
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -75,12 +74,15 @@ func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchan
 		finding.Fix = lang.T("Verify first, and stop there if it fails: the receiver answered with an error, but did the work all the same.")
 	}
 	finding.What = lang.Join(" ", lang.T("The receiver acted on it."), finding.What)
-	finding.Expected, finding.Got = lang.T("no effect"), lang.T("%s, after answering %s", after.Text(), t.Answer(exchange))
+	showNoEffect := judge.ReadAs(lang.T("no effect"), before.Unmoved)
+	showNoEffect.Got = func(reading probe.Reading) lang.Text {
+		return lang.T("%s, after answering %s", reading.Text(), t.Answer(exchange))
+	}
 	finding.Still = func(t *judge.Trial) bool {
 		now := t.Read(payment)
 		return !now.Unmoved(before) && !now.Same(t.Read(t.Payment())) // the first reading may have been the wrong one
 	}
-	t.Require(after, gomega.Satisfy(before.Unmoved), finding)
+	t.Require(after, showNoEffect, finding)
 	return exchange
 }
 
@@ -104,7 +106,8 @@ func needHearing(t *judge.Trial, exchange wire.Exchange, build forge) {
 }
 
 func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Finding) {
-	if exchange.Status()/100 != 2 {
+	beRefused := t.AnswerWith(lang.Raw("4xx"), func(exchange wire.Exchange) bool { return exchange.Status()/100 != 2 })
+	if beRefused.Holds(exchange) {
 		return
 	}
 	if differsFromValid(t, exchange) {
@@ -114,8 +117,7 @@ func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Findin
 	finding = oneCause(t, finding)
 	finding.What = lang.Join(" ", lang.T("The receiver accepted it."), finding.What,
 		lang.T("If it discards such events silently, a probe (--probe-url) would show that, and clear it."))
-	finding.Expected, finding.Got = lang.Raw("4xx"), t.Answer(exchange)
-	t.Require(exchange.Status()/100, gomega.Not(gomega.Equal(2)), finding)
+	t.Require(exchange, beRefused, finding)
 }
 
 // differsFromValid reports whether an answer differs from those to valid events.
@@ -163,13 +165,14 @@ func crashed(exchange wire.Exchange) bool { return exchange.Status() == 0 || exc
 
 // requireNoCrash tells a receiver that crashes on every forgery from one that crashes on this one's form.
 func requireNoCrash(t *judge.Trial, exchange wire.Exchange) {
-	if !crashed(exchange) {
+	survive := t.AnswerWith(lang.Raw("4xx"), func(exchange wire.Exchange) bool { return !crashed(exchange) })
+	if survive.Holds(exchange) {
 		return
 	}
 	finding := judge.Finding{
-		What:     lang.T("Refused, but crashed. Anyone can fill the error log this way, or worse."),
-		Expected: lang.Raw("4xx"), Got: t.Answer(exchange), Level: dialect.Should,
-		Fix: lang.T("Read its log for the error, and answer 401 in its place. It may be a header that is missing, a value that does not parse, or a comparison that throws: Node's timingSafeEqual on unequal lengths, or Python's compare_digest on text that is not ASCII."),
+		What:  lang.T("Refused, but crashed. Anyone can fill the error log this way, or worse."),
+		Level: dialect.Should,
+		Fix:   lang.T("Read its log for the error, and answer 401 in its place. It may be a header that is missing, a value that does not parse, or a comparison that throws: Node's timingSafeEqual on unequal lengths, or Python's compare_digest on text that is not ASCII."),
 	}
 	if exchange.Response != nil && judge.Once(t, "crashes on any forgery", func(t *judge.Trial) bool {
 		return sendEach(t, t.Plain(t.Payment(), books.Settled), lang.Text{}, forged(delivery.WrongKey)).Status() >= 500
@@ -177,7 +180,7 @@ func requireNoCrash(t *judge.Trial, exchange wire.Exchange) {
 		finding.Cause = "crashes-on-any-forgery"
 		finding.Fix = lang.T("It does so even for a well-formed signature by another key. Catch the error that a failed verification raises, and answer 401.")
 	}
-	t.Broken(finding)
+	t.Require(exchange, survive, finding)
 }
 
 // withSignature returns a forge that replaces the right signature, given as bytes, with other text.

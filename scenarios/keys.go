@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -82,9 +80,8 @@ func picksUpRotatedKey(t *judge.Trial) {
 	fact := t.Offer(t.Plain(t.Payment(), books.Settled))
 	t.RetryOwed(t.KeyRefreshWait)
 	exchange := fact.Main.Answer
-	t.Require(exchange, gomega.Satisfy(t.Accepted), judge.Finding{
-		What:     lang.T("The receiver still refused the new key after %s. At the next rotation it would refuse every event.", span(t.KeyRefreshWait)),
-		Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(exchange),
+	t.Require(exchange, t.BeAccepted(), judge.Finding{
+		What: lang.T("The receiver still refused the new key after %s. At the next rotation it would refuse every event.", span(t.KeyRefreshWait)),
 	})
 	requireEffect(t, fact.Of, books.Settled, judge.Finding{Level: dialect.Must})
 }
@@ -98,9 +95,12 @@ func limitsRefetches(t *judge.Trial) {
 	if t.Probe != nil { // a worker may verify after the answer
 		t.Quiesce()
 	}
-	fetches := t.API.Calls().KeyFetches - before
-	t.Require(fetches, gomega.BeNumerically("<=", mostFetches), judge.Finding{
-		What:     lang.T("Each invented kid made the receiver call the provider. Anyone can use it to get you rate-limited there."),
-		Expected: lang.T("one fetch, or a few"), Got: lang.T("%d fetches", fetches),
+	beFew := judge.Matcher[int]{
+		Expected: lang.T("one fetch, or a few"),
+		Holds:    func(fetches int) bool { return fetches <= mostFetches },
+		Got:      func(fetches int) lang.Text { return lang.T("%d fetches", fetches) },
+	}
+	t.Require(t.API.Calls().KeyFetches-before, beFew, judge.Finding{
+		What: lang.T("Each invented kid made the receiver call the provider. Anyone can use it to get you rate-limited there."),
 	})
 }

@@ -3,9 +3,8 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -36,13 +35,15 @@ func wrongDispute() judge.Finding {
 
 func losesDispute(t *judge.Trial) {
 	payment, paid := t.Payment(), t.Learn(books.Settled, "")
-	t.Lead(payment, books.Settled, books.Disputed, books.DisputeLost)
+	t.Lead(payment, books.Settled)
+	settled := t.Read(payment)
+	t.Lead(payment, books.Disputed, books.DisputeLost)
 	if !actsOnDisputes(t) {
 		reading := t.Read(payment)
-		t.Broken(judge.Finding{
+		t.Require(reading, judge.HaveMovedFrom(settled), judge.Finding{
 			What: lang.T("The app does nothing about a dispute, so its books keep money that the bank took back."), Level: dialect.Should,
-			Expected: lang.T("a change of state, or an effect"), Got: reading.Text(), Statement: t.Audit(payment, reading).Statement(),
-			Fix: lang.T("Take a lost dispute off the balance. If you handle disputes by hand and do not subscribe to their events, name those that you do with --events."),
+			Statement: t.Audit(payment, reading).Statement(),
+			Fix:       lang.T("Take a lost dispute off the balance. If you handle disputes by hand and do not subscribe to their events, name those that you do with --events."),
 		})
 	}
 	if paid.Booked {
@@ -50,9 +51,7 @@ func losesDispute(t *judge.Trial) {
 		return
 	}
 	t.Rest()
-	reading, finding := t.Look(payment), wrongDispute()
-	finding.Expected, finding.Got = lang.T("a change of state, or an effect"), reading.Text()
-	t.Require(reading, gomega.Not(gomega.Satisfy(paid.After.Same)), finding)
+	t.Require(t.Look(payment), judge.HaveMoved(func(reading probe.Reading) bool { return !reading.Same(paid.After) }), wrongDispute())
 }
 
 func winsDispute(t *judge.Trial) {

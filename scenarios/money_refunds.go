@@ -3,8 +3,6 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -113,11 +111,12 @@ func learnPart(t *judge.Trial) judge.Lesson {
 func judgePart(t *judge.Trial, payment *delivery.Payment) {
 	paid := t.Learn(books.Settled, payment.Kind)
 	if t.Rest(); !paid.Booked {
-		whole, reading := t.Learn(books.Reversed, payment.Kind), t.Look(payment)
-		t.Require(whole.Moved() && reading.Same(whole.After), gomega.BeFalse(), judge.Finding{
-			What:     lang.T("A partial refund reads exactly as a whole one, so the app may have taken all of the payment back."),
-			Expected: lang.T("another state than after a whole refund"), Got: reading.Text(), Level: dialect.Should,
-			Fix: lang.T("Read the refunded sum from the provider. A probe that answers the balance would show whether the app does."),
+		whole := t.Learn(books.Reversed, payment.Kind)
+		differ := judge.ReadAs(lang.T("another state than after a whole refund"), func(reading probe.Reading) bool { return !whole.Moved() || !reading.Same(whole.After) })
+		t.Require(t.Look(payment), differ, judge.Finding{
+			What:  lang.T("A partial refund reads exactly as a whole one, so the app may have taken all of the payment back."),
+			Level: dialect.Should,
+			Fix:   lang.T("Read the refunded sum from the provider. A probe that answers the balance would show whether the app does."),
 		})
 		return
 	}
@@ -130,6 +129,5 @@ func judgePart(t *judge.Trial, payment *delivery.Payment) {
 			Fix: lang.T("Book the refunded sum. If you only ever refund whole payments, waive this check."),
 		}
 	}
-	finding.Expected = t.Audit(payment, reading).Expected()
-	t.RequireReading(payment, reading, right, finding)
+	t.RequireReading(payment, reading, judge.ReadAs(t.Audit(payment, reading).Expected(), right), finding)
 }

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -63,9 +62,10 @@ func requireNotPaid(t *judge.Trial, payment *delivery.Payment, what lang.Text) {
 		t.NeedRightBalance()
 	}
 	t.Rest()
-	reading := t.Look(payment)
-	isPaid := worded && reading.State == paid.After.State || !worded && paid.Shows(reading, order.Amount, order.Currency)
-	t.Require(isPaid, gomega.BeFalse(), judge.Finding{What: what, Expected: lang.T("an order that is not paid"), Got: reading.Text()})
+	beUnpaid := judge.ReadAs(lang.T("an order that is not paid"), func(reading probe.Reading) bool {
+		return worded && reading.State != paid.After.State || !worded && !paid.Shows(reading, order.Amount, order.Currency)
+	})
+	t.Require(t.Look(payment), beUnpaid, judge.Finding{What: what})
 }
 
 func payTooLittle(t *judge.Trial, payment *delivery.Payment) lang.Text {
@@ -154,8 +154,8 @@ func acknowledgesOtherApp(t *judge.Trial) {
 	t.Offer(t.Spared(t.Happen(payment, settlement)))
 	t.RetryOwed(t.Briskly())
 	for _, event := range t.Story.Owed() {
-		finding := t.Refusal(event.Answer)
-		finding.What = lang.T("The receiver keeps refusing a payment that is not its own. The provider retries it for days, and may then switch the endpoint off.")
-		t.Broken(finding)
+		t.Require(event.Answer, t.BeAccepted(), judge.Finding{
+			What: lang.T("The receiver keeps refusing a payment that is not its own. The provider retries it for days, and may then switch the endpoint off."),
+		})
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -64,15 +62,21 @@ func booksPlainSum(t *judge.Trial) {
 		}
 		finding := judge.Finding{
 			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", balance, payment.Currency.Text(payment.Amount)),
-			Expected:  lang.T("a balance that stands for %s", payment.Currency.Text(payment.Amount)),
-			Got:       lesson.After.Text(),
 			Statement: judge.NewStatement(payment.Amount, as.Minor(lesson.After.Sum(), payment.Currency), payment.Currency),
 		}
-		t.Require(lesson.Booked, gomega.BeTrue(), finding)
+		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return lesson.Booked }), finding)
 		finding.What = lang.T("The app booked %s for a payment of %s. Two decimals suggest major units, and then that is %d times too much.",
 			balance, payment.Currency.Text(payment.Amount), payment.Currency.Major())
 		finding.Level, finding.Fix = dialect.Should, lang.T("Convert the amount to major units before you book it. If the balance is meant to be in minor units, pass --balance-unit minor.")
-		t.Require(t.LooksMajor(lesson), gomega.BeFalse(), finding)
+		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return !t.LooksMajor(lesson) }), finding)
+	}
+}
+
+func showTheSum(payment *delivery.Payment, holds func(judge.Lesson) bool) judge.Matcher[judge.Lesson] {
+	return judge.Matcher[judge.Lesson]{
+		Expected: lang.T("a balance that stands for %s", payment.Currency.Text(payment.Amount)),
+		Holds:    holds,
+		Got:      func(lesson judge.Lesson) lang.Text { return lesson.After.Text() },
 	}
 }
 
@@ -135,11 +139,10 @@ func takesAmounts(t *judge.Trial) books.Order {
 // requirePaid requires that a settlement which was just sent be taken, and its sum booked.
 func requirePaid(t *judge.Trial, fact *delivery.Fact) {
 	sum := fact.Of.Currency.Text(fact.Of.Amount)
-	if t.RetryOwed(t.Briskly()); len(t.Story.Owed()) > 0 {
-		finding := t.Refusal(t.Story.Owed()[0].Answer)
-		finding.What = lang.T("The receiver refused a settlement of %s. The payer has paid, and the order never will be.", sum)
-		t.SkipIfRateLimited(t.Story.Owed()[0].Answer)
-		t.Broken(finding)
+	t.RetryOwed(t.Briskly())
+	for _, event := range t.Story.Owed() {
+		t.SkipIfRateLimited(event.Answer)
+		t.Require(event.Answer, t.BeAccepted(), judge.Finding{What: lang.T("The receiver refused a settlement of %s. The payer has paid, and the order never will be.", sum)})
 	}
 	t.NeedProbe()
 	t.RequireBooks(fact.Of, judge.Finding{What: lang.T("The provider settled %s, and the app's books do not show that.", sum)})

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -49,15 +47,14 @@ func paidTwice() judge.Finding {
 
 // requirePaidOnce goes by the sum where it can, since another way in may rightly leave a row of its own.
 func requirePaidOnce(t *judge.Trial, payment *delivery.Payment) {
-	paid, finding := t.Learn(books.Settled, ""), paidTwice()
+	paid := t.Learn(books.Settled, "")
 	once := func(reading probe.Reading) bool {
 		return !t.Audit(payment, reading).Overbooked() && (paid.Booked || reading.Effects <= paid.After.Effects)
 	}
-	finding.Expected = paid.After.Text()
-	t.RequireReading(payment, t.Look(payment), once, finding)
+	t.RequireReading(payment, t.Look(payment), judge.ReadAs(paid.After.Text(), once), paidTwice())
 	right := func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }
 	if !right(t.Read(payment)) {
-		t.RequireReading(payment, t.Await(payment, right), right, judge.Finding{What: notAsPlain(), Expected: paid.After.Text()})
+		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(paid.After.Text(), right), judge.Finding{What: notAsPlain()})
 	}
 }
 
@@ -85,9 +82,7 @@ func paysOnceForSiblings(t *judge.Trial) {
 	}
 	if len(paying) > 1 {
 		most := slices.MaxFunc(paying, func(a, b probe.Reading) int { return a.Effects - b.Effects })
-		reading, finding := t.Look(payment), paidTwice()
-		finding.Expected, finding.Got = most.Text(), reading.Text()
-		t.Require(reading.Effects, gomega.BeNumerically("<=", most.Effects), finding)
+		t.Require(t.Look(payment), judge.ReadAs(most.Text(), func(reading probe.Reading) bool { return reading.Effects <= most.Effects }), paidTwice())
 	}
 }
 

@@ -66,8 +66,8 @@ func actsOnReversal(t *judge.Trial) {
 	t.Lead(payment, books.Settled)
 	settled := t.Read(payment)
 	fact := t.Deliver(t.Plain(payment, books.Reversed))
-	moved := func(reading probe.Reading) bool { return !reading.Unmoved(settled) }
-	if reading := t.Await(payment, moved); !moved(reading) {
+	moved := judge.HaveMovedFrom(settled)
+	if reading := t.Await(payment, moved.Holds); !moved.Holds(reading) {
 		t.RequireReading(payment, reading, moved, lostReversal(t, fact))
 	}
 }
@@ -75,8 +75,8 @@ func actsOnReversal(t *judge.Trial) {
 // lostReversal is the one finding of all the checks that see a reversal come to nothing.
 func lostReversal(t *judge.Trial, fact *delivery.Fact) judge.Finding {
 	finding := judge.Finding{
-		What:     lang.T("The reversal was accepted and lost: the money went back, and the payment still counts as paid."),
-		Expected: lang.T("a change of state, or an effect"), Fix: reversalFix(t.Provider),
+		What: lang.T("The reversal was accepted and lost: the money went back, and the payment still counts as paid."),
+		Fix:  reversalFix(t.Provider),
 	}
 	switch {
 	case !fact.Main.Acknowledged:
@@ -117,8 +117,8 @@ func actsAfterUnknown(t *judge.Trial) {
 	if unknown := t.Learn(books.Unknown, ""); resolved(unknown.After) {
 		needState(t, books.Settled, books.Unknown)
 	}
-	t.RequireReading(payment, t.Await(payment, resolved), resolved, judge.Finding{
-		What: lang.T("The settlement was accepted and lost: the money moved, and the payment is still open."), Expected: settled.After.Text(),
+	t.RequireReading(payment, t.Await(payment, resolved), judge.ReadAs(settled.After.Text(), resolved), judge.Finding{
+		What: lang.T("The settlement was accepted and lost: the money moved, and the payment is still open."),
 	})
 }
 
@@ -152,8 +152,7 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 			undone := reading.State == wrong.After.State && wrong.After.State != want.After.State
 			return !undone && (!bySum || !t.Audit(payment, reading).SumWrong)
 		}
-		t.RequireReading(payment, t.Await(payment, right), right, judge.Finding{
-			What: undone, Expected: probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text(),
-		})
+		expected := probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text()
+		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(expected, right), judge.Finding{What: undone})
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
@@ -187,9 +185,9 @@ func noKeyCheck(provider *dialect.Provider) judge.Check {
 		Fix:   lang.T("Register a key with the provider, and run again with --secret in place of --no-key."),
 		Run: func(t *judge.Trial) {
 			exchange := t.Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
-			t.Require(exchange, gomega.Not(gomega.Satisfy(t.Accepted)), judge.Finding{
-				What:     lang.Join(" ", lang.T("With no key registered, the receiver has to accept unsigned events."), anyoneCanForge()),
-				Expected: lang.T("a registered key"), Got: t.Answer(exchange),
+			needAKey := t.AnswerWith(lang.T("a registered key"), func(exchange wire.Exchange) bool { return !t.Accepted(exchange) })
+			t.Require(exchange, needAKey, judge.Finding{
+				What: lang.Join(" ", lang.T("With no key registered, the receiver has to accept unsigned events."), anyoneCanForge()),
 			})
 		},
 	}

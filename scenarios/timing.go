@@ -3,8 +3,6 @@ package scenarios
 import (
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
@@ -74,21 +72,23 @@ func answersInTime(t *judge.Trial) {
 		}
 	}
 	t.Keep(lang.Text{}, slowest.Exchange)
-	t.Require(slowest.Exchange.Duration(), gomega.BeNumerically("<=", deadline), judge.Finding{
-		What:     lang.T("The receiver was too slow with %s. The provider sends it again, though it may have been acted on.", slowest.Message.Event),
-		Expected: inTime(t), Got: lateness(t, slowest.Exchange),
+	t.Require(slowest.Exchange, comeInTime(t, func(exchange wire.Exchange) bool { return exchange.Duration() <= deadline }), judge.Finding{
+		What: lang.T("The receiver was too slow with %s. The provider sends it again, though it may have been acted on.", slowest.Message.Event),
 	})
 }
 
-func inTime(t *judge.Trial) lang.Text {
-	return lang.T("%s within %s", t.Provider.Delivery.SuccessText(), span(t.Provider.Delivery.Deadline))
-}
-
-func lateness(t *judge.Trial, exchange wire.Exchange) lang.Text {
-	if exchange.Response == nil {
-		return t.Answer(exchange)
+// comeInTime matches an exchange for which holds is true, and words it against the deadline.
+func comeInTime(t *judge.Trial, holds func(wire.Exchange) bool) judge.Matcher[wire.Exchange] {
+	return judge.Matcher[wire.Exchange]{
+		Expected: lang.T("%s within %s", t.Provider.Delivery.SuccessText(), span(t.Provider.Delivery.Deadline)),
+		Holds:    holds,
+		Got: func(exchange wire.Exchange) lang.Text {
+			if exchange.Response == nil {
+				return t.Answer(exchange)
+			}
+			return lang.T("%s, after %.1f s", t.Answer(exchange), exchange.Duration().Seconds())
+		},
 	}
-	return lang.T("%s, after %.1f s", t.Answer(exchange), exchange.Duration().Seconds())
 }
 
 // underDeadline has an attempt awaited no longer than the provider would.
@@ -104,9 +104,8 @@ func answersWhileLookupHangs(t *judge.Trial) {
 		for _, event := range t.Plain(payment, books.Settled).Events {
 			t.Abort(t.Story.Attempt(t.Context, underDeadline(t), event))
 			t.SkipIfRateLimited(event.Answer)
-			t.Require(event.Answer, gomega.Satisfy(t.Accepted), judge.Finding{
-				What:     lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
-				Expected: inTime(t), Got: lateness(t, event.Answer),
+			t.Require(event.Answer, comeInTime(t, t.Accepted), judge.Finding{
+				What: lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
 			})
 		}
 		if i == 0 { // the second event must find a lookup already hanging
@@ -151,9 +150,8 @@ func holdsInBurst(t *judge.Trial) {
 	}
 	if len(missed) > 0 {
 		t.Keep(lang.Text{}, missed[0])
-		t.Broken(judge.Finding{
-			What:     lang.T("%d of the %d events were not accepted in time. After an outage the provider sends its whole backlog like this.", len(missed), burstSize),
-			Expected: inTime(t), Got: lateness(t, missed[0]),
+		t.Require(missed[0], comeInTime(t, t.Accepted), judge.Finding{
+			What: lang.T("%d of the %d events were not accepted in time. After an outage the provider sends its whole backlog like this.", len(missed), burstSize),
 		})
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
@@ -33,20 +31,20 @@ func validEvent(provider *dialect.Provider) judge.Check {
 				fact, before = sendFirst(t)
 			}
 			if !fact.Acknowledged() {
-				t.Broken(diagnoseRefusal(t, fact.Main))
+				t.Require(fact.Main.Answer, t.BeAccepted(), diagnoseRefusal(t, fact.Main))
 			}
 			t.NoteAccepted(fact)
 			if t.Probe == nil || t.Calibrate(fact, before) {
 				return
 			}
 			if at := slices.IndexFunc(fact.Events, (*delivery.Event).Owed); at >= 0 { // it took only those that it does not act on
-				t.Broken(diagnoseRefusal(t, fact.Events[at]))
+				t.Require(fact.Events[at].Answer, t.BeAccepted(), diagnoseRefusal(t, fact.Events[at]))
 			}
 			if again, unpaid := sendFirst(t.Aside()); again.Acknowledged() && t.Calibrate(again, unpaid) {
 				t.NoteLost(fact.Of, before)
 				return
 			}
-			diagnoseSilence(t, fact.Main.Answer)
+			diagnoseSilence(t, fact, before)
 			t.Abort(t.StillProbe(fact.Of))
 		},
 	}
@@ -86,9 +84,7 @@ func validEventAgain(provider *dialect.Provider) judge.Check {
 			if answer := fact.Main.Answer; answer.Status() == http.StatusServiceUnavailable {
 				t.Abort(lang.Errorf("the receiver took valid events at first, and now keeps answering %s, which may be a rate limit or an outage; exempt the webhook route from the limit or wait for the app, and run again", t.Answer(answer)))
 			}
-			t.Require(fact.Main.Answer, gomega.Satisfy(t.Accepted), judge.Finding{
-				What: stopped(), Expected: lang.Raw(provider.Delivery.SuccessText()), Got: t.Answer(fact.Main.Answer),
-			})
+			t.Require(fact.Main.Answer, t.BeAccepted(), judge.Finding{What: stopped()})
 			if t.Probe != nil {
 				requireStillActs(t, fact.Of)
 			}
@@ -111,7 +107,7 @@ func requireStillActs(t *judge.Trial, payment *delivery.Payment) {
 	if reading := t.Look(payment); working && reading.Same(settled.Before) {
 		t.NoteLost(payment, settled.Before)
 	} else {
-		t.Require(reading, gomega.Satisfy(settled.Reached), judge.Finding{What: stopped(), Expected: settled.After.Text(), Got: reading.Text()})
+		t.Require(reading, judge.ReadAs(settled.After.Text(), settled.Reached), judge.Finding{What: stopped()})
 	}
 	t.RequireNoneLost()
 }

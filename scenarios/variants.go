@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
@@ -86,9 +84,9 @@ func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant
 	t.Timed(fact)
 	if !subject.Acknowledged && event.Optional && !fact.Acknowledged() && t.Probe != nil {
 		if t.Quiesce(); !t.Look(payment).Unmoved(before) { // it acts on the event, and each retry may do so again
-			finding := t.Refusal(subject.Answer)
+			finding := judge.Refusal()
 			finding.Level = dialect.Must
-			t.Broken(finding)
+			t.Require(subject.Answer, t.BeAccepted(), finding)
 		}
 	}
 	requireHeard(t, subject, fact.Acknowledged())
@@ -97,29 +95,28 @@ func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant
 	case event.Outcome == books.Reversed && payment.Moved() > 0:
 		judgePart(t, payment)
 	case !variant.OwnPaymentID && !t.Learn(event.Outcome, event.Kind).Moved():
-		judgeStillOutcome(t, event, fact)
+		judgeStillOutcome(t, event, fact, before)
 	case plain.Name == event.Name && !variant.OwnPaymentID && carriesAmount(t.Provider, event, variant):
 		requireEffect(t, payment, event.Outcome, judge.Finding{})
 	case plain.Name == event.Name && !variant.OwnPaymentID: // money/no-amount judges its sum
 		want := t.Learn(event.Outcome, event.Kind).After
-		t.RequireReading(payment, t.Await(payment, want.Same), want.Same, judge.Finding{What: notAsPlain(), Expected: want.Standing()})
+		t.RequireReading(payment, t.Await(payment, want.Same), judge.ReadAs(want.Standing(), want.Same), judge.Finding{What: notAsPlain()})
 	default:
 		// A second event for one outcome may have a state word of its own, and one with its own id may show under either.
 		traced := func(reading probe.Reading) bool { return !reading.Unmoved(before) || !t.Ask(own).Unmoved(ownBefore) }
-		reading := t.Await(payment, traced)
-		t.RequireReading(payment, reading, traced, ignored(event, reading))
+		t.RequireReading(payment, t.Await(payment, traced), judge.HaveMoved(traced), ignored(event))
 	}
 }
 
 // requireHeard only warns of a refused event if the receiver takes another of the same fact.
 func requireHeard(t *judge.Trial, event *delivery.Event, othersHeard bool) {
 	t.SkipIfRateLimited(event.Answer)
-	finding := t.Refusal(event.Answer)
+	finding := judge.Refusal()
 	if othersHeard {
 		finding.What = lang.T("The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.")
 		finding.Level, finding.Fix = dialect.Should, acknowledgeAll(t.Provider)
 	}
-	t.Require(event.Answer, gomega.Satisfy(t.Accepted), finding)
+	t.Require(event.Answer, t.BeAccepted(), finding)
 }
 
 // carriesAmount is false for a variant that leaves out the amount which its event usually has.
@@ -128,22 +125,17 @@ func carriesAmount(provider *dialect.Provider, event dialect.Event, variant dial
 	return event.Outcome != books.Settled || path == "" || gjson.GetBytes(variant.Body, path).Exists() || !gjson.GetBytes(event.Variants[0].Body, path).Exists()
 }
 
-func ignored(event dialect.Event, reading probe.Reading) judge.Finding {
-	return judge.Finding{
-		What:     lang.T("The receiver accepts %s, and does nothing about it. The provider will not send it again.", event.Name),
-		Expected: lang.T("a change of state, or an effect"),
-		Got:      reading.Text(),
-	}
+func ignored(event dialect.Event) judge.Finding {
+	return judge.Finding{What: lang.T("The receiver accepts %s, and does nothing about it. The provider will not send it again.", event.Name)}
 }
 
-// judgeStillOutcome ends the check for an event of which even a plain delivery moves nothing.
-func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact) {
-	reading := t.Look(fact.Of)
-	finding := ignored(event, reading)
+// judgeStillOutcome judges an event of which even a plain delivery moves nothing.
+func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact, before probe.Reading) {
+	reading, finding := t.Look(fact.Of), ignored(event)
 	switch {
 	case event.Outcome == books.Reversed:
 		finding = lostReversal(t, fact)
-		finding.Got, finding.Statement = reading.Text(), t.Audit(fact.Of, reading).Statement()
+		finding.Statement = t.Audit(fact.Of, reading).Statement()
 		if override, soft := softened(t.Provider, reversalID); soft {
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
@@ -153,5 +145,6 @@ func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact)
 	default:
 		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.")
 	}
-	t.Broken(finding)
+	plain := t.Learn(event.Outcome, event.Kind) // without that, a late effect of the facts before would pass for this one's
+	t.Require(reading, judge.HaveMoved(func(reading probe.Reading) bool { return plain.Moved() && !reading.Unmoved(before) }), finding)
 }

@@ -1,4 +1,4 @@
-// Package matchers holds Gomega matchers for deliveries, for the sink and for reports. When one fails,
+// Package matchers holds Gomega matchers for deliveries, for the sink, for balances and for reports. When one fails,
 // its message shows what was sent and what was answered.
 package matchers
 

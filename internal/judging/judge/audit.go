@@ -4,8 +4,6 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -131,16 +129,16 @@ func (t *Trial) RequireBooks(payment *delivery.Payment, finding Finding) {
 	if !audit.StateJudged && !audit.SumJudged {
 		t.NeedRightBalance()
 	}
-	finding.Expected = audit.Expected()
-	t.RequireReading(payment, audit.Reading, right, finding)
+	t.RequireReading(payment, audit.Reading, ReadAs(audit.Expected(), right), finding)
 }
 
-// RequireReading requires that a reading of a payment's order be right. The finding gets the reading, and a statement if the sum is wrong.
-func (t *Trial) RequireReading(payment *delivery.Payment, reading probe.Reading, right func(probe.Reading) bool, finding Finding) {
-	if finding.Got = firstText(finding.Got, reading.Text()); finding.Statement == nil && !right(reading) {
+// RequireReading requires that a reading of a payment's order match. The finding gets a statement if the sum is wrong.
+func (t *Trial) RequireReading(payment *delivery.Payment, reading probe.Reading, matcher Matcher[probe.Reading], finding Finding) {
+	right := matcher.Holds
+	if finding.Statement == nil && !right(reading) {
 		finding.Statement = t.Audit(payment, reading).Statement()
 	}
 	finding.lost = !right(reading) && reading.Same(t.Learn(books.Settled, "").Before) && reading.Sum().Sign() == 0
 	finding.Still = func(t *Trial) bool { return !right(t.Read(payment)) }
-	t.Require(reading, gomega.Satisfy(right), finding)
+	t.Require(reading, matcher, finding)
 }

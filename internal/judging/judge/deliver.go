@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -182,16 +180,12 @@ func (t *Trial) Premise(fact *delivery.Fact) *delivery.Fact {
 // RequireAccepted ends the check unless the provider would take the exchange as delivered.
 func (t *Trial) RequireAccepted(exchange wire.Exchange) {
 	t.SkipIfRateLimited(exchange)
-	t.Require(exchange, gomega.Satisfy(t.Accepted), t.Refusal(exchange))
+	t.Require(exchange, t.BeAccepted(), Refusal())
 }
 
 // Refusal is the finding about an authentic event that was refused.
-func (s *Session) Refusal(exchange wire.Exchange) Finding {
-	return Finding{
-		What:     lang.T("The receiver refused an authentic event. The provider would retry it, and in the end give up."),
-		Expected: lang.Raw(s.Provider.Delivery.SuccessText()),
-		Got:      s.Answer(exchange),
-	}
+func Refusal() Finding {
+	return Finding{What: lang.T("The receiver refused an authentic event. The provider would retry it, and in the end give up.")}
 }
 
 // SkipIfRateLimited ends the check if the receiver still answered 429 after every back-off.

@@ -3,8 +3,6 @@ package judge
 import (
 	"slices"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -16,6 +14,10 @@ type loss struct {
 	before  probe.Reading
 }
 
+func (l loss) mended(reading probe.Reading) bool {
+	return !reading.Same(l.before) || reading.Sum().Sign() != l.before.Sum().Sign()
+}
+
 // NoteLost keeps a payment whose plain event was overtaken, to look at again when the run ends.
 func (t *Trial) NoteLost(payment *delivery.Payment, before probe.Reading) {
 	t.locked(func() { t.losses = append(t.losses, loss{payment, before}) })
@@ -23,10 +25,7 @@ func (t *Trial) NoteLost(payment *delivery.Payment, before probe.Reading) {
 
 func (t *Trial) stillLost() (losses []loss) {
 	t.locked(func() { losses = slices.Clone(t.losses) })
-	return slices.DeleteFunc(losses, func(lost loss) bool {
-		reading := t.Read(lost.payment)
-		return !reading.Same(lost.before) || reading.Sum().Sign() != lost.before.Sum().Sign()
-	})
+	return slices.DeleteFunc(losses, func(lost loss) bool { return lost.mended(t.Read(lost.payment)) })
 }
 
 // RequireNoneLost requires that every plain event which the run sent for its own ends have taken effect by now.
@@ -36,12 +35,13 @@ func (t *Trial) RequireNoneLost() {
 		losses = t.stillLost()
 		return len(losses) == 0
 	})
-	finding := lostAtRandom()
-	if len(losses) > 0 {
-		finding.Expected = lang.T("a change of state, or an effect")
-		finding.Got = lang.T("%s, for payment %s", t.Read(losses[0].payment).Text(), losses[0].payment.Of.Asked.ID)
+	for _, lost := range losses {
+		tookEffect := HaveMoved(lost.mended)
+		tookEffect.Got = func(reading probe.Reading) lang.Text {
+			return lang.T("%s, for payment %s", reading.Text(), lost.payment.Of.Asked.ID)
+		}
+		t.Require(t.Read(lost.payment), tookEffect, lostAtRandom())
 	}
-	t.Require(losses, gomega.BeEmpty(), finding)
 }
 
 func lostAtRandom() Finding {

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -157,11 +154,6 @@ func (t *Trial) NeedProbe() {
 		t.Unobserved(lang.T("These rules are about what the receiver did, which its answers do not show."),
 			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
 	}
-}
-
-// Require asserts with Gomega, and ends the check with the finding if the assertion does not hold.
-func (t *Trial) Require(actual any, matcher types.GomegaMatcher, finding Finding) {
-	gomega.NewGomega(func(string, ...int) { t.Broken(finding) }).Expect(actual).To(matcher)
 }
 
 // Broken ends the check: its rule was broken.
