@@ -32,7 +32,8 @@ func MariaDB(t testing.TB) string {
 	t.Helper()
 	server, install, client := Program(t, "mariadbd", "/usr/sbin/mariadbd"), Program(t, "mariadb-install-db"), Program(t, "mariadb")
 	data, port := newDataFolder(t), FreePort(t)
-	options := []string{"--no-defaults", "--datadir=" + data.path, "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync", "--debug-no-sync", "--skip-name-resolve"}
+	// A server that starts removes the temporary tables in its tmpdir, whoever's they are.
+	options := []string{"--no-defaults", "--datadir=" + data.path, "--tmpdir=" + data.path, "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "--innodb-flush-method=nosync", "--debug-no-sync", "--skip-name-resolve"}
 	data.run(install, append(options, "--auth-root-authentication-method=normal", "--skip-test-db")...)
 	data.serve(syscall.SIGKILL,
 		append([]string{server}, append(options, "--bind-address=127.0.0.1", "--port="+port, "--socket="+filepath.Join(data.path, "socket"), "--character-set-server=utf8mb4")...),
