@@ -136,6 +136,22 @@ func testLock(t *testing.T, db *DB) {
 		}
 	}
 
+	written := make(chan error, 1)
+	for hold := 0; len(written) == 0; hold++ {
+		g.Expect(hold).To(BeNumerically("<", 8), "one lock after another starves the app")
+		release, err := db.Lock("orders").Hold(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		if hold == 0 {
+			go func() {
+				_, err := prepare(ctx, db, "INSERT INTO orders VALUES ('between', 'new', 1)", probe.Payment{})
+				written <- err
+			}()
+		}
+		time.Sleep(400 * time.Millisecond)
+		release()
+	}
+	g.Expect(<-written).To(Succeed())
+
 	if !db.LocksAll() { // a process that is frozen cannot release its lock, so the server does
 		tables, _ := db.Lock("orders").find(ctx)
 		conn, err := db.Lock("orders").take(ctx, tables)

@@ -16,6 +16,9 @@ import (
 // LongestHold is when a lock ends by itself.
 const LongestHold = 800 * time.Millisecond
 
+// breather is the least time between two locks. A writer that waits for SQLite looks only every 100 ms, and would miss a shorter one.
+const breather = 150 * time.Millisecond
+
 // Lock holds back the writes to some tables, while reads go on.
 type Lock struct {
 	db    *DB
@@ -50,7 +53,7 @@ func (l *Lock) Hold(ctx context.Context) (release func(), err error) {
 	}
 	release = sync.OnceFunc(func() {
 		l.drop(conn)
-		<-l.db.holding
+		time.AfterFunc(breather, func() { <-l.db.holding })
 	})
 	time.AfterFunc(LongestHold, release)
 	return release, nil
