@@ -3,12 +3,14 @@ package scenarios_test
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/harness/providers"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
@@ -64,4 +66,26 @@ func TestAGoTargetIsHeldAndRestarted(t *testing.T) {
 	})
 	g.Expect(with(report, reports.Fail), err).To(Equal([]string{"crash/after-ack"}))
 	g.Expect(holds).To(And(BeNumerically(">", 1), Equal(releases)))
+}
+
+func TestWritesAreHeldOnlyOnceTheOtherChecksAreOver(t *testing.T) {
+	t.Parallel()
+	g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay", Style: ref.Style{Lag: 100 * time.Millisecond}})
+	var holds, reversedSince atomic.Int64
+	r.config.Only, r.config.Concurrency = []string{"duplicate/once-concurrent", "order/*"}, 8
+	r.config.Hold = func(context.Context) (func(), error) {
+		holds.Add(1)
+		return func() {}, nil
+	}
+	read := r.config.Probe
+	r.config.Probe = func(ctx context.Context, payment scenarios.Payment) (probe.Reading, error) {
+		reading, err := read(ctx, payment)
+		if reading.State == "refunded" && holds.Load() > 1 { // the first only tries the lock
+			reversedSince.Add(1)
+		}
+		return reading, err
+	}
+	report := r.run(t)
+	g.Expect(with(report, reports.Pass)).To(ContainElements("duplicate/once-concurrent", "order/late-settlement"))
+	g.Expect([]int64{holds.Load(), reversedSince.Load()}).To(Equal([]int64{2, 0}))
 }

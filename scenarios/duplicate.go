@@ -48,14 +48,14 @@ func duplicateChecks(provider *dialect.Provider, noKey bool) []judge.Check {
 			repeating(func(t *judge.Trial, fact *delivery.Fact) { t.Offer(fact) })),
 		once("once-later", lang.T("Acts once on a repeat that follows other events"), lang.T("a settlement, %d for other payments, and the first again", eventsBetween),
 			lang.Join(" ", uniqueKey, lang.T("Remember every event, not only the last.")), repeating(repeatAfterOthers)),
-		once("once-concurrent", lang.T("Acts once on copies that arrive together"), lang.T("%d copies of a settlement, released at the same instant", copiesTogether),
-			closeGap, racing(sendCopies)),
-		once("once-overlap", lang.T("Acts once on a retry that overlaps a timed-out attempt"), lang.T("a settlement, and its second attempt while the first is still running"),
+		asRace(once("once-concurrent", lang.T("Acts once on copies that arrive together"), lang.T("%d copies of a settlement, released at the same instant", copiesTogether),
+			closeGap, racing(sendCopies))),
+		asRace(once("once-overlap", lang.T("Acts once on a retry that overlaps a timed-out attempt"), lang.T("a settlement, and its second attempt while the first is still running"),
 			closeGap, racing(func(t *judge.Trial, fact *delivery.Fact, _ int) {
 				for _, event := range fact.Events {
 					t.Abort(t.Story.Overlap(t.Context, event))
 				}
-			})),
+			}))),
 	}, when(!noKey, judge.Check{
 		ID: "duplicate/forgery-first", Level: dialect.Must, Needs: []judge.Need{judge.NeedsProbe}, Rule: rule,
 		Title: lang.T("Does not let a forgery use up an event's id"),
@@ -115,6 +115,12 @@ func repeatAfterOthers(t *judge.Trial, first *delivery.Fact) {
 	}
 	t.Tell(lang.T("Sent %d settlements for other payments", eventsBetween))
 	repeat(t, first, nil)
+}
+
+// asRace marks a check that plays inRounds.
+func asRace(check judge.Check) judge.Check {
+	check.Company = judge.Racing
+	return check
 }
 
 // racing returns a check's Run that has race send a settlement, in rounds on new payments, and counts the effects of each.

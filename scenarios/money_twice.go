@@ -19,19 +19,19 @@ func twiceChecks(provider *dialect.Provider) []judge.Check {
 	byPayment := lang.T("Dedupe on the payment too, and not only on the event: pay the order in one conditional UPDATE, or put a unique index on the ledger's payment id.")
 	return slices.Concat(when(hasSiblings(provider),
 		once.check("siblings", lang.T("Pays once for all the events of a settlement"), lang.T("every event of one settlement, in turn"), byPayment, paysOnceForSiblings, judge.NeedsProbe),
-		once.check("siblings-together", lang.T("Pays once for a settlement's events at the same instant"), lang.T("every event of one settlement, released together"), byPayment,
+		asRace(once.check("siblings-together", lang.T("Pays once for a settlement's events at the same instant"), lang.T("every event of one settlement, released together"), byPayment,
 			racing(func(t *judge.Trial, fact *delivery.Fact, _ int) {
 				if len(fact.Events) == 1 {
 					t.LeaveOut(lang.T("only one event of a settlement is being sent; the other checks say why."))
 				}
 				_, err := t.Story.Together(t.Context, delivery.Race{}, 1, fact.Events...)
 				t.Abort(err)
-			}), judge.NeedsProbe),
+			}), judge.NeedsProbe)),
 	), when(provider.Life.TwinEvents,
 		once.check("twin-events", lang.T("Pays once for a notice that comes under two event ids"), lang.T("a settlement, and its events again under new ids"), byPayment, paysOnceForTwins, judge.NeedsProbe),
 	), []judge.Check{
-		once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to --return-url and the settlement, in turn and at once"),
-			byPayment, paysOnceOnReturn, judge.NeedsReturn, judge.NeedsProbe),
+		asRace(once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to --return-url and the settlement, in turn and at once"),
+			byPayment, paysOnceOnReturn, judge.NeedsReturn, judge.NeedsProbe)),
 	})
 }
 

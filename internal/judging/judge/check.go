@@ -44,7 +44,12 @@ const (
 	Overlapping Company = iota // it keeps to payments of its own
 	Alone                      // it changes or counts what all share: the keys, the lookup, the database, the process, the clock
 	AloneOnce                  // as Alone, and a second playing would not be the same test
+	Racing                     // Alone where writes can be held back, since that would delay the others' effects
 )
+
+func (c Company) overlaps(config Config) bool {
+	return c == Overlapping || c == Racing && config.Hold == nil
+}
 
 // Need is something that a check cannot do without, named by its flag.
 type Need string

@@ -30,7 +30,7 @@ func (p *Plan) overlap(ctx context.Context) *batch {
 	b := &batch{playings: map[string]chan playing{}, stop: stop}
 	queue := make(chan Check, len(p.checks))
 	for _, check := range p.checks {
-		if _, judged := p.results[check.ID]; !judged && check.Role == Ordinary && check.Company == Overlapping && p.Selects(check.ID) {
+		if _, judged := p.results[check.ID]; !judged && check.Role == Ordinary && check.Company.overlaps(p.Config) && p.Selects(check.ID) {
 			b.playings[check.ID] = make(chan playing, 1)
 			queue <- check
 		}
