@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// crashBurst is how many events a receiver is killed among.
-	crashBurst = 32
+	// A receiver is killed among this many events.
+	firstBurst, largestBurst = 32, 512
 	// spareBursts is how many more are sent while the kill falls before or after them.
 	spareBursts = 3
 )
@@ -45,47 +45,64 @@ type casualty struct {
 }
 
 func survivesAfterAck(t *judge.Trial) {
-	for burst := 0; burst < 2; burst++ { // the first shows when the kill falls, for the second to aim by
-		casualties, hit := crashInBurst(t)
-		requireWhole(t, slices.DeleteFunc(casualties, func(c casualty) bool { return !c.acknowledged }))
-		if hit && t.Hold != nil {
-			break
-		}
+	wanted := 2
+	if t.Hold != nil {
+		wanted = 1
 	}
+	hit := crashInBursts(t, wanted, func(casualties []casualty) {
+		requireWhole(t, slices.DeleteFunc(casualties, func(c casualty) bool { return !c.acknowledged }))
+	})
 	for _, hold := range t.EachHold() {
 		if held := crashHeld(t, hold, true); held.acknowledged {
 			requireWhole(t, []casualty{held})
 		}
 	}
+	if !hit && t.Hold == nil {
+		missedEveryBurst(t, wanted)
+	}
 }
 
 func survivesMidBooking(t *judge.Trial) {
 	// Only a hold on each table in turn stops a booking between any two of its writes.
-	wanted, hits := 3, 0
+	wanted := 3
 	if len(t.HoldParts) > 0 {
 		wanted = 1
 	}
-	for burst := 0; hits < wanted && burst < wanted+spareBursts; burst++ {
-		casualties, hit := crashInBurst(t)
-		if requireWhole(t, casualties); hit {
-			hits++
-		}
-	}
+	hit := crashInBursts(t, wanted, func(casualties []casualty) { requireWhole(t, casualties) })
 	for _, hold := range t.EachHold() {
 		requireWhole(t, []casualty{crashHeld(t, hold, false)})
 	}
-	if hits == 0 && len(t.HoldParts) == 0 {
-		t.Unobserved(lang.T("No kill fell while the receiver was booking, in %d bursts.", wanted+spareBursts),
-			lang.T("Name the tables that a settlement writes with --db-lock, or make --restart-cmd kill at once."))
+	if !hit && len(t.HoldParts) == 0 {
+		missedEveryBurst(t, wanted)
 	}
 }
 
+func missedEveryBurst(t *judge.Trial, wanted int) {
+	t.Unobserved(lang.T("No kill fell while the receiver was booking, in %d bursts.", wanted+spareBursts),
+		lang.T("Name the tables that a settlement writes with --db-lock, or make --restart-cmd kill at once."))
+}
+
+// crashInBursts kills the receiver until enough kills have fallen among a burst's events, and reports whether any did.
+// A miss doubles the next burst, since a quick receiver can answer a whole one while the kill is on its way.
+func crashInBursts(t *judge.Trial, wanted int, require func([]casualty)) bool {
+	hits, size := 0, firstBurst
+	for burst := 0; hits < wanted && burst < wanted+spareBursts; burst++ {
+		casualties, hit := crashInBurst(t, size)
+		if require(casualties); hit {
+			hits++
+		} else {
+			size = min(2*size, largestBurst)
+		}
+	}
+	return hits > 0
+}
+
 // crashInBurst begins a story of its own, as crashHeld does, so that a finding tells of one crash.
-func crashInBurst(t *judge.Trial) (casualties []casualty, hit bool) {
+func crashInBurst(t *judge.Trial, size int) (casualties []casualty, hit bool) {
 	t.Learn(books.Settled, "")
 	t.Story = t.Aside().Story
 	var facts []*delivery.Fact
-	for events := 0; events < crashBurst; events += len(facts[0].Events) {
+	for events := 0; events < size; events += len(facts[0].Events) {
 		facts = append(facts, t.Plain(t.Payment(), books.Settled))
 	}
 	hit, err := t.Story.CrashAmong(t.Context, facts...)
