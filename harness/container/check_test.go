@@ -1,8 +1,10 @@
 package container_test
 
 import (
+	"os/exec"
 	"testing"
 
+	mobycontainer "github.com/moby/moby/api/types/container"
 	. "github.com/onsi/gomega"
 	"github.com/testcontainers/testcontainers-go"
 
@@ -23,6 +25,27 @@ func TestCheckPassesACorrectImage(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(report).To(matchers.Conform())
 	g.Expect(report.Checks).To(HaveEach(HaveField("Status", reports.Pass)))
+}
+
+func TestCheckReadsAndLocksTheAppsDatabase(t *testing.T) {
+	needImages(t)
+	g, volume := NewWithT(t), "paydrill-test-"+suffix
+	t.Cleanup(func() { _ = exec.Command("docker", "volume", "rm", volume).Run() })
+	shared := testcontainers.WithMounts(testcontainers.VolumeMount(volume, "/work"))
+	report, err := container.Check(t.Context(), paydrillImage, container.Receiver{
+		Image: receiverImage, Port: 3000, Path: "/webhook",
+		Options: []testcontainers.ContainerCustomizer{
+			shared, testcontainers.WithConfigModifier(func(config *mobycontainer.Config) { config.User = "65532" }),
+			testcontainers.WithEnv(map[string]string{"WEBHOOK_SECRET": secret, "API_BASE": container.APIURL, "API_KEY": "sk_test_example", "DATABASE": "/work/shop.db"}),
+		},
+	}, container.WithProvider("bolivar"), container.WithSecret(secret), shared, testcontainers.WithCmdArgs(
+		"--db", "sqlite:shop.db", "--db-lock", "inbox", "--probe-sql", "SELECT state, effects, balance FROM books WHERE payment_id = :id",
+		"--prepare-sql", "INSERT INTO orders (payment_id, amount) VALUES (:id, :amount_minor)",
+		"--only", "duplicate/once-concurrent,money/refund-whole", "--settle", "10s"))
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, id := range []string{"duplicate/once-concurrent", "money/refund-whole"} {
+		g.Expect(report.Checks).To(ContainElement(And(HaveField("ID", id), HaveField("Status", reports.Pass))))
+	}
 }
 
 func TestCheckFailsAnImageWithAnotherSecret(t *testing.T) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -65,21 +66,33 @@ func holdsPassword(url string) bool {
 
 // mishapFlags bring about what otherwise happens only by bad luck.
 type mishapFlags struct {
-	lock    []string
-	restart string
+	lock                []string
+	restart, restartURL string
 }
 
 func (f *mishapFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.lock, "db-lock", nil, "hold back writes to this `table` of --db for a moment, to make races and crashes certain; may be repeated")
 	flags.StringVar(&f.restart, "restart-cmd", "", "a shell `command` that kills the receiver hard; it, or your supervisor, starts it again")
+	flags.StringVar(&f.restartURL, "restart-url", "", "or kill it with a POST to this `URL`, where there is no shell")
+	rivals(flags, "restart-cmd", "restart-url")
 }
 
-// apply takes a nil database where there is no --db.
-func (f *mishapFlags) apply(config *judge.Config, db *appdb.DB) error {
+// apply comes after that of the probe's flags, whose database and headers it uses.
+func (f *mishapFlags) apply(config *judge.Config, probing *probeFlags) error {
 	if f.restart != "" {
 		config.Restart = probe.Restart(f.restart)
 	}
+	if f.restartURL != "" {
+		via, err := probing.senderFor(f.restartURL, config)
+		if err != nil {
+			return err
+		}
+		if config.Restart, err = probe.RestartURL(via, f.restartURL); err != nil {
+			return fmt.Errorf("--restart-url: %w", err)
+		}
+	}
+	db := probing.database.db
 	switch {
 	case len(f.lock) == 0:
 		return nil

@@ -3,8 +3,9 @@
 package cli
 
 import (
-	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"os/exec"
@@ -20,7 +21,9 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
-var raceRuns = flag.Int("race-runs", 1, "how often TestFromADatabaseToAVerdict plays each race")
+func databases() map[string]func(testing.TB) string {
+	return map[string]func(testing.TB) string{"PostgreSQL": testenv.Postgres, "MariaDB": testenv.MariaDB, "SQLite": testenv.SQLite}
+}
 
 const newOrder = "INSERT INTO pedidos (pago, estado, total) VALUES (:id, 'pendiente', :amount_minor)"
 
@@ -31,7 +34,7 @@ type project struct {
 	env                           []string
 }
 
-func newProject(t *testing.T, db string) *project {
+func newProject(t testing.TB, db string) *project {
 	p := &project{WithT: NewWithT(t), dir: t.TempDir(), port: testenv.FreePort(t), db: db, driver: "pgx", source: db}
 	switch address, _ := url.Parse(db); address.Scheme {
 	case "mysql":
@@ -57,11 +60,34 @@ func (p *project) stop() {
 func (p *project) start(flaw string) string {
 	p.stop()
 	line := fmt.Sprintf(`shop %s "$SOURCE" %s %s &`, p.driver, p.port, flaw)
-	cmd := exec.Command("sh", "-c", line)
-	cmd.Dir, cmd.Env = p.dir, p.env
-	p.Expect(cmd.Run()).To(Succeed())
+	p.Expect(p.shell(line)).To(Succeed())
 	p.Eventually(filepath.Join(p.dir, "shop.pid"), "1m").Should(BeAnExistingFile())
 	return "kill -9 $(cat shop.pid); " + line
+}
+
+func (p *project) shell(line string) error {
+	cmd := exec.Command("sh", "-c", line)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	return cmd.Run()
+}
+
+// supervise returns a URL that runs a command and then gives no answer, as an app that kills itself.
+func (p *project) supervise(t *testing.T, restart string) string {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if p.shell(restart) == nil {
+			panic(http.ErrAbortHandler)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func (p *project) init(args ...string) (output string) {
+	output, code := p.paydrill(append([]string{"init", "http://127.0.0.1:" + p.port + "/webhook", "--provider", "bolivar", "--secret-file", "secret.txt",
+		"--db", p.db, "--prepare-sql", newOrder, "--wait", "1m"}, args...)...)
+	p.Expect(code).To(Equal(0), output)
+	p.Expect(output).To(MatchRegexp(`(?s)paid +state "pagado" and 1 effect, with a balance of [1-9].*"rechazado" and 0 effects.*"devuelto" and 2 effects, with a balance of 0`))
+	return output
 }
 
 func (p *project) paydrill(args ...string) (output string, code int) {
@@ -95,7 +121,7 @@ func (p *project) expect(only, want string, args ...string) {
 }
 
 func TestFromADatabaseToAVerdict(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) string{"PostgreSQL": testenv.Postgres, "MariaDB": testenv.MariaDB, "SQLite": testenv.SQLite} {
+	for name, start := range databases() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, start(t))
@@ -103,29 +129,22 @@ func TestFromADatabaseToAVerdict(t *testing.T) {
 				p.db = strings.Replace(p.db, "@", ":s3cret-word@", 1)
 			}
 			p.start("race")
-			output, code := p.paydrill("init", "http://127.0.0.1:"+p.port+"/webhook", "--provider", "bolivar", "--secret-file", "secret.txt",
-				"--db", p.db, "--prepare-sql", newOrder, "--wait", "1m", "--settle", "500ms")
-			p.Expect(code).To(Equal(0), output)
-			p.Expect(output).To(MatchRegexp(`(?s)paid +state "pagado" and 1 effect, with a balance of [1-9].*"rechazado" and 0 effects.*"devuelto" and 2 effects, with a balance of 0`))
+			output := p.init("--settle", "500ms")
 			p.Expect(p.read("paydrill.yaml")).To(And(ContainSubstring("# The state is pedidos.estado"), ContainSubstring("db-lock:\n  - procesados\n  - pedidos\n  - movimientos\n")))
 			p.Expect(output + p.read("paydrill.yaml")).NotTo(ContainSubstring("s3cret"))
 			p.env = append(p.env, "DB_PASSWORD=s3cret-word")
 
-			for range *raceRuns {
-				p.expect("duplicate/once-concurrent,duplicate/once-overlap", "duplicate/once-concurrent fail, duplicate/once-overlap fail", "--db", p.db)
-			}
+			p.expect("duplicate/once-concurrent,duplicate/once-overlap", "duplicate/once-concurrent fail, duplicate/once-overlap fail", "--db", p.db)
 			p.Expect(p.read("report.json")).NotTo(ContainSubstring("s3cret"))
 
 			restart := p.start("none")
 			locks := []string{"--db-lock", "vistos,pedidos,movimientos"}
-			for range *raceRuns {
-				p.expect("duplicate/once-concurrent,duplicate/once-overlap", "duplicate/once-concurrent pass, duplicate/once-overlap pass", locks...)
-			}
+			p.expect("duplicate/once-concurrent,duplicate/once-overlap", "duplicate/once-concurrent pass, duplicate/once-overlap pass", locks...)
 			p.expect("crash/*,money/settlement", "money/settlement pass, crash/after-ack pass, crash/mid-booking pass", append(locks, "--restart-cmd", restart)...)
-			output, code = p.paydrill("send", "settled")
+			output, code := p.paydrill("send", "settled")
 			p.Expect(code).To(Equal(0), "what the command started is left running: %s", output)
 
-			p.expect("crash/after-ack", "crash/after-ack fail", append(locks, "--restart-cmd", p.start("memory"))...)
+			p.expect("crash/after-ack", "crash/after-ack fail", append(locks, "--restart-url", p.supervise(t, p.start("memory")))...)
 			if name != "SQLite" { // its lock cannot stop a booking halfway
 				p.expect("crash/mid-booking", "crash/mid-booking fail", append(locks, "--restart-cmd", p.start("steps"))...)
 			}
@@ -137,6 +156,8 @@ func TestMistakesAroundADatabaseAreNamed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, testenv.SQLite(t))
 	p.start("none")
+	absent := httptest.NewServer(http.NotFoundHandler())
+	defer absent.Close()
 	target := []string{"http://127.0.0.1:" + p.port + "/webhook", "--provider", "bolivar", "--secret-file", "secret.txt", "--wait", "1m", "--settle", "200ms"}
 	probed := []string{"--db", p.db, "--prepare-sql", newOrder, "--probe-sql", "SELECT estado FROM pedidos WHERE pago = :id", "--only", "crash/after-ack"}
 	for want, args := range map[string][]string{
@@ -148,6 +169,7 @@ func TestMistakesAroundADatabaseAreNamed(t *testing.T) {
 		"needs --restart-cmd":            append([]string{"check"}, probed...),
 		"never stopped answering":        append([]string{"check", "--restart-cmd", "true"}, probed...),
 		"it said:  no such service":      append([]string{"check", "--restart-cmd", "echo no such service; exit 1"}, probed...),
+		"got 404 Not Found":              append([]string{"check", "--restart-url", absent.URL}, probed...),
 		"so nothing was written":         {"init", "--db", p.db},
 		"secret.txt is already there":    {"init", "--db", p.db, "--out", "secret.txt"},
 		"no existe el archivo tienda.db": {"init", "--db", "sqlite:tienda.db", "--lang", "es"},

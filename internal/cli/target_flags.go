@@ -100,5 +100,5 @@ func (f *targetFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 	if err := f.probe.apply(cmd, config); err != nil {
 		return err
 	}
-	return f.mishaps.apply(config, f.probe.database.db)
+	return f.mishaps.apply(config, &f.probe)
 }

@@ -3,10 +3,14 @@ package probe
 import (
 	"context"
 	"io"
+	"net/http"
 	"os"
+	"time"
 
+	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
 // Restart returns a function that runs a shell command which kills the receiver, and may start it again.
@@ -39,4 +43,23 @@ func Restart(command string) func(context.Context) error {
 		}
 		return nil
 	}
+}
+
+// RestartURL returns a function that POSTs to a URL which kills the receiver. That may be the
+// receiver's own, which then dies before it answers, so a dropped call or a proxy's 502 is no failure.
+func RestartURL(via *sender.Sender, address string) (func(context.Context) error, error) {
+	target, err := sender.ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		exchange := via.Send(ctx, wire.Request{Method: http.MethodPost, URL: target.String()}, time.Minute)
+		if exchange.Failure == wire.Dropped || exchange.Status()/100 == 2 || exchange.Status() == http.StatusBadGateway {
+			return nil
+		}
+		if err := via.Undelivered(exchange); err != nil {
+			return err
+		}
+		return lang.Errorf("%s %s got %s", http.MethodPost, target.String(), sender.Describe(exchange))
+	}, nil
 }

@@ -5,7 +5,7 @@
 "It uses the files": "Usa los archivos"
 "this command also reads %s; give the output a file of its own": "este comando también lee %s; use otro archivo para la salida"
 "%s names %s, which paydrill did not write; to replace it, remove it or name it on the command line": "%s apunta a %s, un archivo que paydrill no escribió; para reemplazarlo, bórrelo o indíquelo en la línea de comandos"
-"there is no %s here to run a command, as in paydrill's container image; use --probe-url and --prepare-url, or run paydrill where there is a shell": "aquí no existe %s para ejecutar comandos, como pasa en la imagen de paydrill; use --probe-url y --prepare-url, o ejecute paydrill donde haya un shell"
+"there is no %s here to run a command, as in paydrill's container image; use --probe-url and --prepare-url, their -sql forms or --restart-url, or run paydrill where there is a shell": "aquí no existe %s para ejecutar comandos, como pasa en la imagen de paydrill; use --probe-url y --prepare-url, sus formas -sql o --restart-url, o ejecute paydrill donde haya un shell"
 "cannot write --%s %s: %w": "no se puede escribir --%s %s: %w"
 "%s holds the report of %s, and %s will replace it. To keep both, put %s under each command's name in the settings.": "%s tiene el reporte de %s, y %s lo va a reemplazar. Para conservar ambos, ponga %s bajo el nombre de cada comando en la configuración."
 "the two runs are for different providers, %s and %s, so their checks cannot be compared": "las dos ejecuciones son de proveedores distintos, %s y %s, así que sus pruebas no se pueden comparar"
