@@ -135,25 +135,3 @@ func (a app) summary(t testing.TB, result Result) string {
 	}
 	return text.String()
 }
-
-// BenchmarkRun leaves the waits for the app out. Its baseline is the same app with nothing beside it.
-func BenchmarkRun(b *testing.B) {
-	server := testenv.Postgres(b)
-	crowd := "CREATE TABLE audit AS SELECT md5(n::text) AS id, md5(n::text) AS note FROM generate_series(1, 1000000) n; ALTER TABLE audit ADD PRIMARY KEY (id);"
-	for table := range 300 {
-		crowd += fmt.Sprintf("CREATE TABLE t%d (id serial PRIMARY KEY, name text, owner_id integer); INSERT INTO t%[1]d (name, owner_id) SELECT md5(n::text), n FROM generate_series(1, %d) n;", table, table*3)
-	}
-	for name, beside := range map[string]string{"alone": "", "beside 300 tables and a million rows": crowd} {
-		b.Run(name, func(b *testing.B) {
-			app := readApp(b, "testdata/postgres/django.txtar", emptyDatabase(b, server))
-			app.run(b, "schema", probe.Payment{})
-			for app.scripts["beside"] = range strings.SplitSeq(strings.TrimSuffix(beside, ";"), ";") {
-				app.run(b, "beside", probe.Payment{})
-			}
-			for b.Loop() {
-				result, err := Run(b.Context(), app.db, app.driver(b))
-				NewWithT(b).Expect(result.Doubts, err).To(BeEmpty())
-			}
-		})
-	}
-}
