@@ -43,4 +43,5 @@ func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 	g.Expect(output).To(And(ContainSubstring("--- FAIL: TestWebhook/signature/unsigned"), ContainSubstring("--- FAIL: TestShop"), ContainSubstring("The receiver accepted it.")))
 
 	g.Expect(run(`go list -deps -test .; go list -C "$CLONE" -deps ./cmd/paydrill`)).NotTo(MatchRegexp("docker|moby|testcontainers"))
+	g.Expect(run(`go list -deps github.com/paydrill/paydrill/scenarios/...`)).NotTo(MatchRegexp("pgx|mysql|sqlite"), "the checks register no driver")
 }

@@ -36,15 +36,26 @@ func (s *shell) link(name, program string) {
 	NewWithT(s.t).Expect(os.Symlink(program, filepath.Join(s.bin, name))).To(Succeed())
 }
 
+func (s *shell) adapt(text string) string {
+	return strings.NewReplacer(s.replacements...).Replace(text)
+}
+
 func (s *shell) command(script string) *exec.Cmd {
-	cmd := exec.Command("sh", "-ec", strings.NewReplacer(s.replacements...).Replace(script))
+	cmd := exec.Command("sh", "-ec", s.adapt(script))
 	cmd.Dir = testenv.Root(s.t)
 	cmd.Env = append(os.Environ(), "PATH="+s.bin+":"+os.Getenv("PATH"), "NODE_PATH="+nodePath)
 	return cmd
 }
 
-// start runs a receiver, after finding what its script needs.
+// start runs a receiver.
 func (s *shell) start(script string) {
+	s.t.Helper()
+	s.provide(script)
+	background(s.t, s.command(script), s.port)
+}
+
+// provide finds the programs that a script needs, and starts its database.
+func (s *shell) provide(script string) {
 	s.t.Helper()
 	const database = "postgres://localhost/receiver"
 	switch {
@@ -54,12 +65,15 @@ func (s *shell) start(script string) {
 	case strings.Contains(script, "node "):
 		interpreter(s.t, "-e", "require('express')", "node")
 	case strings.Contains(script, "python3 "):
-		python := interpreter(s.t, "-c", "import flask, cryptography", "python3", "/usr/bin/python3")
-		script = strings.ReplaceAll(script, "python3 ", python+" ") // a link would take it out of its virtual environment
+		imports := "import flask, cryptography"
+		if strings.Contains(script, "stripe") {
+			imports = "import flask, stripe.http_client"
+		}
+		// A link would take it out of its virtual environment.
+		s.replacements = append(s.replacements, "python3 ", interpreter(s.t, "-c", imports, "python3", "/usr/bin/python3")+" ")
 	case strings.Contains(script, "php "):
 		interpreter(s.t, "-r", "new PDO('sqlite::memory:');", "php")
 	}
-	background(s.t, s.command(script), s.port)
 }
 
 // startExample runs an example by its heading in the manual, and returns the command that checks it.

@@ -23,6 +23,9 @@ CREATE TABLE IF NOT EXISTS ledger (
   PRIMARY KEY (payment_id, entry)
 );
 
+-- A reversal that came under a txId of its own names no order, and is listed for a person to match.
 CREATE OR REPLACE VIEW books AS
   SELECT payment_id, state, count(entry) AS effects, coalesce(sum(ledger.amount), 0) AS balance
-  FROM orders LEFT JOIN ledger USING (payment_id) GROUP BY orders.payment_id;
+  FROM orders LEFT JOIN ledger USING (payment_id) GROUP BY orders.payment_id
+  UNION ALL
+  SELECT tx_id, 'UNMATCHED', 0, 0 FROM inbox WHERE status = 'REVERSED' AND NOT EXISTS (SELECT FROM orders WHERE payment_id = tx_id);

@@ -112,8 +112,8 @@ if os.environ.get("ENABLE_PROBE"):
 def book(db: sqlite3.Connection, payment: dict[str, str]) -> None:
     """Your business logic goes here. It commits together with the mark that the event is done."""
     state, amount = payment["state"], int(payment["amountMinor"])
-    if state not in ("completed", "failed"):
-        return  # an unknown payment may still complete: wait for its next event, and never pay again
+    if state not in ("completed", "failed", "unknown"):  # an unknown one may still complete: never pay it again
+        return
     order = db.execute("SELECT amount FROM orders WHERE payment_id = ?", (payment["id"],)).fetchone()
     if order is None:
         raise LookupError("its order may not be stored yet")

@@ -49,7 +49,8 @@ func main() {
 }
 
 func openDatabase(path string) (*sql.DB, error) {
-	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(3000)")
+	// A transaction takes SQLite's lock as it begins, since one that has already read cannot wait for it.
+	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(3000)&_txlock=immediate")
 	if err != nil {
 		return nil, err
 	}
