@@ -209,3 +209,22 @@ func (e *explainer) guessedStories(found Found) (stories []*story) {
 	}
 	return stories
 }
+
+// unexplained tells of the hits that failed, or took longer than a provider waits, and are in no story.
+func (e *explainer) unexplained(found Found, stories []*story) lang.Text {
+	told := maps.Clone(found.tied)
+	for _, s := range stories {
+		for _, t := range s.tries {
+			if s.guessed {
+				told[t.place] = true
+			}
+		}
+	}
+	left := slices.DeleteFunc(slices.Clone(found.hits), func(hit capture.Hit) bool {
+		return told[hit.Place] || hit.Status/100 == 2 && !slices.ContainsFunc(e.Providers, func(p *dialect.Provider) bool { return hit.Took > p.Delivery.Deadline })
+	})
+	if len(left) == 0 {
+		return lang.Text{}
+	}
+	return lang.T("Requests that failed or were slow, and that the log does not tie to a retry: %d. The first is on %s, and got %d.", len(left), placeName(left[0].Place, false), left[0].Status)
+}

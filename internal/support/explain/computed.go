@@ -56,7 +56,7 @@ func (e *explainer) withComputed(webhook Webhook, found verdict) verdict {
 }
 
 func reproduced() lang.Text {
-	return lang.T("The receiver's own signature was reproduced exactly, which proves its mistake.")
+	return lang.T("Repeating the mistake gives exactly the signature that the receiver computes.")
 }
 
 func decodeDigest(text string, size int) ([]byte, dialect.Encoding) {

@@ -81,7 +81,7 @@ func endDamage() []damage {
 }
 
 func letterDamage() []damage {
-	mojibake := lang.T("The paste has mojibake: its UTF-8 was read in another encoding, so that ó became Ã³ or the like.")
+	mojibake := lang.T("The pasted text has garbled accents: its UTF-8 was read in another encoding, so that ó became Ã³ or the like.")
 	western := misreadAs(charmap.Windows1252)
 	return []damage{
 		{"mojibake", mojibake, western},

@@ -83,8 +83,15 @@ func Explain(captured *capture.Capture, options Options) (*Explanation, error) {
 			}
 			s.clearNobody()
 		}
+		// Talk about a lone request makes no ticket of it.
+		if len(found.Webhooks) == 1 && len(found.Records)+len(found.hits) == 0 && !explanation.Ticket.troubled() {
+			explanation.Ticket = nil
+		}
 	}
 	explanation.Notes = e.notesOn(captured, found)
+	if explanation.Ticket.troubled() && periodOf(found).noZone {
+		explanation.Notes = append(explanation.Notes, e.say(lang.T("Some times were written with no zone. They are shown as UTC, and may be off by whole hours.")))
+	}
 	explanation.Reply = e.reply(explanation)
 	return explanation, nil
 }
@@ -135,7 +142,8 @@ func (e *explainer) request(webhook *judged) Request {
 		verdict = e.withComputed(webhook.Webhook, verdict)
 	}
 	verdict = conclude(webhook.Webhook, verdict, timing)
-	if webhook.configured != "" && verdict.signature == Invalid && verdict.ids == nil {
+	othersSecret := webhook.configured != "" && verdict.signature == Invalid && verdict.ids == nil
+	if othersSecret {
 		verdict.fix = lang.T("The secret may be the one for %s. Pass the one for %s.", webhook.configured, webhook.Provider.Name)
 	}
 	subject, content := subjectOf(webhook.known, webhook.Request.Request)
@@ -144,7 +152,7 @@ func (e *explainer) request(webhook *judged) Request {
 	request := Request{
 		Number: webhook.Number, Provider: webhook.Provider.Name, Signature: verdict.signature, Freshness: timing.freshness,
 		Cause: e.say(verdict.cause), CauseIDs: verdict.ids, Fault: verdict.fault,
-		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why), mistake: e.say(verdict.mistake),
+		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why), mistake: e.say(verdict.mistake), othersSecret: othersSecret,
 		Subject: e.hideIn(subject), Method: e.outside(webhook.Method), URL: e.redactor.Line(webhook.URL),
 		SignedAt: timing.signed, ReceivedAt: timing.received, Status: webhook.Status, Recipe: e.say(recipe(scheme)),
 		File: webhook.Place.File, Line: webhook.Place.First, Reading: howRead(webhook.Request).In(e.Language),

@@ -202,8 +202,13 @@ func FuzzExplain(f *testing.F) {
 	}
 	f.Add(fmt.Sprintf(dump, "dead", 500), "event_id,payment_id,amount\n70312,p-1,5\n70312,p-1,5\n")
 	f.Add("Array\n(\n [eventType] => payment.settled\n [payload] => Array\n (\n [paymentId] => 1\n )\n)", "map[eventType:payin.completed txId:1]")
+	f.Add(gzipped(sampleBody), "1785270095123")
+	f.Add(sampleBody+"\x00", "1785270095123")
 	all, target := providers.All(), &url.URL{Scheme: "http", Host: "127.0.0.1"}
 	f.Fuzz(func(t *testing.T, text, other string) {
+		// The sink explains bytes that no reader has been through.
+		arrived := capture.Of(wire.Request{Headers: wire.Header{"X-Timestamp": {other}, "X-Signature": {"sha256=" + sampleSignature}}, Body: []byte(text)}, time.Now())
+		NewWithT(t).Expect(explain.Explain(arrived, explain.Options{Providers: all, Secret: sampleSecret, Computed: other})).To(HaveField("Requests", HaveLen(1)))
 		captured, options, err := readFiles(explain.Options{Providers: all, Secret: sampleSecret}, slices.DeleteFunc([]string{text + " ", other}, func(text string) bool { return text == "" })...)
 		if err != nil {
 			return

@@ -108,6 +108,8 @@ type Request struct {
 
 	// mistake is the receiver's own, where its computed signature proved one.
 	mistake string
+	// othersSecret says that the secret given is likely another provider's, which is no concern of the customer's.
+	othersSecret bool
 }
 
 func (r Request) failed() bool { return r.Signature == Invalid || r.Signature == Unsigned }
@@ -156,6 +158,9 @@ type Ticket struct {
 	// Redeliver holds the commands that would redeliver the lost events. They are never run.
 	Redeliver []string `json:"redeliver,omitempty"`
 	Summary   []string `json:"summary,omitempty"`
+
+	// unexplained tells of an access log's failures that belong to no case.
+	unexplained string
 }
 
 func (t *Ticket) troubled() bool { return t != nil && len(t.Cases) > 0 && len(t.Cases[0].Problems) > 0 }

@@ -105,7 +105,7 @@ func freezesTimestamp(provider *dialect.Provider) bool {
 }
 
 func frozenFinding(provider *dialect.Provider) lang.Text {
-	return lang.T("Retries from %s keep the first timestamp, so after %s a correct receiver refuses every one, usually with 401, and the event is lost. This is a trap in the provider's own rules.",
+	return lang.T("Retries from %s keep the first timestamp, so after %s a correct receiver refuses every one, usually with 401, and the event is lost. This follows from the provider's own rules.",
 		provider.Name, span(provider.Scheme.Timestamp.Window))
 }
 

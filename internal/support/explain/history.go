@@ -38,6 +38,8 @@ func (s *story) diagnose(until time.Time) {
 	switch first := slices.IndexFunc(s.tries, s.accepted); {
 	case first >= 0 && s.problems == nil:
 		s.remarks = append(s.remarks, lang.T("The receiver accepted the event on attempt %d. If it has no record of it, it answered before it had stored it.", s.tries[first].Attempt))
+	case s.record != nil && s.record.Status == "dead":
+		s.remarks = append(s.remarks, lang.T("The provider's word for such an event is dead."))
 	case s.tries == nil && s.problems == nil && s.record.Status != "":
 		s.remarks = append(s.remarks, lang.T("The event was delivered. This row has no history; read the event by its id to get one."))
 	}
@@ -53,10 +55,11 @@ func (s *story) diagnose(until time.Time) {
 }
 
 func (s *story) dedupeAdvice() lang.Text {
-	if s.provider == nil || s.guessed {
-		return lang.T("Dedupe on the event's id, in the same transaction as the credit.")
+	key := lang.T("the event's id")
+	if s.provider != nil && !s.guessed {
+		key = s.provider.Rules.DedupeAdvice
 	}
-	return lang.T("Dedupe on %s, in the same transaction as the credit.", s.provider.Rules.DedupeAdvice)
+	return lang.T("Skip any event that was handled already. Match on %s, in the same transaction as the credit.", key)
 }
 
 // findTimeout looks for an attempt that the provider gave up on and sent again.
@@ -70,7 +73,7 @@ func (s *story) findTimeout() {
 		}
 		gap, timed := next.at.Sub(t.at), !t.at.IsZero() && !next.at.IsZero()
 		switch wait, scheduled := s.waitAfter(t); {
-		case s.timedOut(t) && timed && s.record == nil && t.Duration > gap:
+		case s.timedOut(t) && timed && !t.listed && t.Duration > gap:
 			s.add(Overlap, true, lang.T("Attempt %d had no answer within %s, and ran for %s. Attempt %d arrived while it was still running, so look for a double credit.", t.Attempt, limit, span(t.Duration), next.Attempt), fix)
 		case s.timedOut(t):
 			s.add(RetriedAfterTimeout, true, lang.T("Attempt %d had no answer within %s, and may still have been running when attempt %d was sent. The receiver may have acted on both, so look for a double credit.", t.Attempt, limit, next.Attempt), fix)
@@ -150,7 +153,7 @@ func (s *story) standing() (finding, fix lang.Text) {
 	switch record := s.record; {
 	case record == nil:
 	case record.Status == "dead":
-		return lang.T("The event is dead: the provider gave up after attempt %d, and will not send it again unless asked.", record.AttemptCount), lang.T("Mend the receiver first, then have the event redelivered.")
+		return lang.T("The provider gave up after attempt %d, and will not send the event again unless asked.", record.AttemptCount), lang.T("Fix the receiver first, then have the event sent again.")
 	case record.Status != "pending":
 	case record.AttemptCount == 0:
 		return lang.T("No delivery was tried. Events stay pending while no webhook URL is registered."), lang.T("Check that a webhook URL is registered.")

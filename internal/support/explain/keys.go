@@ -40,7 +40,7 @@ func (e *explainer) suspects(webhook Webhook) []suspect {
 	suspects := slices.Concat(e.otherSecret(provider), spoiltSecrets(provider.Scheme, e.Secret))
 	for _, mistake := range provider.Scheme.Mistakes(dialect.Key{Secret: e.Secret}) {
 		if mistake.Form == nil { // a body written again is damage, and is tried as such
-			mistake.Cause = lang.T("It was not signed as %s signs, but by a tool that shares a known mistake of receivers. %s", provider.Name, mistake.Cause)
+			mistake.Cause = lang.T("It was not signed as %s signs, but by a tool that repeats a common mistake. %s", provider.Name, mistake.Cause)
 			suspects = append(suspects, suspect{mistake, SenderFault})
 		}
 	}

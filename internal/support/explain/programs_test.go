@@ -24,19 +24,22 @@ import (
 	"github.com/paydrill/paydrill/internal/support/explain"
 )
 
+// printedSecret suits the providers that decode theirs too.
+const printedSecret = "whsec_c2VjcmV0c2VjcmV0"
+
 // writtenDown is a request for real programs to print, with what is awkward to quote.
 func writtenDown(g Gomega, name string) wire.Request {
 	provider := named(name)
 	request := settled(provider)
 	request.Body = dialect.Fill(request.Body, provider.Envelope.Fields.Text, `Nómina "1/2" d'Ávila`)
-	return signed(g, provider, request, time.Now(), dialect.Key{Secret: sampleSecret})
+	return signed(g, provider, request, time.Now(), dialect.Key{Secret: printedSecret})
 }
 
 // expectEachValid takes prints that a form feed divides.
 func expectEachValid(g Gomega, prints string, count int) {
 	g.Expect(strings.Split(prints, "\f")).To(HaveLen(count))
 	for text := range strings.SplitSeq(prints, "\f") {
-		explanation, err := explainFiles(explain.Options{Secret: sampleSecret}, text)
+		explanation, err := explainFiles(explain.Options{Secret: printedSecret}, text)
 		g.Expect(err).NotTo(HaveOccurred(), text)
 		g.Expect(explanation.Requests).To(HaveExactElements(HaveField("Signature", explain.Valid)), text)
 	}
@@ -46,10 +49,10 @@ func TestWhatLanguagesPrint(t *testing.T) {
 	for program, c := range map[string]struct {
 		script string
 		prints int
-	}{"node": {"print.js", 7}, "php": {"print.php", 7}, "python3": {"print.py", 7}} {
+	}{"node": {"print.js", 8}, "php": {"print.php", 8}, "python3": {"print.py", 7}} {
 		t.Run(program, func(t *testing.T) {
 			g, path := NewWithT(t), testenv.Program(t, program)
-			for _, provider := range []string{"bolivar", "rivopay"} {
+			for _, provider := range []string{"bolivar", "rivopay", "standard-webhooks"} {
 				request, headers := writtenDown(g, provider), map[string]string{}
 				for name := range request.Headers {
 					headers[name] = request.Headers.Get(name)
@@ -63,6 +66,27 @@ func TestWhatLanguagesPrint(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhatDatabaseClientsPrint(t *testing.T) {
+	request := writtenDown(NewWithT(t), "bolivar")
+	body, signature, stamp := string(request.Body), request.Headers.Get("x-signature"), request.Headers.Get("x-timestamp")
+	output := func(t *testing.T, program string, args ...string) string {
+		command := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
+		command.Env = append(os.Environ(), "PGCLIENTENCODING=UTF8")
+		prints, err := command.CombinedOutput()
+		NewWithT(t).Expect(err).NotTo(HaveOccurred(), "%s", prints)
+		return string(prints)
+	}
+	t.Run("psql", func(t *testing.T) {
+		expectEachValid(NewWithT(t), output(t, "psql", "-Xq", "-v", "body="+body, "-v", "signature="+signature, "-v", "stamp="+stamp, "-f", "testdata/programs/print.sql", testenv.Postgres(t)), 8)
+	})
+	t.Run("sqlite3", func(t *testing.T) {
+		query := fmt.Sprintf("select 1 as id, %s as cuerpo, '%s' as firma, %s as marca", exactBodies()["SQL"](body), signature, stamp)
+		for _, mode := range []string{"list", "box", "table", "markdown", "line", "json", "csv", "insert", "html"} {
+			expectEachValid(NewWithT(t), output(t, "sqlite3", "-header", ":memory:", ".mode "+mode, query), 1)
+		}
+	})
 }
 
 func TestWhatNginxLogs(t *testing.T) {
@@ -112,7 +136,7 @@ func TestWhatNginxLogs(t *testing.T) {
 	post(t.Context(), "")
 
 	for _, name := range []string{"bodies.log", "json.log"} {
-		explanation := explained(g, logged(name, 2), explain.Options{Secret: sampleSecret})
+		explanation := explained(g, logged(name, 2), explain.Options{Secret: printedSecret})
 		g.Expect(explanation.Requests).To(HaveExactElements(And(HaveField("Signature", explain.Valid), HaveField("Status", 499)), HaveField("Status", 200)), name)
 		g.Expect(problems(explanation)).To(ConsistOf(Or(HaveSuffix("retried-after-timeout"), HaveSuffix("overlap"))), name)
 	}

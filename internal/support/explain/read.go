@@ -144,6 +144,8 @@ func (e *explainer) readWhole(ctx context.Context, file opened, listed []capture
 	case refusal == nil && exact.Form == capture.EventDump:
 		exact.Add(file.name, &capture.Capture{Form: exact.Form, Requests: sifted.Requests, Hits: sifted.Hits})
 		return exact, nil
+	case refusal == nil && exact.Form == capture.BodyOnly && sifted.Empty() && sifted.Unplaced != nil && e.worth(exact) == [3]int{}:
+		return nil, e.nothingIn(sifted) // what was taken for a body is a map of headers
 	case refusal == nil && !e.readsBetter(sifted, exact) && (e.PaymentID == "" || exact.Form != capture.BodyOnly || len(sifted.Requests) > 0):
 		e.markStrays(file.head, exact)
 		return exact, nil

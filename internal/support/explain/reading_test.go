@@ -82,7 +82,7 @@ func TestEachLogIsValid(t *testing.T) {
 func TestNobodyIsBlamedOnAMisreading(t *testing.T) {
 	lost := func(body string) string { return sampleHeaders + strings.Replace(body, "Nómina", "Nomina", 1) }
 	for name, c := range map[string]struct{ text, says string }{
-		"only a body":         {sampleBody, "may only not have been written down"},
+		"only a body":         {sampleBody, "sent and not logged"},
 		"a masked signature":  {"content-type: application/json\n{'x-signature': '[REDACTED]'}\n" + sampleBody, "Line 2 has something like a signature"},
 		"a cut signature":     {"POST /hook HTTP/1.1\nhost: a\n\nAna: sig=sha256=ae4be0d9\n" + sampleBody, "Line 4 has something like a signature"},
 		"a repr":              {lost(sampleRepr), "original bytes are lost"},
@@ -91,7 +91,7 @@ func TestNobodyIsBlamedOnAMisreading(t *testing.T) {
 		"a logger's object":   {`{"headers":{"x-timestamp":"1785270095123","x-signature":"sha256=` + sampleSignature + `"},"body":` + strings.Replace(sampleBody, "Nó", "No", 1) + "}", "original bytes are lost"},
 		"a masked field":      {strings.Replace(logSample("compose.log"), "Nómina 1/2", "***", 1), "proves nothing"},
 		"a rounded timestamp": {strings.Replace(logSample("table.csv"), "1785270095123", "1.78527E+12", 1), "A spreadsheet rounds it"},
-		"their own signature": {"ts=1785270095123 computed=sha256=" + sampleSignature + " body=" + sampleBody, "may only not have been written down"},
+		"their own signature": {"ts=1785270095123 computed=sha256=" + sampleSignature + " body=" + sampleBody, "sent and not logged"},
 	} {
 		g := NewWithT(t)
 		explanation := explained(g, c.text, explain.Options{Secret: sampleSecret})

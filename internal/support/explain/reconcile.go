@@ -12,12 +12,12 @@ import (
 // period is the time that the customer's files cover.
 type period struct {
 	from, until time.Time
-	// doubt is how far off it may be.
-	doubt time.Duration
+	// noZone says that some time was only taken to be UTC.
+	noZone bool
 }
 
 func periodOf(found Found) period {
-	p := period{doubt: time.Hour}
+	var p period
 	extend := func(at capture.Moment) {
 		if at.IsZero() {
 			return
@@ -28,9 +28,7 @@ func periodOf(found Found) period {
 		if at.After(p.until) {
 			p.until = at.Time
 		}
-		if at.NoZone {
-			p.doubt = 15 * time.Hour
-		}
+		p.noZone = p.noZone || at.NoZone
 	}
 	for _, webhook := range found.Webhooks {
 		extend(webhook.Received)
@@ -45,7 +43,11 @@ func periodOf(found Found) period {
 }
 
 func (p period) excludes(at time.Time) bool {
-	return !at.IsZero() && !p.from.IsZero() && (at.Before(p.from.Add(-p.doubt)) || at.After(p.until.Add(p.doubt)))
+	doubt := time.Hour
+	if p.noZone {
+		doubt = 15 * time.Hour
+	}
+	return !at.IsZero() && !p.from.IsZero() && (at.Before(p.from.Add(-doubt)) || at.After(p.until.Add(doubt)))
 }
 
 func (s *story) movesMoney() bool {
@@ -102,7 +104,7 @@ func withMentions(stories []*story, mentions []capture.Mention) []*story {
 		}
 		finding := lang.T("The log says the same thing of this event %d times.", len(same))
 		if same[0].Amount != "" {
-			finding = lang.T("The table has %d rows for it that differ only in their ids and times, each with the amount %s.", len(same), plainAmount(same[0].Amount))
+			finding = lang.T("The table has %d rows for it, each with the amount %s.", len(same), plainAmount(same[0].Amount))
 		} else if same[0].Row {
 			finding = lang.T("The table has %d rows for the same event.", len(same))
 		}
@@ -157,7 +159,7 @@ func reconcile(stories []*story, found Found, covered period) (uncompared int) {
 			finding = lang.Join(" ", finding, lang.T("The provider counts it as delivered, so something answered before the event was stored, or these records are not complete."))
 		}
 		s.remarks = nil
-		s.add(NeverArrived, false, finding, lang.T("Check that the payment is not booked, then have the event redelivered."))
+		s.add(NeverArrived, false, finding, lang.T("Check that the payment is not recorded already, then have the event sent again."))
 	}
 	return uncompared
 }

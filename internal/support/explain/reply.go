@@ -25,7 +25,23 @@ func (e *explainer) reply(explanation *Explanation) string {
 	default:
 		paragraphs = e.aboutRequest(request)
 	}
-	return strings.Join(slices.DeleteFunc(append([]string{e.say(lang.T("Hello,"))}, paragraphs...), func(paragraph string) bool { return paragraph == "" }), "\n\n")
+	paragraphs = slices.DeleteFunc(append([]string{e.say(lang.T("Hello,"))}, paragraphs...), func(paragraph string) bool { return paragraph == "" })
+	return customersWords(e.Language).Replace(strings.Join(paragraphs, "\n\n"))
+}
+
+// customersWords renames the two things for which we have words of our own, since a reply quotes
+// the findings that check prints too. There is a phrase for each way in which Spanish joins them.
+func customersWords(language lang.Language) *strings.Replacer {
+	var words []string
+	for _, word := range []lang.Text{
+		lang.T("The receiver"), lang.T("Your endpoint"), lang.T("the receiver"), lang.T("your endpoint"),
+		lang.T("of the receiver"), lang.T("of your endpoint"), lang.T("to the receiver"), lang.T("to your endpoint"),
+		lang.T("A receiver"), lang.T("An endpoint"), lang.T("a receiver"), lang.T("an endpoint"), lang.T("a correct receiver"), lang.T("a correct endpoint"),
+		lang.T(" rail"), lang.T(" payment channel"),
+	} {
+		words = append(words, word.In(language))
+	}
+	return strings.NewReplacer(words...)
 }
 
 func sentences(parts ...string) string {
@@ -44,7 +60,7 @@ func (e *explainer) lookedInto(provider string, subject Subject) string {
 // aboutTicket tells the first case of each kind in full, and names the payments of the others.
 func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []string) {
 	const mostNamed = 10
-	var fixes []lang.Text
+	var advised []string
 	for start, end := 0, 0; start < len(ticket.Cases) && len(ticket.Cases[start].Problems) > 0; start = end {
 		first := ticket.Cases[start]
 		lead := first.Problems[0]
@@ -54,7 +70,10 @@ func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []s
 				others = append(others, id)
 			}
 		}
-		parts := []string{lead.Title, e.lookedInto(first.Provider, Subject{Event: lead.Event, PaymentID: first.PaymentID}), first.Shown}
+		parts := []string{lead.Title, first.Shown}
+		if first.Provider != "" && plainID.MatchString(lead.Event) {
+			parts = append(parts, e.say(lang.T("The event is %s, from %s.", lead.Event, first.Provider)))
+		}
 		for _, problem := range first.Problems[:min(len(first.Problems), fewPayments)] {
 			parts = append(parts, problem.Finding)
 		}
@@ -63,20 +82,28 @@ func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []s
 		} else if more > 0 {
 			parts = append(parts, e.say(lang.T("The same happened to %s.", strings.Join(others, ", "))))
 		}
-		paragraphs, fixes = append(paragraphs, sentences(parts...)), append(fixes, lang.Raw(first.Fix))
+		if paragraphs = append(paragraphs, sentences(parts...)); !slices.Contains(advised, first.Fix) {
+			paragraphs, advised = append(paragraphs, e.nextStep(first.Fix)), append(advised, first.Fix)
+		}
 	}
-	if gravest.failed() {
+	if gravest.failed() && gravest.Fault != PasteFault && !gravest.othersSecret {
 		paragraphs = append(paragraphs, sentences(e.say(lang.T("There is also a request whose signature does not hold.")), gravest.Cause, gravest.Finding))
 	}
 	var stakes []string
 	for _, stake := range ticket.AtStake {
-		stakes = append(stakes, stake.Text)
+		if stake.Unpriced < stake.Events {
+			stakes = append(stakes, stake.Text)
+		}
 	}
-	return append(paragraphs, sentences(stakes...), e.nextStep(e.sayOnce(fixes...)))
+	return append(paragraphs, sentences(stakes...))
 }
 
 // aboutCalm is for deliveries in which nothing went wrong.
 func (e *explainer) aboutCalm(ticket *Ticket) []string {
+	if ticket.unexplained != "" {
+		return []string{sentences(e.say(lang.T("Some requests to your endpoint went wrong, but this log does not show which payments they were for.")), ticket.unexplained),
+			e.say(lang.T("Please send us your application's own log for that time."))}
+	}
 	paragraphs := []string{e.say(lang.T("These records show no event that was lost, repeated or out of order."))}
 	if len(ticket.Cases) == 1 && len(ticket.Cases[0].Timeline) > 0 {
 		only := ticket.Cases[0]
@@ -112,14 +139,19 @@ func (r Request) gravity() int {
 func (e *explainer) aboutRequest(request Request) []string {
 	about := e.lookedInto(request.Provider, request.Subject)
 	askForMore := e.say(lang.T("If your endpoint refuses it, check that it verifies the raw body before any JSON parsing, and send us the signature that it computes for this request. Please do not send the secret."))
+	unverified := sentences(e.say(lang.T("The request has the shape of an authentic one, but we have not verified its signature yet.")), about)
 	var problem lang.Text
 	switch {
 	case request.mistake != "":
 		return []string{sentences(e.say(lang.T("Your endpoint gets the signature wrong.")), request.mistake), sentences(about, e.say(reproduced())), e.nextStep(request.Fix)}
 	case request.Fault == NoFault:
 		return []string{sentences(e.say(lang.T("The request is authentic: its signature is valid, and the key is the right one.")), about), askForMore}
-	case request.Signature == Unreadable, request.Signature == Unverified && request.Fault == PasteFault:
+	case request.Signature == Unreadable, request.Fault == PasteFault:
 		problem = lang.T("We could not check the signature from this copy. That says nothing against your endpoint or your secret.")
+	case request.othersSecret:
+		return []string{unverified, askForMore}
+	case slices.ContainsFunc(request.CauseIDs, func(id string) bool { return strings.HasPrefix(id, "secret-") }):
+		problem = lang.T("The request is authentic, but the secret that we checked it with was not an exact copy. Your endpoint may have the same copy.")
 	case request.Signature == Invalid:
 		problem = lang.T("The request's signature does not match.")
 	case request.Signature == Unsigned:
@@ -127,7 +159,7 @@ func (e *explainer) aboutRequest(request Request) []string {
 	case request.Freshness == Stale:
 		problem = lang.T("The request arrived outside the time allowed.")
 	case request.Signature == Unverified:
-		return []string{sentences(e.say(lang.T("The request has the shape of an authentic one, but we have not verified its signature yet.")), about), askForMore}
+		return []string{unverified, askForMore}
 	case request.Status != 0:
 		problem = lang.T("Your endpoint did not accept an authentic request.")
 	default:

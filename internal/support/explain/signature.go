@@ -103,7 +103,7 @@ func (e *explainer) unsigned(webhook Webhook) verdict {
 	switch {
 	case !readWhole(webhook):
 		found := verdict{signature: Unreadable, fault: PasteFault, fix: lang.T("Copy the request again, with its headers."),
-			finding: lang.T("The text has the body, but no %s was found with it. It may only not have been written down.", name)}
+			finding: lang.T("The text has the body, but no %s was found with it. It may have been sent and not logged.", name)}
 		if _, given := e.rightKeys(webhook); webhook.Stray != 0 {
 			found.finding = lang.T("Line %d has something like a signature, but it could not be placed as this request's %s. It may be cut, masked or another request's.", webhook.Stray, name)
 		} else if !given {
@@ -116,7 +116,7 @@ func (e *explainer) unsigned(webhook Webhook) verdict {
 	case provider.UnsignedBeforeKey && !recognise.Present(provider.Scheme.Timestamp.Place, webhook.Request.Request):
 		return verdict{signature: Unsigned, fault: KeyFault, ids: []string{"unsigned-before-key"},
 			cause:   lang.T("It has neither signature nor timestamp, which is how %s sends events before a key is registered for their rail.", provider.Name),
-			finding: lang.T("Anyone can send such a request, so a receiver that has a key is right to refuse it. Its retries stay unsigned (assumed)."),
+			finding: lang.T("Anyone can send such a request, so a receiver that has a key is right to refuse it. Its retries most likely stay unsigned."),
 			fix:     lang.T("Register a key for every rail. Confirm this payment with the provider, since the event cannot prove itself.")}
 	}
 	return verdict{signature: Unsigned, fault: UnknownFault,
@@ -144,7 +144,7 @@ func (e *explainer) search(webhook Webhook, keys []dialect.Key) (verdict, bool) 
 				continue
 			}
 			found := verdict{signature: Invalid, fault: suspect.fault, fix: suspect.Fix, body: mended.body,
-				finding: lang.T("The signature does not match as it stands, and matches once that is allowed for.")}
+				finding: lang.T("The signature matches only once the cause is corrected.")}
 			found.blame(suspect.ID, suspect.Cause)
 			for _, undone := range mended.undone {
 				found.blame(undone.id, undone.cause)
@@ -185,7 +185,7 @@ func (e *explainer) valid(webhook Webhook, mended repair) verdict {
 	}
 	found.finding = lang.T("The signature matches once the change to this copy is undone, so the request that was sent is authentic.")
 	if webhook.Exact {
-		found.fault, found.fix = ReceiverFault, lang.T("This form of capture keeps bytes, so the body changed on its way in. Look for a proxy or a gateway that rewrites it.")
+		found.fault, found.fix = ReceiverFault, lang.T("This kind of file keeps every byte, so the body changed on its way in. Look for a proxy or a gateway that rewrites it.")
 	} else if slices.ContainsFunc(found.ids, func(id string) bool {
 		return id == "pretty-printed" || id == "reserialised" || id == "mojibake" || id == "rebuilt" || id == "printed-object"
 	}) {
@@ -197,12 +197,12 @@ func (e *explainer) valid(webhook Webhook, mended repair) verdict {
 // unproved is the verdict when no guess made the signature match, or there was no key to guess with.
 func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) verdict {
 	scheme, request := webhook.Provider.Scheme, webhook.Request.Request
-	copyAgain := lang.T("Capture the request again, whole and unedited: a HAR file or paydrill's sink keeps every byte.")
+	copyAgain := lang.T("Save the request again, whole and unedited, and send it as a file. A HAR file keeps every byte.")
 	cut, lost := cutShort(webhook), e.bytesLost(webhook)
 	if !scheme.Signed.Uses("body") && !printedBody(webhook) {
 		lost = lang.Text{} // the values that are signed are still there
 	}
-	keepBytes := lang.T("Log the raw body before anything parses it, or capture the request with paydrill's sink.")
+	keepBytes := lang.T("Log the headers and the raw body before anything parses it, and send that log as a file.")
 	switch kid := scheme.KeyID.First(request); {
 	case !slices.ContainsFunc(scheme.Signatures(request), webhook.known.WellFormed):
 		return verdict{signature: Invalid, fault: PasteFault, fix: copyAgain,
@@ -236,10 +236,10 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 		return e.unknownKid(webhook, kid)
 	case webhook.Provider.PublishesKeys():
 		return verdict{signature: Invalid, fault: UnknownFault, fix: lang.Join(" ", refetchKeys(webhook.Provider), copyAgain),
-			finding: lang.T("The signature does not match, and no known damage explains it. From this capture one cannot tell a wrong key from a changed body.")}
+			finding: lang.T("No usual copying error explains the mismatch. This copy cannot tell a wrong key from a changed body.")}
 	}
 	return verdict{signature: Invalid, fault: UnknownFault,
-		finding: lang.T("The signature does not match, and no known damage or key mistake explains it. From this capture one cannot tell a wrong secret from a changed body."),
+		finding: lang.T("No usual mistake in the copy or in the key explains the mismatch. One cannot tell a wrong secret from a changed body here."),
 		fix:     lang.Join(" ", lang.T("Check that this is the secret that was registered when the event was sent."), copyAgain)}
 }
 

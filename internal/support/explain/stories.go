@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,11 +57,13 @@ type judged struct {
 	alsoIn []string
 }
 
-// try is one attempt at an event. Its Duration is the provider's wait in a dump, and otherwise the receiver's work.
+// try is one attempt at an event. Its Duration is the provider's wait if it is listed, and otherwise the receiver's work.
 type try struct {
 	capture.Delivery
 	at        time.Time
 	estimated bool
+	// listed says that it is from the provider's record.
+	listed bool
 	// numbered says that Attempt is the provider's own count.
 	numbered bool
 	place    capture.Place
@@ -73,7 +76,7 @@ func (s *story) accepted(t try) bool { return s.provider.Delivery.Succeeds(t.Sta
 
 // timedOut is true of any attempt whose answer the provider never got, though the receiver may have acted.
 func (s *story) timedOut(t try) bool {
-	return t.Failure == wire.Timeout || t.Failure == wire.Dropped || gaveUp(t.Status) || t.Status != 0 && s.record == nil && t.Duration > s.provider.Delivery.Deadline
+	return t.Failure == wire.Timeout || t.Failure == wire.Dropped || gaveUp(t.Status) || t.Status != 0 && !t.listed && t.Duration > s.provider.Delivery.Deadline
 }
 
 func (s *story) outcome() books.Outcome { return books.Outcome(s.subject.Outcome) }
@@ -84,7 +87,7 @@ func (e *explainer) stories(found Found, webhooks []judged) []*story {
 	byKey, byID := map[string]*story{}, map[string]*story{}
 	for i := range webhooks {
 		webhook := &webhooks[i]
-		key := webhook.Provider.Name + " " + cmp.Or(strings.TrimSpace(webhook.Provider.Rules.DedupeKey.From(webhook.Request.Request)), string(webhook.Body))
+		key := webhook.Provider.Name + " " + webhook.identity()
 		if byKey[key] == nil {
 			s := &story{provider: webhook.known, subject: webhook.subject, body: webhook.Body}
 			s.sum, s.currency = webhook.sum, cmp.Or(webhook.currency, s.provider.Money.Currency)
@@ -106,6 +109,21 @@ func (e *explainer) stories(found Found, webhooks []judged) []*story {
 		s.tries = s.attempts()
 	}
 	return stories
+}
+
+// identity is the same for each delivery of one event. A body that was cut before what tells events apart stands alone.
+func (w *judged) identity() string {
+	key, cut := w.Provider.Rules.DedupeKey, false
+	if !json.Valid(w.Body) {
+		key.Expand(func(name, path string) string {
+			cut = cut || name != "header" && recognise.Field(w.Body, path) == ""
+			return ""
+		})
+	}
+	if cut {
+		return "#" + strconv.Itoa(w.Number)
+	}
+	return cmp.Or(strings.TrimSpace(key.From(w.Request.Request)), string(w.Body))
 }
 
 func sumOf(subject Subject, content dialect.Content) int64 {
@@ -204,7 +222,7 @@ func (s *story) listedAttempts() (tries []try) {
 		} else if i > 0 && !at.IsZero() {
 			at = at.Add(tries[i-1].Duration + waits[i-1])
 		}
-		tries = append(tries, try{Delivery: delivery, at: printable(at), estimated: !at.IsZero()})
+		tries = append(tries, try{Delivery: delivery, at: printable(at), estimated: !at.IsZero(), listed: true})
 	}
 	return tries
 }

@@ -47,6 +47,9 @@ func (e *explainer) ticket(found Found, webhooks []judged) (*Ticket, []*story) {
 		}
 	}
 	ticket.AtStake, ticket.Summary = e.atStake(payments), e.summary(found, stories, uncompared)
+	if ticket.unexplained = e.say(e.unexplained(found, stories)); ticket.unexplained != "" && (len(ticket.Cases) == 0 || ticket.Cases[0].place() > 0) {
+		ticket.Summary = append(ticket.Summary, ticket.unexplained)
+	}
 	return ticket, stories
 }
 
@@ -80,9 +83,12 @@ func (e *explainer) caseOf(payment []*story) Case {
 	}
 	var fixes []lang.Text
 	for _, s := range payment {
-		for _, p := range s.problems {
+		for i, p := range s.problems {
+			if i == 0 {
+				p.finding = lang.Join(" ", s.presumably, p.finding)
+			}
 			made.Problems = append(made.Problems, Problem{
-				Kind: p.kind, Certain: p.certain, Title: e.say(title(p.kind, s)), Finding: e.say(lang.Join(" ", s.presumably, p.finding)), Fix: e.say(p.fix),
+				Kind: p.kind, Certain: p.certain, Title: e.say(title(p.kind, s)), Finding: e.say(p.finding), Fix: e.say(p.fix),
 				Event: e.outside(s.subject.Event), EventID: e.outside(s.subject.EventID),
 			})
 			fixes = append(fixes, p.fix)
@@ -190,7 +196,7 @@ func (e *explainer) atStake(payments [][]*story) (stakes []Stake) {
 		stake
 		kind string
 		what lang.Text
-	}{{twice, "twice", lang.T("At stake in events that may have been booked twice (%d)", twice.events)}, {lost, "lost", lang.T("At stake in events that were not delivered (%d)", lost.events)}} {
+	}{{twice, "twice", lang.T("At stake in events that may have been counted twice (%d)", twice.events)}, {lost, "lost", lang.T("At stake in events that were not delivered (%d)", lost.events)}} {
 		if total.events == 0 {
 			continue
 		}

@@ -81,7 +81,7 @@ func TestEachProblemIsFound(t *testing.T) {
 		says  string
 	}{
 		"nothing":          {[]string{appLog(g, fine, delivery{status: 500}, delivery{attempt: 2, second: 5, status: 200})}, nil, "no event that was lost"},
-		"accepted twice":   {[]string{appLog(g, fine, delivery{status: 200}, delivery{attempt: 2, second: 900, status: 200})}, []string{"pay-a accepted-twice"}, "booked twice (1): 1250.00 BS"},
+		"accepted twice":   {[]string{appLog(g, fine, delivery{status: 200}, delivery{attempt: 2, second: 900, status: 200})}, []string{"pay-a accepted-twice"}, "counted twice (1): 1250.00 BS"},
 		"an overlap":       {[]string{appLog(g, delivery{status: 200, ms: 12000}, delivery{attempt: 2, second: 10, status: 200})}, []string{"pay-a overlap", "pay-a accepted-twice"}, "still running"},
 		"a gap that tells": {[]string{appLog(g, delivery{}, delivery{attempt: 2, second: 10})}, []string{"pay-a retried-after-timeout?"}, "deadline plus its wait"},
 		"out of order":     {[]string{appLog(g, delivery{event: "reversed", id: "702", status: 200}, delivery{second: 3, status: 200})}, []string{"pay-a out-of-order"}, "payment.reversed, which leaves 0.00 BS"},
@@ -105,7 +105,14 @@ func TestEachProblemIsFound(t *testing.T) {
 		"a list and plain lines":  {[]string{list, "credited pay-a for event 701\nsaw event 703 on port 704\n"}, []string{"pay-b never-arrived", "pay-d never-arrived?"}, ""},
 		"a list from another day": {[]string{strings.ReplaceAll(list, "07-28", "07-20"), appLog(g, fine)}, []string{"pay-b never-arrived"}, ""},
 		"a ledger alone":          {[]string{"id,event_id,payment_id,amount\n1,701,pay-a,5\n2,702,pay-b,5\n3,701,pay-a,5\n"}, []string{"pay-a recorded-twice"}, ""},
-		"double entry":            {[]string{"id,event_id,account,amount\n1,701,cash,5\n2,701,sales,5\n"}, nil, ""},
+		"plain lines alone":       {[]string{strings.Repeat("2026-07-28 15:00:01 Pago pay-0001 acreditado, evento 70402\n", 2)}, []string{"pay-0001 recorded-twice?"}, ""},
+		"a ledger in Spanish":     {[]string{"Nro;Referencia del pago;Monto (Bs.);Saldo\n1;pay-a;5,00;5,00\n2;pay-a;5,00;10,00\n"}, []string{"pay-a recorded-twice"}, ""},
+		"an overlap beside a list": {[]string{appLog(g, delivery{status: 200, ms: 12000}, delivery{attempt: 2, second: 10, status: 200}), "[" + listRow("701", "settled", "pay-a", "published", "") + "]"},
+			[]string{"pay-a overlap", "pay-a accepted-twice"}, "ran for 12 s"},
+		"Apache's microseconds":  {[]string{strings.Replace(accessLog("/hook", 0, 200, 10, 200), "\n", " 12400000\n", 1)}, []string{"overlap?", "accepted-twice?"}, "ran for 12 s"},
+		"failures with no retry": {[]string{accessLog("/hook", 0, 200, 3600, 499, 9000, 200)}, nil, "went wrong.*: 1. The first is on line 2, and got 499"},
+		"two bodies cut alike":   {[]string{strings.Repeat("INFO "+sampleHeaders+`INFO {"eventType":"payment.settled","i`+"\n\n", 2)}, nil, "could not check"},
+		"double entry":           {[]string{"id,event_id,account,amount\n1,701,cash,5\n2,701,sales,5\n"}, nil, ""},
 	} {
 		explanation, err := explainFiles(explain.Options{Secret: sampleSecret}, c.files...)
 		g.Expect(err).NotTo(HaveOccurred(), name)

@@ -58,6 +58,7 @@ func headerStyles() map[string]headerStyle {
 		"var_dump": {"array(9) {\n", "  [%q]=>\n  string(71) %q", "\n", "\n}", lower},
 		"ruby":     {"{", "%q=>%q", ", ", "}", cgi},
 		"go":       {"map[", "%s:[%s]", " ", "]", strings.ToUpper},
+		"markdown": {"", "• *%s*: `%s`", "\n", "", lower},
 		"java":     {"{", "%s=%s", ", ", "}", lower},
 		"logfmt":   {"", "%s=%q", " ", "", func(name string) string { return strings.ReplaceAll(lower(name), "-", "_") }},
 	}

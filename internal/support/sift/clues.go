@@ -52,7 +52,9 @@ var (
 	ownWork   = regexp.MustCompile(`(?:comput|calcul|expect|esperad|genera)[a-z]{0,24}?(?:sha\d+|v1)?$`)
 	theirWork = regexp.MustCompile(`receiv|recibid|got|actual`)
 	stampWord = regexp.MustCompile(`(?:stamp|ts|marcadetiempo|marcatiempo|marca)(?:string\d+|s\d+|value|b)?$`)
-	isoStamp  = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)`)
+	// loneName is a line that only names the value on the next one.
+	loneName = regexp.MustCompile(`^\W*([A-Za-z][\w-]*)\W*$`)
+	isoStamp = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)`)
 )
 
 func (e *entry) cluesOf() *clues {
@@ -72,6 +74,9 @@ func (e *entry) cluesOf() *clues {
 				e.clues.fields = appendFields(e.clues.fields, text)
 			}
 		}
+	}
+	if name := loneName.FindStringSubmatch(e.before); name != nil {
+		e.clues.fields = append(e.clues.fields, field{squeezed(name[1]), e.text})
 	}
 	return e.clues
 }
@@ -193,7 +198,7 @@ func appendFields(fields []field, text string) []field {
 		}
 		start := at
 		at = skip(text, at, inName)
-		closed := skip(text, at, func(c byte) bool { return c == '"' || c == '\'' || c == ']' })
+		closed := skip(text, at, func(c byte) bool { return strings.IndexByte("\"']*`", c) >= 0 })
 		mark := skip(text, closed, func(c byte) bool { return c == ' ' })
 		if mark == len(text) || at-start > leadLength {
 			continue
@@ -207,7 +212,7 @@ func appendFields(fields []field, text string) []field {
 }
 
 // valueLead is what stands between a key's mark and its value: types, brackets and quotes.
-var valueLead = regexp.MustCompile(`^>?(?:\s|Array\b|array ?(?:\(\d+\))?|\[?0\]? ?=>|string\(\d+\)|s:\d+:|["']?value["']?\s?[:=]|b?["']|[\[({])*`)
+var valueLead = regexp.MustCompile(`^>?(?:\s|Array\b|array ?(?:\(\d+\))?|\[?0\]? ?=>|string\(\d+\)|s:\d+:|["']?value["']?\s?[:=]|b?["'\x60]|[\[({])*`)
 
 // text is the value and the rest of its line.
 func (f field) text() string {
@@ -224,7 +229,7 @@ func (f field) text() string {
 // word is a value that has no space in it.
 func (f field) word() string {
 	text := f.text()
-	if end := strings.IndexAny(text, " \t\"',;|)]}\\&"); end >= 0 {
+	if end := strings.IndexAny(text, " \t\"',;|)]}\\&<`"); end >= 0 {
 		return text[:end]
 	}
 	return text

@@ -102,6 +102,9 @@ func (es *entries) peek(index int) *line {
 		if strings.IndexByte(text, 0x1b) >= 0 {
 			text = colourCode.ReplaceAllString(text, "")
 		}
+		if strings.HasPrefix(text, "│") {
+			text = strings.ReplaceAll(text, "│", "|")
+		}
 		es.ahead = append(es.ahead, measure(text, es.lines))
 	}
 	return &es.ahead[index]
@@ -113,9 +116,11 @@ func measure(text string, number int) line {
 		l.opens = opensOutsideQuotes(text)
 	}
 	// PHP prints an array between lines that hold only a parenthesis.
-	if end := strings.TrimRight(text, " ,;"); end == "(" || strings.HasSuffix(end, " (") {
+	end := strings.TrimRight(text, " ,;")
+	if end == "(" || strings.HasSuffix(end, " (") || strings.HasSuffix(end, "array(") {
 		l.opens++
-	} else if end == ")" || strings.HasSuffix(end, " )") {
+	}
+	if strings.HasPrefix(end, ")") || strings.HasSuffix(end, " )") {
 		l.opens--
 	}
 	return l

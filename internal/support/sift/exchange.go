@@ -17,6 +17,8 @@ type exchange struct {
 	target string
 	status int
 	took   time.Duration
+	// timedAtStart says that the line has the time at which the request began, as Apache's do, which end in microseconds.
+	timedAtStart bool
 	// id is the log's own name for the request, which ties its lines together.
 	id string
 }
@@ -26,11 +28,11 @@ var (
 	// A load balancer gives its times and the status before the request.
 	statusBefore = regexp.MustCompile(`(?:(-1|\d+\.\d{3}) (?:-1|\d+\.\d{3}))?[ |]([1-5]\d\d)[ |]`)
 	statusPhrase = regexp.MustCompile(`(?i)(?:HTTP/[\d.]+|complet[a-z]+|respond[a-z]+|response|respuesta|answered)(?: with| con)?:? ([1-5]\d\d)\b`)
-	tookPhrase   = regexp.MustCompile(`(?:[ (](\d+(?:\.\d+)?) ?ms\b| (\d+\.\d{3})$)`)
+	tookPhrase   = regexp.MustCompile(`(?:[ (](\d+(?:\.\d+)?) ?ms\b| (\d+\.\d{3})$|" (\d+)$)`)
 	duration     = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(ms|s)?\b`)
 
 	statusName = regexp.MustCompile(`^(?:(?:http|res|response|elb)?status(?:code)?|(?:http|response)code|c[o]?digo(?:http|derespuesta|respuesta)?|estadohttp|respuesta|response|http)$`)
-	tookName   = regexp.MustCompile(`^(?:duration|duracion|elapsed|took|latency|responsetime|requesttime|rt|tiempo)(?:ms)?$`)
+	tookName   = regexp.MustCompile(`^(?:duration|duracion|elapsed|took|latency|responsetime|requesttime|rt|service|tiempo)(?:ms)?$`)
 	// A log's own time, at the start of a line.
 	logTime = regexp.MustCompile(`\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d(?::?\d\d)?\b| UTC)?|\d\d[/-][A-Z][a-z]{2}[/-]\d{4}[: ]\d\d:\d\d:\d\d(?:\.\d+)?(?: [+-]\d{4}| UTC)?`)
 )
@@ -89,7 +91,8 @@ func (x *exchange) readPhrase(before, text string) {
 		return
 	}
 	if took := tookPhrase.FindStringSubmatch(" " + after); took != nil && x.status != 0 {
-		x.took = cmp.Or(x.took, parseDuration(took[1], "ms"), parseDuration(took[2], "s"))
+		x.took = cmp.Or(x.took, parseDuration(took[1], "ms"), parseDuration(took[2], "s"), parseDuration(took[3], "us"))
+		x.timedAtStart = took[3] != ""
 	}
 }
 
@@ -229,7 +232,7 @@ func (s *sifter) hit(e *entry) bool {
 		return false
 	}
 	at := e.time("")
-	if !at.IsZero() {
+	if !at.IsZero() && !said.timedAtStart {
 		at.Time = at.Add(-said.took)
 	}
 	s.found.Hits = append(s.found.Hits, capture.Hit{Place: capture.Place{File: s.file, First: e.first, Last: e.last}, URL: said.target, At: at, Status: said.status, Took: said.took})

@@ -12,9 +12,11 @@ import (
 var (
 	eventName   = regexp.MustCompile(`^(?:[a-z]*(?:event|evento|webhook|notification)id|id(?:del|de)?(?:evento|event|webhook))$`)
 	eventLabel  = regexp.MustCompile(`(?:event|evento|webhook)(?:id)?$`)
-	paymentName = regexp.MustCompile(`^(?:[a-z]*(?:payment|pago|transaction|tx|payout)id|id(?:del|de|dela)?(?:pago|transaccion|payment))$`)
-	amountName  = regexp.MustCompile(`^(?:amount|monto|importe|valor)`)
-	kindName    = regexp.MustCompile(`type|tipo|kind|status|estado|concept|account|cuenta|action|accion|direction`)
+	paymentName = regexp.MustCompile(`^(?:[a-z]*(?:payment|pago|transaction|tx|payout)id|(?:id|referencia|ref)(?:del|de|dela)?(?:pago|transaccion|payment))$`)
+	// inProse is an id after its name in a sentence, as in "pago 8c41e7aa acreditado".
+	inProse    = regexp.MustCompile(`(?i)\b(?:(evento?)|pago|payment) #?([\w-]*\d[\w-]{3,})`)
+	amountName = regexp.MustCompile(`^(?:amount|monto|importe|valor)`)
+	kindName   = regexp.MustCompile(`type|tipo|kind|status|estado|concept|account|cuenta|action|accion|direction`)
 )
 
 // mention keeps a row or a line with no body, if it is the provider's record of an event or names one.
@@ -29,7 +31,7 @@ func (s *sifter) mention(e *entry) {
 	if len(s.Listed) > 0 {
 		s.findListed(e.text, &found)
 	}
-	if !found.Row && found.EventID == "" && found.PaymentID == "" && !containsAny(e.text, []string{"vent_id", "ventId", "ventID", "vento"}) {
+	if !found.Row && found.EventID == "" && found.PaymentID == "" && !containsAny(e.text, []string{"vent_id", "ventId", "ventID", "vento", "vent "}) {
 		return
 	}
 	kind := fnv.New64a()
@@ -46,6 +48,9 @@ func (s *sifter) mention(e *entry) {
 			kind.Write([]byte(f.text()))
 		}
 	}
+	if !found.Row && len(s.Listed) == 0 {
+		findInProse(e.text, &found)
+	}
 	if found.EventID == "" && found.PaymentID == "" || s.PaymentID != "" && !strings.Contains(e.text, s.PaymentID) && !s.events[found.EventID] {
 		return
 	}
@@ -59,6 +64,16 @@ func (s *sifter) mention(e *entry) {
 	}
 	found.EventID, found.PaymentID, found.Kind, found.At = strings.Clone(found.EventID), strings.Clone(found.PaymentID), kind.Sum64(), e.time("")
 	s.found.Mentions = append(s.found.Mentions, found)
+}
+
+func findInProse(text string, found *capture.Mention) {
+	for _, parts := range inProse.FindAllStringSubmatch(text[:min(len(text), 500)], 4) {
+		if parts[1] != "" {
+			found.EventID = cmp.Or(found.EventID, parts[2])
+		} else {
+			found.PaymentID = cmp.Or(found.PaymentID, parts[2])
+		}
+	}
 }
 
 // findListed looks for the provider's own ids. A short number is an event's only where the text says so.

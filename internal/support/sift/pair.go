@@ -368,6 +368,9 @@ func (p pairer) target(entries []*entry, body []byte) string {
 // masked is what a logger leaves where it hid a value or could not print a letter.
 var masked = regexp.MustCompile(`(?i)\*\*|\.\.|\?|\x{FFFD}|…|redacted|filtered|masked|=[C-F][[:xdigit:]]=|M-`)
 
+// wholeID is an id to which nothing of the text around it has stuck.
+var wholeID = regexp.MustCompile(`^\w(?:[\w.:-]*\w)?$`)
+
 // describe says where the parts were, and what the log has of the exchange.
 func (p pairer) describe(request *capture.Request, chosen pairing) {
 	here, scheme := p.window[p.index], p.provider.Scheme
@@ -377,7 +380,7 @@ func (p pairer) describe(request *capture.Request, chosen pairing) {
 	pieces.Sure = chosen.reading.copy == capture.Verbatim && !masked.Match(request.Body) && bytes.Equal(request.Body, pretty.Ugly(request.Body)) &&
 		!slices.ContainsFunc(p.readings[1:], func(r reading) bool { return r.copy == capture.Verbatim })
 	for _, name := range signedHeaders(scheme) {
-		pieces.Sure = pieces.Sure && request.Headers.Get(name) != ""
+		pieces.Sure = pieces.Sure && wholeID.MatchString(request.Headers.Get(name))
 	}
 	sources := []*entry{here}
 	if signature := chosen.signature; signature != nil {
@@ -396,7 +399,7 @@ func (p pairer) describe(request *capture.Request, chosen pairing) {
 			request.Received, pieces.Arrival = at, e.first
 		}
 	}
-	if here.cells == nil && !request.Received.IsZero() {
+	if here.cells == nil && !request.Received.IsZero() && !exchange.timedAtStart {
 		request.Received.Time = request.Received.Add(-request.Took) // a line that knows how long it took was written at the end
 	}
 }

@@ -18,9 +18,12 @@ type table struct {
 	misfits int
 }
 
+// narrowestWrapped is the least width at which a client is taken to have wrapped a column.
+const narrowestWrapped = 40
+
 var (
 	columnName  = regexp.MustCompile(`^[^\x00-\x40\[\]{}:=][^\[\]{}:=]{0,59}$`)
-	knownColumn = regexp.MustCompile(`(^|_)id($|_)|id$|payload|body|cuerpo|sign|firma|event|header|cabecera|encabezado|message|mensaje|content|contenido|json|fecha|time`)
+	knownColumn = regexp.MustCompile(`(^|_)id($|_)|id$|payload|body|cuerpo|sign|firma|event|header|cabecera|encabezado|message|mensaje|content|contenido|json|fecha|time|pago|monto|importe`)
 	recordRule  = regexp.MustCompile(`^(?:-\[ \w+ \d+ \]|\*{5,} \d+\. row \*{5,})`)
 	recordCell  = regexp.MustCompile(`^\s*([^|:{}"]*?)\s*(?:\||:) ?(.*)`)
 )
@@ -62,7 +65,9 @@ func (t *table) fits(cells []string) bool {
 	return strings.Join(cells[len(t.columns):], "") == ""
 }
 
-func isRule(text string) bool { return strings.Trim(text, "-+=|:,; \t") == "" }
+func isRule(text string) bool {
+	return strings.Trim(text, "-+=|:,; \t─┌┬┐├┼┤└┴┘") == ""
+}
 
 // header returns the table that the next line starts, if it is a row of names above a row of as many cells.
 func (es *entries) header() *table {
@@ -143,6 +148,7 @@ func (es *entries) drawnCells(index int) (cells []string, count int) {
 	for goesOn := true; goesOn && count < mostLaidOut && es.peek(index+count) != nil; count++ {
 		parts := strings.Split(es.peek(index+count).text, "|")
 		if count == 0 {
+			parts, count = es.unwrapped(index, parts)
 			columns = make([][]string, len(parts))
 		} else if len(parts) > len(columns) {
 			break
@@ -157,6 +163,31 @@ func (es *entries) drawnCells(index int) (cells []string, count int) {
 		cells = append(cells, strings.TrimSpace(strings.Join(lines, "\n")))
 	}
 	return cells, count
+}
+
+// unwrapped joins to a boxed row the lines onto which its long cells were wrapped, and counts them.
+func (es *entries) unwrapped(index int, parts []string) (_ []string, more int) {
+	if len(parts) < 4 || parts[0] != "" {
+		return parts, 0
+	}
+	filled := func(part string) bool { return len(part) > 2 && !strings.HasSuffix(part, "   ") }
+	for above := slices.Clone(parts); more < mostWrapped && es.peek(index+more+1) != nil; more++ {
+		next := strings.Split(es.peek(index+more+1).text, "|")
+		// A line of the same row has text only below cells that were full, and is empty below some other.
+		wraps, ended := len(next) == len(parts), false
+		for i := 1; wraps && i < len(next)-1; i++ {
+			empty := strings.TrimSpace(next[i]) == ""
+			wraps, ended = empty || filled(above[i]) && len(above[i]) >= narrowestWrapped, ended || empty && strings.TrimSpace(parts[i]) != ""
+		}
+		if !wraps || !ended {
+			break
+		}
+		for i := range parts {
+			parts[i] = strings.TrimSuffix(parts[i], " ") + strings.TrimPrefix(next[i], " ")
+		}
+		above = next
+	}
+	return parts, more
 }
 
 // record reads a row that is drawn as one column to a line.

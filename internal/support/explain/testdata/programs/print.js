@@ -12,6 +12,7 @@ process.stdout.write([
   format({ headers, body: JSON.parse(raw) }),
   inspect({ headers, body: JSON.parse(raw) }, { colors: true }),
   format(Object.entries(headers).flat(), '\n', JSON.stringify(JSON.parse(raw), null, 2)),
+  format(Object.entries(headers).flat(), raw),
   JSON.stringify({ level: 30, req: { headers }, body: Buffer.from(raw) }),
   JSON.stringify({ message: JSON.stringify({ headers, body: raw }) }),
 ].join('\f'));

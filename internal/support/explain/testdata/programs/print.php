@@ -23,6 +23,7 @@ echo implode("\f", [
     dumped($server) . dumped(json_decode($raw)),
     var_export(['headers' => $headers, 'body' => $raw], true),
     var_export($headers, true) . "\n" . var_export(json_decode($raw, true), true),
+    var_export($headers, true) . var_export(json_decode($raw), true),
     '[2026-07-28 20:21:35] production.INFO: webhook ' . json_encode(['headers' => $lists, 'body' => json_decode($raw, true)]) . ' []',
     serialize([$server, $raw]),
 ]);
