@@ -78,6 +78,9 @@ func TestTheSupportPages(t *testing.T) {
 				command := exec.CommandContext(t.Context(), shell, "-ec", script)
 				command.Dir, command.Stdin = dir, strings.NewReader(stdin)
 				command.Env = append(os.Environ(), "RECEIVER="+receiver+"/webhook", "XDG_CACHE_HOME="+dir)
+				if page == "support.md" { // its reader may have set up their own app in the same shell
+					command.Env = append(command.Env, "PAYDRILL_PROVIDER=bolivar", "PAYDRILL_SECRET=whsec_example")
+				}
 				output, err := command.CombinedOutput()
 				g.Expect(err).NotTo(HaveOccurred(), "%s\n%s", script, output)
 				return string(output)
