@@ -180,13 +180,10 @@ func (e *explainer) guessedStories(found Found) (stories []*story) {
 	}
 	var best *recognise.Provider
 	var bestChains [][]int
-	var names []string
 	most := 0
 	for _, provider := range candidates {
 		if tied, links := chains(provider.Delivery, found.hits); links > most {
-			best, bestChains, most, names = provider, tied, links, []string{provider.Name}
-		} else if links == most && best != nil && slices.Equal(provider.Delivery.Waits, best.Delivery.Waits) {
-			names = append(names, provider.Name)
+			best, bestChains, most = provider, tied, links
 		}
 	}
 	for _, chain := range bestChains {
@@ -204,7 +201,7 @@ func (e *explainer) guessedStories(found Found) (stories []*story) {
 			continue
 		}
 		s.certainly = lang.T("From %s, the log has POSTs that were answered %s.", clock(s.tries[0].at), strings.Join(answers, ", "))
-		s.presumably = lang.T("The gaps between them (%s) fit the retry schedule of %s, so they are likely attempts at one event.", strings.Join(gaps, ", "), strings.Join(names, ", "))
+		s.presumably = lang.T("The gaps between them (%s) fit the provider's retry schedule, so they are likely attempts at one event.", strings.Join(gaps, ", "))
 		stories = append(stories, s)
 	}
 	return stories

@@ -142,17 +142,13 @@ func (e *explainer) request(webhook *judged) Request {
 		verdict = e.withComputed(webhook.Webhook, verdict)
 	}
 	verdict = conclude(webhook.Webhook, verdict, timing)
-	othersSecret := webhook.configured != "" && verdict.signature == Invalid && verdict.ids == nil
-	if othersSecret {
-		verdict.fix = lang.T("The secret may be the one for %s. Pass the one for %s.", webhook.configured, webhook.Provider.Name)
-	}
 	subject, content := subjectOf(webhook.known, webhook.Request.Request)
 	webhook.subject, webhook.sum, webhook.currency, webhook.late = subject, sumOf(subject, content), content.Currency, timing.frozen(webhook.Provider)
 
 	request := Request{
 		Number: webhook.Number, Provider: webhook.Provider.Name, Signature: verdict.signature, Freshness: timing.freshness,
 		Cause: e.say(verdict.cause), CauseIDs: verdict.ids, Fault: verdict.fault,
-		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why), mistake: e.say(verdict.mistake), othersSecret: othersSecret,
+		Finding: e.say(verdict.finding), Fix: e.say(verdict.fix), Timing: e.say(timing.why), mistake: e.say(verdict.mistake), slow: webhook.slow(),
 		Subject: e.hideIn(subject), Method: e.outside(webhook.Method), URL: e.redactor.Line(webhook.URL),
 		SignedAt: timing.signed, ReceivedAt: timing.received, Status: webhook.Status, Recipe: e.say(recipe(scheme)),
 		File: webhook.Place.File, Line: webhook.Place.First, Reading: howRead(webhook.Request).In(e.Language),
@@ -220,6 +216,9 @@ func conclude(webhook Webhook, verdict verdict, timing timing) verdict {
 		if timing.freshness == Undated && freezesTimestamp(provider) && refusesAuthenticity(webhook.Status) {
 			verdict.fault, verdict.notes = UnknownFault, append(verdict.notes, lang.T("If this was a late retry, the refusal was right. %s", frozenFinding(provider)))
 		}
+	case webhook.slow():
+		verdict.fault, finding = ReceiverFault, lang.T("The receiver took %s to answer, and the provider waits only %s.", span(webhook.Took), span(provider.Delivery.Deadline))
+		fix = lang.T("Store the event, answer at once, and do the work afterwards.")
 	case verdict.signature == Valid:
 		verdict.fault = NoFault
 	default:

@@ -108,8 +108,8 @@ type Request struct {
 
 	// mistake is the receiver's own, where its computed signature proved one.
 	mistake string
-	// othersSecret says that the secret given is likely another provider's, which is no concern of the customer's.
-	othersSecret bool
+	// slow says that the answer came after the provider's deadline.
+	slow bool
 }
 
 func (r Request) failed() bool { return r.Signature == Invalid || r.Signature == Unsigned }

@@ -137,6 +137,8 @@ func TestAConfiguredProviderThatTheCaptureContradictsIsPointedOut(t *testing.T) 
 		explanation := explained(g, text, explain.Options{Providers: []*dialect.Provider{named("bolivar")}, Others: providers.All(), Secret: "secret"})
 		g.Expect(explanation.Requests[0]).To(And(HaveField("Provider", "rivopay"), HaveField("Signature", explain.Valid)))
 		g.Expect(explanation.Notes).To(ConsistOf(ContainSubstring("set to bolivar")))
+		explanation = explained(g, text, explain.Options{Providers: []*dialect.Provider{named("bolivar")}, Others: providers.All(), Secret: "bolivar's"})
+		g.Expect(explanation.Requests[0]).To(And(HaveField("Signature", explain.Unverified), HaveField("Fix", HaveSuffix("Pass the one for rivopay."))))
 	}
 }
 

@@ -32,6 +32,8 @@ func (w Webhook) Contradiction() lang.Text {
 	return lang.T("The provider is set to %s (by --provider, PAYDRILL_PROVIDER or the settings file), but this is a request from %s, and was read as one.", w.configured, w.Provider.Name)
 }
 
+func (w Webhook) slow() bool { return w.Took > w.Provider.Delivery.Deadline }
+
 // Subject reads the event and its ids.
 func (w Webhook) Subject() Subject {
 	subject, _ := subjectOf(w.known, w.Request.Request)

@@ -86,7 +86,7 @@ func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []s
 			paragraphs, advised = append(paragraphs, e.nextStep(first.Fix)), append(advised, first.Fix)
 		}
 	}
-	if gravest.failed() && gravest.Fault != PasteFault && !gravest.othersSecret {
+	if gravest.failed() && gravest.Fault != PasteFault {
 		paragraphs = append(paragraphs, sentences(e.say(lang.T("There is also a request whose signature does not hold.")), gravest.Cause, gravest.Finding))
 	}
 	var stakes []string
@@ -139,7 +139,6 @@ func (r Request) gravity() int {
 func (e *explainer) aboutRequest(request Request) []string {
 	about := e.lookedInto(request.Provider, request.Subject)
 	askForMore := e.say(lang.T("If your endpoint refuses it, check that it verifies the raw body before any JSON parsing, and send us the signature that it computes for this request. Please do not send the secret."))
-	unverified := sentences(e.say(lang.T("The request has the shape of an authentic one, but we have not verified its signature yet.")), about)
 	var problem lang.Text
 	switch {
 	case request.mistake != "":
@@ -148,8 +147,6 @@ func (e *explainer) aboutRequest(request Request) []string {
 		return []string{sentences(e.say(lang.T("The request is authentic: its signature is valid, and the key is the right one.")), about), askForMore}
 	case request.Signature == Unreadable, request.Fault == PasteFault:
 		problem = lang.T("We could not check the signature from this copy. That says nothing against your endpoint or your secret.")
-	case request.othersSecret:
-		return []string{unverified, askForMore}
 	case slices.ContainsFunc(request.CauseIDs, func(id string) bool { return strings.HasPrefix(id, "secret-") }):
 		problem = lang.T("The request is authentic, but the secret that we checked it with was not an exact copy. Your endpoint may have the same copy.")
 	case request.Signature == Invalid:
@@ -158,8 +155,10 @@ func (e *explainer) aboutRequest(request Request) []string {
 		problem = lang.T("The request has no signature.")
 	case request.Freshness == Stale:
 		problem = lang.T("The request arrived outside the time allowed.")
+	case request.slow:
+		problem = lang.T("Your endpoint answered too late.")
 	case request.Signature == Unverified:
-		return []string{unverified, askForMore}
+		return []string{sentences(e.say(lang.T("The request has the shape of an authentic one, but we have not verified its signature yet.")), about), askForMore}
 	case request.Status != 0:
 		problem = lang.T("Your endpoint did not accept an authentic request.")
 	default:

@@ -59,3 +59,10 @@ func TestEachProblemOfAReplyIsFollowedByItsAdvice(t *testing.T) {
 		MatchRegexp(`^Payment \S+ may have been credited twice.*Attempt 1 .*Attempt 2 .*Your endpoint accepted`), HavePrefix("What to do: Skip any event"),
 		MatchRegexp(`^Payment \S+ has an event that never arrived`), HavePrefix("What to do: Fix your endpoint"), HavePrefix("At stake")))
 }
+
+func TestALateAnswerIsTheReceiversFaultEvenWhenItsRequestIsPickedAlone(t *testing.T) {
+	g := NewWithT(t)
+	explanation := explained(g, testenv.Page(t, "docs/ticket/app.log"), explain.Options{Only: 2, Secret: strings.TrimSpace(testenv.Page(t, "docs/ticket/secret.txt"))})
+	g.Expect(explanation.Requests).To(HaveExactElements(HaveField("Fault", explain.ReceiverFault)))
+	g.Expect(explanation.Reply).To(And(HavePrefix("Hello,\n\nYour endpoint answered too late."), ContainSubstring("took 12 s to answer")))
+}

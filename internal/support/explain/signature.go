@@ -223,6 +223,9 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 			found.notes = append(found.notes, cut)
 		}
 		return found
+	case webhook.configured != "" && scheme.Algorithm.Shared():
+		return verdict{signature: Unverified, finding: lang.T("The secret given does not match, but that proves nothing while another provider is set."),
+			fix: lang.T("The secret may be the one for %s. Pass the one for %s.", webhook.configured, webhook.Provider.Name)}
 	case !lost.IsZero() && (cut.IsZero() || printedBody(webhook)):
 		return verdict{signature: Unreadable, fault: PasteFault, ids: []string{"bytes-lost"}, cause: lost, fix: keepBytes,
 			finding: lang.T("The original bytes are lost, and could not be rebuilt, so this copy says nothing about the key or the request that was sent.")}

@@ -90,7 +90,7 @@ func TestEachProblemIsFound(t *testing.T) {
 		"attempts missing": {[]string{appLog(g, delivery{status: 500}, delivery{attempt: 4, second: 65, status: 200})}, []string{"pay-a attempts-missing"}, "not here: 2, 3."},
 		"a retry missing": {[]string{appLog(g, delivery{provider: "rivopay", status: 500}, delivery{provider: "rivopay", second: 65, status: 200})},
 			[]string{"pay-a attempts-missing?"}, "due 5 s after attempt 1"},
-		"all 401":           {[]string{refusedFrom("")}, []string{"all-refused", "pay-a never-accepted", "pay-b never-accepted"}, "became 401 at 2026-07-28 20:01:00 UTC.*the change was in the receiver"},
+		"all 401":           {[]string{refusedFrom("")}, []string{"all-refused", "pay-a never-accepted", "pay-b never-accepted"}, "became 401 at 2026-07-28 20:01:00 UTC.*the change was in your endpoint"},
 		"all 401, new key":  {[]string{refusedFrom("whsec_rotated")}, []string{"all-refused", "pay-a never-accepted", "pay-b never-accepted"}, "the provider's key changed then"},
 		"an access log":     {[]string{logSample("access.log")}, []string{"retried-after-timeout?", "never-accepted?"}, "answered 499, 200.*redirect"},
 		"401s, no bodies":   {[]string{accessLog("/hook", 0, 200, 100, 401, 300, 401, 500, 401)}, []string{"all-refused"}, "became 401 at 2026-07-28 20:01:40"},
