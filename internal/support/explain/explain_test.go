@@ -202,6 +202,7 @@ func FuzzExplain(f *testing.F) {
 	}
 	f.Add(fmt.Sprintf(dump, "dead", 500), "event_id,payment_id,amount\n70312,p-1,5\n70312,p-1,5\n")
 	f.Add("Array\n(\n [eventType] => payment.settled\n [payload] => Array\n (\n [paymentId] => 1\n )\n)", "map[eventType:payin.completed txId:1]")
+	f.Add("From: a@b\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Transfer-Encoding: quoted-printable\n\n"+sampleBody+"\n--b--\n", "")
 	f.Add(gzipped(sampleBody), "1785270095123")
 	f.Add(sampleBody+"\x00", "1785270095123")
 	all, target := providers.All(), &url.URL{Scheme: "http", Host: "127.0.0.1"}

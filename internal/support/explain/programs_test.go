@@ -68,6 +68,22 @@ func TestWhatLanguagesPrint(t *testing.T) {
 	}
 }
 
+func TestASavedEmailIsReadWithItsAttachments(t *testing.T) {
+	g, ticket := NewWithT(t), filepath.Join(testenv.Root(t), "docs", "ticket")
+	command := exec.CommandContext(t.Context(), testenv.Program(t, "python3"), "testdata/programs/write_mail.py",
+		"Hola, esto nos llega:\n"+sampleHeaders+"\n"+sampleBody, filepath.Join(ticket, "events.json"), filepath.Join(ticket, "credits.csv"))
+	command.Env = append(os.Environ(), "PYTHONUTF8=1")
+	mails, err := command.CombinedOutput()
+	g.Expect(err).NotTo(HaveOccurred(), "%s", mails)
+	for mail := range strings.SplitSeq(string(mails), "\f") {
+		explanation := explained(g, mail, explain.Options{Secret: sampleSecret})
+		g.Expect(explanation.Requests).To(HaveExactElements(HaveField("Signature", explain.Valid)), mail)
+		g.Expect(explanation.Ticket.Cases[0].Timeline).To(ContainElement(And(HaveField("File", HaveSuffix("credits.csv")), HaveField("Line", 4))), mail)
+		_, err = explainFiles(explain.Options{}, mail[:len(mail)-200])
+		g.Expect(err).To(MatchError(ContainSubstring("email that is damaged or cut short")))
+	}
+}
+
 func TestWhatDatabaseClientsPrint(t *testing.T) {
 	request := writtenDown(NewWithT(t), "bolivar")
 	body, signature, stamp := string(request.Body), request.Headers.Get("x-signature"), request.Headers.Get("x-timestamp")

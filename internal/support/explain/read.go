@@ -38,12 +38,20 @@ type opened struct {
 // and streamed if it is large.
 func Read(ctx context.Context, files []File, options Options) (*capture.Capture, error) {
 	e := newExplainer(options)
-	all := make([]opened, len(files))
-	for i, file := range files {
-		var err error
-		if all[i], err = load(file); err != nil {
+	var all []opened
+	for _, file := range files {
+		loaded, err := load(file)
+		if err != nil {
 			return nil, inFile(file.Name, err)
 		}
+		parts, err := unpackMail(loaded)
+		if err != nil {
+			return nil, inFile(file.Name, fmt.Errorf("it is an email that is damaged or cut short: %w", err))
+		}
+		if parts == nil {
+			parts = []opened{loaded}
+		}
+		all = append(all, parts...)
 	}
 	// The provider's list comes first, so that its ids can be looked for in the rest.
 	read, failures := make([]*capture.Capture, len(all)), make([]error, len(all))

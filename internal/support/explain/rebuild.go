@@ -32,8 +32,10 @@ var (
 	// hole is what stands for a letter that a tool could not print.
 	hole       = regexp.MustCompile(`\.\.|\?\??|\x{FFFD}{1,2}`)
 	holeInWord = regexp.MustCompile(`\pL(?:\.\.|\?\??)\pL|\x{FFFD}`)
-	emptyList  = regexp.MustCompile(`("[^"]+"):\s*\[\]`)
-	reprStart  = regexp.MustCompile(`^(?:b?['"])?\{\s*['\w:]`)
+	// mask is what a person or a logger leaves in place of a value.
+	mask      = regexp.MustCompile(`(?i)\*\*\*|xxxxx|\.\.\.|…|redacted|filtered|masked|oculto`)
+	emptyList = regexp.MustCompile(`("[^"]+"):\s*\[\]`)
+	reprStart = regexp.MustCompile(`^(?:b?['"])?\{\s*['\w:]`)
 )
 
 // mendings yields each body that could have been sent, the likeliest first.
@@ -292,6 +294,8 @@ func (e *explainer) bytesLost(webhook Webhook) lang.Text {
 		return lang.T("The body was printed from a parsed object, not from the bytes that arrived.")
 	case e.reordered(webhook):
 		return lang.T("The body's keys are sorted, as a jsonb column or a logger leaves them, and not as they were sent.")
+	case mask.Match(webhook.Body) && !slices.ContainsFunc(e.samplesLike(webhook), mask.Match):
+		return lang.T("A part of the body was masked or left out.")
 	case holeInWord.Match(webhook.Body):
 		return lang.T("The tool that printed the body put dots or question marks in place of its accents.")
 	}

@@ -203,8 +203,12 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 		lost = lang.Text{} // the values that are signed are still there
 	}
 	keepBytes := lang.T("Log the headers and the raw body before anything parses it, and send that log as a file.")
+	signed := webhook.known.Signed(request)
 	switch kid := scheme.KeyID.First(request); {
-	case !slices.ContainsFunc(scheme.Signatures(request), webhook.known.WellFormed):
+	case !signed && !webhook.Exact && mask.MatchString(request.Headers.Get(scheme.Signature[0].Header)):
+		return verdict{signature: Unreadable, fault: PasteFault, fix: copyAgain,
+			finding: lang.T("The value of %s was masked or cut in this copy.", scheme.Signature[0].Name())}
+	case !signed:
 		return verdict{signature: Invalid, fault: PasteFault, fix: copyAgain,
 			finding: lang.T("The value of %s does not have the shape of %s's signatures, so no key can match it. It was cut or masked, or someone else made it.", scheme.Signature[0].Name(), webhook.Provider.Name)}
 	case scheme.Signed.Uses("timestamp") && scheme.Timestamp.Place.First(request) == "" && !readWhole(webhook):

@@ -213,7 +213,7 @@ func TestAnyWrappingIsValidOrUnreadableAndAChangeIsNeverValid(t *testing.T) {
 	changeable := regexp.MustCompile(`[[:alnum:]]`)
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
-		provider := rapid.SampledFrom(all).Draw(t, "provider")
+		provider := all[rapid.IntRange(0, len(all)-1).Draw(t, "provider")]
 		key, request := keys[provider.Name], settled(provider)
 		memo := jsonform.String(rapid.StringMatching(`[a-zA-Z0-9 ñóé€😀"'\\{}:,/&%+|;]{0,12}`).Draw(t, "memo"))
 		request.Body, _ = dialect.SetJSON(request.Body, "memo", memo)

@@ -188,6 +188,9 @@ func (es *entries) take(count int, text string) *entry {
 func (es *entries) joined() *entry {
 	count, first := es.span(), es.ahead[0].text
 	if count == 1 {
+		if rest := es.restOfDigest(); rest != "" {
+			return es.take(2, first+rest)
+		}
 		return es.take(1, first)
 	}
 	opener := strings.IndexByte(first, '{')
@@ -212,6 +215,24 @@ func (es *entries) joined() *entry {
 		}
 	}
 	return es.take(count, text.String())
+}
+
+// restOfDigest returns the second line, if a mail or a terminal wrapped a SHA-256 in hex onto it.
+func (es *entries) restOfDigest() string {
+	const digestLength, shortestStart = 64, 16
+	first := es.ahead[0].text
+	start := len(first)
+	for start > 0 && isHex(first[start-1]) {
+		start--
+	}
+	have := len(first) - start
+	if have < shortestStart || have >= digestLength || es.peek(1) == nil {
+		return ""
+	}
+	if rest := strings.TrimLeft(es.peek(1).text, "> "); have+skip(rest, 0, isHex) == digestLength {
+		return rest
+	}
+	return ""
 }
 
 // span counts the lines up to the end of what the next one leaves open. It is 1 if that never comes.
@@ -292,6 +313,7 @@ func items(parts []*entry, e *entry, depth int) []*entry {
 }
 
 func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
+func isHex(c byte) bool    { return isDigit(c) || c >= 'a' && c <= 'f' }
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 func isSpace(c byte) bool  { return c == ' ' || c == '\t' || c == '\n' || c == '\r' }
 

@@ -195,7 +195,7 @@ func compareBool(a, b bool) int {
 // beside lists the entries that may hold a signature's other headers, the nearest first.
 func (p pairer) beside(signature *token) []*entry {
 	here := p.window[p.index]
-	if signature == nil || signature.entry == here {
+	if signature == nil || signature.entry == here && p.hasSignedHeaders(here) {
 		return []*entry{here}
 	}
 	above, below, _ := p.around(p.index + signature.entry.number - here.number)
@@ -203,6 +203,10 @@ func (p pairer) beside(signature *token) []*entry {
 	distance := func(e *entry) int { return max(e.number-signature.entry.number, signature.entry.number-e.number) }
 	slices.SortStableFunc(entries, func(a, b *entry) int { return distance(a) - distance(b) })
 	return append([]*entry{signature.entry}, entries...)
+}
+
+func (p pairer) hasSignedHeaders(e *entry) bool {
+	return !slices.ContainsFunc(signedHeaders(p.provider.Scheme), func(name string) bool { return e.cluesOf().header(name) == "" })
 }
 
 // stamps lists the timestamps that may go with a signature, the likeliest first. It has nil for none.
@@ -385,7 +389,7 @@ func (p pairer) describe(request *capture.Request, chosen pairing) {
 	sources := []*entry{here}
 	if signature := chosen.signature; signature != nil {
 		pieces.Signature, sources = signature.line, append(sources, signature.entry)
-		pieces.Sure = pieces.Sure && signature.asSignature(p.provider) > bare && (signature.entry == here || p.alone(signature))
+		pieces.Sure = pieces.Sure && signature.asSignature(p.provider) > bare && (signature.entry == here && p.hasSignedHeaders(here) || p.alone(signature))
 	}
 	signedAt := ""
 	if chosen.stamp != nil {

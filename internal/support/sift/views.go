@@ -41,6 +41,8 @@ var (
 	straightQuote = strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'", "\u00a0", " ")
 	syslogCodes   = strings.NewReplacer("#012", "\n", "#015", "\r", "#011", "\t")
 	joinedStrings = regexp.MustCompile(`'(?: \+)?\n\s*b?'`)
+	foldedString  = regexp.MustCompile(`\\\n\s*(?:\\( ))?`)
+	powerShell    = regexp.MustCompile("`[\"$`]|" + `\$\(\[char\]\d{1,5}\)`)
 	percentCoded  = regexp.MustCompile(`(?:[\w.~*+!()/:,@-]*%[[:xdigit:]]{2})+[\w.~*+!()/:,@-]*`)
 	base64Object  = regexp.MustCompile(`\be[wy][Jo0][\w+/-]{30,}={0,2}`)
 	hexObject     = regexp.MustCompile(`(?:\\+x|0x|\b)7[bB] ?(?:22|0[aAdD])(?: ?[[:xdigit:]]{2}){20,}`)
@@ -58,6 +60,8 @@ var (
 		{lang.T("HTML entities"), []string{"&quot;", "&#", "&amp;"}, html.UnescapeString},
 		{lang.T("syslog's escapes"), []string{"#012"}, syslogCodes.Replace},
 		{lang.T("a string in several pieces"), []string{"' +\n", "'\n"}, func(text string) string { return joinedStrings.ReplaceAllString(text, "") }},
+		{lang.T("a string in several pieces"), []string{"\\\n"}, func(text string) string { return foldedString.ReplaceAllString(text, "$1") }},
+		{lang.T("PowerShell's escapes"), []string{"`\":"}, decoding(powerShell, fromPowerShell)},
 		{lang.T("percent-encoding"), []string{"%22", "%27", "%25", "%3D", "%3d"}, decoding(percentCoded, url.QueryUnescape)},
 		{lang.T("percent-encoding"), []string{"%22"}, decoding(percentCoded, url.PathUnescape)},
 		{lang.Raw("base64"), base64Marks, decoding(base64Object, fromBase64)},
@@ -107,6 +111,14 @@ func decoding(pattern *regexp.Regexp, decode func(string) (string, error)) func(
 func fromBase64(text string) (string, error) {
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.ReplaceAll(strings.ReplaceAll(strings.TrimRight(text, "="), "-", "+"), "_", "/"))
 	return string(decoded), err
+}
+
+func fromPowerShell(escape string) (string, error) {
+	if escape[0] == '`' {
+		return escape[1:], nil
+	}
+	code, err := strconv.ParseUint(strings.Trim(escape, "$([char])"), 10, 16)
+	return string(rune(code)), err
 }
 
 func fromHex(text string) (string, error) {

@@ -153,3 +153,6 @@
 "The secret given does not match, but that proves nothing while another provider is set.": "El secreto indicado no coincide, pero eso no demuestra nada mientras esté configurado otro proveedor."
 "The receiver took %s to answer, and the provider waits only %s.": "El receptor tardó %s en responder, y el proveedor solo espera %s."
 "Your endpoint answered too late.": "Su endpoint respondió demasiado tarde."
+"PowerShell's escapes": "los escapes de PowerShell"
+"A part of the body was masked or left out.": "Una parte del cuerpo se ocultó o se omitió."
+"The value of %s was masked or cut in this copy.": "El valor de %s está oculto o cortado en esta copia."
