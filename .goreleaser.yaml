@@ -17,7 +17,7 @@ archives:
     format_overrides:
       - {goos: windows, formats: [zip]}
     wrap_in_directory: true
-    files: [README*, LICENSE*, docs, examples/ci/*.yml]
+    files: [README*, LICENSE*, docs, examples/README.md, examples/ci/*.yml]
 
 checksum:
   name_template: checksums.txt

@@ -4,12 +4,10 @@ package examples_test
 
 import (
 	"testing"
-
-	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 func TestExamplesPassTwiceInARow(t *testing.T) {
-	paydrill := testenv.Binary(t)
+	t.Parallel()
 	for name, ownChecks := range map[string][]string{
 		"Express": {"money/refund-whole", "money/expired", "money/early-event"},
 		"Flask":   {"money/amount-cents", "money/unknown", "money/early-event"},
@@ -22,7 +20,7 @@ func TestExamplesPassTwiceInARow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newShell(t, paydrill)
+			s := newShell(t)
 			command := s.startExample(name)
 			for range 2 { // the receiver remembers the first run's ids and keys
 				r := s.check(command, patience)

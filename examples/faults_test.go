@@ -10,13 +10,11 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
-	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // The receivers in testdata have the faults of the providers' own sample code, on the real frameworks.
 func TestVerdictsOnCommonFaults(t *testing.T) {
-	paydrill := testenv.Binary(t)
+	t.Parallel()
 	oddSignatures := in("signature", "unsigned unsigned-before-key empty prefix-only truncated short long non-ascii")
 	reencoded, slash := in("accept", "body-spacing body-line-breaks body-escaped-accent"), in("accept", "body-escaped-slash")
 	for _, c := range []struct {
@@ -41,7 +39,7 @@ func TestVerdictsOnCommonFaults(t *testing.T) {
 	} {
 		t.Run(c.file, func(t *testing.T) {
 			t.Parallel()
-			g, s := NewWithT(t), newShell(t, paydrill)
+			g, s := NewWithT(t), newShell(t)
 			program := map[string]string{".js": "node", ".py": "python3", ".php": "php -S 127.0.0.1:3000"}[filepath.Ext(c.file)]
 			s.start("PORT=3000 WEBHOOK_SECRET=0123abcd " + program + " examples/testdata/" + c.file)
 			r := s.check("paydrill check http://127.0.0.1:3000/webhook --secret 0123abcd --provider " + c.provider)

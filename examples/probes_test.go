@@ -22,12 +22,12 @@ const (
 )
 
 func TestTheCommandsOfTheProbesPage(t *testing.T) {
-	paydrill := testenv.Binary(t)
+	t.Parallel()
 	run := func(heading, example, needs string, test func(t *testing.T, s *shell, command string)) {
 		t.Run(heading, func(t *testing.T) {
 			t.Parallel()
 			testenv.Program(t, needs)
-			s := newShell(t, paydrill)
+			s := newShell(t)
 			s.startExample(example)
 			test(t, s, testenv.Code(t, "docs/probes.md", heading, "sh")[0])
 		})

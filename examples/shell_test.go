@@ -13,27 +13,29 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/paydrill/paydrill/internal/cli"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
+
+// TestMain puts paydrill on the PATH.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"paydrill": func() { os.Exit(cli.Main()) }})
+}
 
 // shell runs commands as the manual prints them, with this test's ports and databases put in.
 type shell struct {
 	t            *testing.T
-	bin          string // first on the PATH
 	port         string
 	replacements []string
 }
 
-func newShell(t *testing.T, paydrill string) *shell {
-	s := &shell{t: t, bin: t.TempDir(), port: testenv.FreePort(t)}
+func newShell(t *testing.T) *shell {
+	testenv.Slow(t)
+	s := &shell{t: t, port: testenv.FreePort(t)}
 	s.replacements = []string{":3000", ":" + s.port, "=3000", "=" + s.port, ":4780", ":" + testenv.FreePort(t), "receiver.db", filepath.Join(t.TempDir(), "receiver.db")}
-	s.link("paydrill", paydrill)
 	return s
-}
-
-func (s *shell) link(name, program string) {
-	NewWithT(s.t).Expect(os.Symlink(program, filepath.Join(s.bin, name))).To(Succeed())
 }
 
 func (s *shell) adapt(text string) string {
@@ -43,7 +45,7 @@ func (s *shell) adapt(text string) string {
 func (s *shell) command(script string) *exec.Cmd {
 	cmd := exec.Command("sh", "-ec", s.adapt(script))
 	cmd.Dir = testenv.Root(s.t)
-	cmd.Env = append(os.Environ(), "PATH="+s.bin+":"+os.Getenv("PATH"), "NODE_PATH="+nodePath)
+	cmd.Env = append(os.Environ(), "NODE_PATH="+nodePath)
 	return cmd
 }
 
@@ -79,7 +81,7 @@ func (s *shell) provide(script string) {
 // startExample runs an example by its heading in the manual, and returns the command that checks it.
 func (s *shell) startExample(name string) string {
 	s.t.Helper()
-	commands := testenv.Code(s.t, "docs/examples.md", name, "sh")
+	commands := testenv.Code(s.t, "examples/README.md", name, "sh")
 	s.start(commands[0])
 	return commands[1]
 }
