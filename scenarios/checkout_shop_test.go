@@ -1,6 +1,8 @@
 package scenarios_test
 
 import (
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,6 +31,8 @@ type stripeShop struct {
 	confirms, dropsUnknown bool
 	// also is called with each event that is about an order, and may fail it.
 	also func(api *stripe.Client, event stripe.Event) error
+	// bySession, if set, books from the sessions' events alone. Orders are then known by their client_reference_id.
+	bySession func(*shopOrder, stripe.EventType, stripe.CheckoutSession)
 
 	api    atomic.Pointer[stripe.Client]
 	mutex  sync.Mutex
@@ -64,8 +68,12 @@ func (s *stripeShop) charge(r *http.Request, cents int64) (id, page string, err 
 		})
 		return intent.ID, "/thanks", err
 	}
+	var reference *string
+	if s.bySession != nil {
+		reference = new(rand.Text())
+	}
 	session, err := s.api.Load().V1CheckoutSessions.Create(r.Context(), &stripe.CheckoutSessionCreateParams{
-		Mode: new("payment"), SuccessURL: new("http://shop.test/thanks"),
+		ClientReferenceID: reference, Mode: new("payment"), SuccessURL: new("http://shop.test/thanks"),
 		LineItems: []*stripe.CheckoutSessionCreateLineItemParams{{Quantity: new(int64(1)), PriceData: &stripe.CheckoutSessionCreateLineItemPriceDataParams{
 			Currency: new("usd"), UnitAmount: &cents, ProductData: &stripe.CheckoutSessionCreateLineItemPriceDataProductDataParams{Name: new("Café")},
 		}}},
@@ -73,18 +81,33 @@ func (s *stripeShop) charge(r *http.Request, cents int64) (id, page string, err 
 	if err == nil { // as a checkout may, which is no part of handling an event
 		_, err = s.api.Load().V1CheckoutSessions.Retrieve(r.Context(), session.ID, nil)
 	}
-	return session.ID, session.URL, err
+	return cmp.Or(session.ClientReferenceID, session.ID), session.URL, err
 }
 
 func (s *stripeShop) webhook(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	event, err := webhook.ConstructEvent(body, r.Header.Get("Stripe-Signature"), secrets["stripe"])
-	if err == nil {
+	if err == nil && s.bySession != nil {
+		err = s.handleSession(event)
+	} else if err == nil {
 		err = s.handle(r, event)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	}
+}
+
+func (s *stripeShop) handleSession(event stripe.Event) error {
+	var session stripe.CheckoutSession
+	if json.Unmarshal(event.Data.Raw, &session) != nil || session.ClientReferenceID == "" {
+		return fmt.Errorf("%s names no order", event.Type)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if order := s.orders[session.ClientReferenceID]; order != nil {
+		s.bySession(order, event.Type, session)
+	}
+	return nil
 }
 
 // handle reads the payment back, and books what Stripe has.
@@ -169,7 +192,11 @@ func (s *stripeShop) judged(t *testing.T, adjust func(*judge.Config), only ...st
 	g.Expect(err).NotTo(HaveOccurred())
 	config.Prepare, err = probe.Cart{Body: "sku=1&cents={amountMinor}"}.PrepareURL(via, server.URL+"/checkout")
 	g.Expect(err).NotTo(HaveOccurred())
-	config.Probe, err = probe.URL(via, server.URL+"/orders/{id}", probe.DefaultPaths())
+	page := server.URL + "/orders/{id}"
+	if s.bySession != nil {
+		page = server.URL + "/orders/{reference}"
+	}
+	config.Probe, err = probe.URL(via, page, probe.DefaultPaths())
 	g.Expect(err).NotTo(HaveOccurred())
 	if adjust != nil {
 		adjust(&config)

@@ -3,9 +3,11 @@ package scenarios
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -33,7 +35,7 @@ func booksNothing(t *judge.Trial, outcome books.Outcome) {
 			continue
 		}
 		if fact := t.Happen(t.PaymentOf(event.Kind), dialect.Happening{Event: event}); fact.Main != nil {
-			t.RequireBooks(t.Offer(fact).Of, judge.Finding{What: lang.T("The provider moved no money for %s, and the app's books say otherwise.", outcomeText(outcome))})
+			t.RequireBooks(t.Offer(fact).Of, judge.Finding{What: movedNoMoney(outcome)})
 		}
 	}
 }
@@ -52,7 +54,11 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 			needRight(t, first, "money/"+string(first))
 			payment := t.Payment()
 			t.Lead(payment, first)
-			t.RequireBooks(t.Offer(t.Plain(payment, books.Settled)).Of, neverPaid)
+			finding := neverPaid
+			if first == books.Pending {
+				finding.Fix = withoutUsualEvents(t, payment)
+			}
+			t.RequireBooks(t.Offer(t.Plain(payment, books.Settled)).Of, finding)
 		}
 	}
 	late := func(earlier books.Outcome, attempt func(*judge.Trial, *delivery.Payment) *delivery.Payment) func(*judge.Trial) {
@@ -63,9 +69,13 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 			if first.Of != payment && !namesOrder(t, first) {
 				t.LeaveOut(lang.T("nothing in another payment's events would name the order; have the prepare step answer its metadata."))
 			}
-			second := t.Plain(payment, books.Settled)
+			second, finding := t.Plain(payment, books.Settled), undone
+			if first.Of != payment && payment.Of.ThroughAPI && !rules.PayerRetries {
+				finding.Level = dialect.Should
+				finding.What = lang.Join(" ", undone.What, lang.T("paydrill made that other payment itself, so this matters only if your checkout can make two for one order."))
+			}
 			overtake(t, first, second)
-			t.RequireBooks(payment, undone)
+			t.RequireBooks(payment, finding)
 		}
 	}
 	same := func(_ *judge.Trial, payment *delivery.Payment) *delivery.Payment { return payment }
@@ -74,7 +84,7 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 
 	return slices.Concat(when(rules.Tells(books.Pending, books.Settled),
 		paidLater.check("pending-then-settled", lang.T("Pays an order that was pending first"), lang.T("a pending notice, and then the settlement"),
-			lang.T("Treat pending as still open, and do not take a later notice about the same payment for a repeat."), thenSettled(books.Pending), judge.NeedsProbe),
+			pendingIsOpen(), thenSettled(books.Pending), judge.NeedsProbe),
 		staysPaid.check("late-pending", lang.T("Stays paid after a late pending notice"), lang.T("a settlement, and then the pending notice that came before it"),
 			forwardOnly(), late(books.Pending, same), judge.NeedsProbe),
 	), when(rules.Tells(books.Failed, books.Settled),
@@ -97,6 +107,60 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 		staysPaid.check("older-attempt-expires", lang.T("Stays paid when an older attempt expires"), lang.T("a settlement, and then the expiry of another payment for the same order"),
 			ownPayment, late(books.Expired, older), judge.NeedsReference),
 	))
+}
+
+func pendingIsOpen() lang.Text {
+	return lang.T("Treat pending as still open, and do not take a later notice about the same payment for a repeat.")
+}
+
+// withoutUsualEvents is the fix for the settlement of a pending payment, if it lacks an event that a plain one has.
+func withoutUsualEvents(t *judge.Trial, pending *delivery.Payment) lang.Text {
+	typesAfter := func(before books.Payment) (types []string) {
+		for _, event := range t.Provider.EventsOfFact(t.Plainly(pending, books.Settled).Event, before) {
+			if !event.Muted {
+				types = append(types, t.Provider.TypeOf(event))
+			}
+		}
+		return types
+	}
+	sent := typesAfter(pending.Payment)
+	lacking := slices.DeleteFunc(typesAfter(books.Payment{Checkout: pending.Checkout}), func(usual string) bool { return slices.Contains(sent, usual) })
+	if len(lacking) == 0 {
+		return lang.Text{}
+	}
+	return lang.Join(" ", lang.T("After a pending notice the settlement has no %s, so act on one that it has: %s.", strings.Join(lacking, ", "), strings.Join(sent, ", ")), pendingIsOpen())
+}
+
+// judgeFailureAfterPending judges an event that only tells of a pending payment's failure. No plain failure has it, so money/failed does not.
+func judgeFailureAfterPending(t *judge.Trial, event dialect.Event, payment *delivery.Payment, pending probe.Reading) {
+	failure := learnIfHeard(t, books.Failed)
+	if t.Audit(payment, pending).Wrong() || failure.Moved() && t.Audit(failure.Payment(), failure.After).Wrong() { // the money checks report those
+		return
+	}
+	t.Rest()
+	audit := t.Audit(payment, t.Look(payment))
+	t.RequireReading(payment, audit.Reading, judge.ReadAs(audit.Expected(), func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }), judge.Finding{
+		What: movedNoMoney(books.Failed), Level: dialect.Must, Fix: lang.T("Pay an order only on the one status that means settled."),
+	})
+	if !failure.Moved() && learnIfHeard(t, books.Expired).Moved() {
+		moved := judge.HaveMovedFrom(pending)
+		t.Require(t.Await(payment, moved.Holds), moved, judge.Finding{
+			What: lang.T("The app closes an order that expires, and leaves open one whose pending payment fails. No other event will close it."),
+			Fix:  lang.T("Close the order on %s too.", t.Provider.TypeOf(event)), Level: dialect.Should,
+		})
+	}
+}
+
+// learnIfHeard returns what an outcome does, which is nothing if its events are refused or not sent.
+func learnIfHeard(t *judge.Trial, outcome books.Outcome) (lesson judge.Lesson) {
+	if t.Provider.Hears(t.Provider.UsualKind(), outcome) {
+		t.Holds(func(t *judge.Trial) { lesson = t.Learn(outcome, "") })
+	}
+	return lesson
+}
+
+func movedNoMoney(outcome books.Outcome) lang.Text {
+	return lang.T("The provider moved no money for %s, and the app's books say otherwise.", outcomeText(outcome))
 }
 
 // namesOrder reports whether an app could tell which order a fact is about, other than by the payment's id.

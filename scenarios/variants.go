@@ -91,6 +91,8 @@ func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant
 	}
 	requireHeard(t, subject, fact.Acknowledged())
 	switch plain, _ := t.Provider.EventFor(event.Outcome, event.Kind); {
+	case t.Probe != nil && event.Outcome == books.Failed && slices.Contains(event.Only, dialect.AfterPending):
+		judgeFailureAfterPending(t, event, payment, before)
 	case t.Probe == nil || event.Optional || event.With != "": // the money checks judge what these do
 	case event.Outcome == books.Reversed && payment.Moved() > 0:
 		judgePart(t, payment)
@@ -115,6 +117,8 @@ func requireHeard(t *judge.Trial, event *delivery.Event, othersHeard bool) {
 	if othersHeard {
 		finding.What = lang.T("The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.")
 		finding.Level, finding.Fix = dialect.Should, acknowledgeAll(t.Provider)
+	} else if own, _ := t.Provider.Event(event.Event); hasSiblings(t.Provider) && own.Outcome != books.Settled { // where there are so many, few endpoints take all
+		finding.Fix = lang.Join(" ", lang.T("Handle this event if you need it."), acknowledgeAll(t.Provider))
 	}
 	t.Require(event.Answer, t.BeAccepted(), finding)
 }
@@ -140,8 +144,11 @@ func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact,
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
 	case event.Outcome != books.Settled && !t.Learn(event.Outcome, "").Moved():
-		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)),
-			lang.T("Make the probe answer the payment's state as well, and name it with --probe-state."))
+		next := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+		if t.Learn(books.Settled, "").After.State != "" {
+			next = lang.T("If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.")
+		}
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)), next)
 	default:
 		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.")
 	}

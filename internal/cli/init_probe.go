@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,11 +48,14 @@ func (f *initFlags) findProbe(cmd *cobra.Command, url string, language lang.Lang
 	switch {
 	case cmd.Context().Err() != nil:
 		return nil, judge.ErrInterrupted
+	case (err != nil || result.ProbeSQL == "") && len(session.API.Holes()) > 0:
+		return nil, lang.Errorf("no probe was written, because the app called %s, which paydrill could not answer\n%s",
+			strings.Join(slices.Sorted(maps.Keys(session.API.Holes())), ", "), judge.MendHole())
 	case err != nil:
 		return nil, err
 	case result.ProbeSQL == "":
-		return nil, lang.Errorf("no probe could be told from what changed in %s, so nothing was written\n%s\nCheck that the app uses this database. Add --prepare-sql if it only knows its own payments, or --listen if it reads them back; raise --settle for a slow worker; or write --probe-sql yourself.",
-			f.probe.database.address, indentedTexts(result.Doubts))
+		return nil, session.DoubtCheckout(lang.Errorf("no probe could be told from what changed in %s, so nothing was written\n%s\nCheck that the app uses this database. Add --prepare-sql if it only knows its own payments, or --listen if it reads them back; raise --settle for a slow worker; or write --probe-sql yourself.",
+			f.probe.database.address, indentedTexts(result.Doubts)))
 	}
 	found := &finding{Result: result, language: language}
 	read, err := db.Probe(result.ProbeSQL)

@@ -26,7 +26,7 @@ type placing struct {
 // prepare makes the prepare call. Calls take turns unless the first has shown that the app makes no payment in them.
 func (e *Engine) prepare(ctx context.Context, proposed probe.Payment, onMove func(liveapi.Created)) (p placing) {
 	call := func() { p.answer, p.err = e.options.Prepare(ctx, proposed) }
-	if e.API == nil || !e.API.CanCreate() || e.preparesAlone.Load() && !e.checksOut.Load() {
+	if e.API == nil || !e.API.CanCreate() || e.MissesCheckout() {
 		call()
 		return p
 	}
@@ -38,6 +38,9 @@ func (e *Engine) prepare(ctx context.Context, proposed probe.Payment, onMove fun
 	}
 	return p
 }
+
+// MissesCheckout reports whether the prepare step could have made a payment through the API, and never has.
+func (e *Engine) MissesCheckout() bool { return e.preparesAlone.Load() && !e.checksOut.Load() }
 
 // take makes a proposed payment the one that a prepare call left the app waiting for.
 func (e *Engine) take(payment *Payment, p placing) error {

@@ -213,8 +213,16 @@ func (t *Trial) StillProbe(payment *delivery.Payment) error {
 			plain.Event.Name, names[moved])
 	}
 	aside.blameCurrency(payment.Of, reading)
-	return lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
+	return t.DoubtCheckout(lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
 		"  tried:    %s\n  it said:  %s\n  expected: %s\n"+
 		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; stop paydrill serve, if that has settled the order already; and check the secret, if the receiver discards bad signatures with a 2xx",
-		t.Settle, payment.Of.Asked.ID, reading.Text(), lang.Join(", ", tried...), probe.Quote(reading.Output), probe.Expected())
+		t.Settle, payment.Of.Asked.ID, reading.Text(), lang.Join(", ", tried...), probe.Quote(reading.Output), probe.Expected()))
+}
+
+// DoubtCheckout adds, to the error of an app that booked nothing, that its prepare step never called the API.
+func (s *Session) DoubtCheckout(err error) error {
+	if !s.MissesCheckout() {
+		return err
+	}
+	return lang.Errorf("%w\n  note:     the prepare step made no payment through the API at %s; if it is the app's checkout, then that failed, or its SDK points elsewhere", err, s.API.URL)
 }

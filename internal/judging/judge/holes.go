@@ -72,7 +72,12 @@ func listed(routes []string) string {
 
 func noVerdict(routes []string, then lang.Text) ending {
 	return ending{err: lang.Errorf("there is no verdict, because on the way to its first settlement the app called %s, which paydrill could not answer\n"+
-		"  outcome:  %s\n  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app", listed(routes), then)}
+		"  outcome:  %s\n%s", listed(routes), then, MendHole())}
+}
+
+// MendHole is the last line of an error about a hole.
+func MendHole() lang.Text {
+	return lang.T("  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app")
 }
 
 // tellHoles lists in a report every call that the API could not answer.

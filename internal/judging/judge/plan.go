@@ -189,6 +189,9 @@ func (p *Plan) Finish() *reports.Report {
 		report.Error = p.say(lang.OfError(p.err))
 	}
 	report.Notes = append(report.Notes, p.leftOutNotes()...)
+	if unheard := unheardFacts(p.Provider); len(unheard) > 0 {
+		report.Notes = append(report.Notes, p.say(lang.T("These facts have no event in --events, so what the app does about them was not judged: %s.", strings.Join(unheard, ", "))))
+	}
 	p.TellUnseen(report)
 	for _, item := range reviewByHand(p.Provider) {
 		report.ReviewByHand = append(report.ReviewByHand, p.say(item))
@@ -226,6 +229,15 @@ func (p *Plan) leftOutNotes() (notes []string) {
 		notes = append(notes, p.say(note))
 	}
 	return notes
+}
+
+func unheardFacts(provider *dialect.Provider) (unheard []string) {
+	for _, outcome := range provider.Outcomes() {
+		if !slices.ContainsFunc(provider.Events, func(event dialect.Event) bool { return event.Outcome == outcome && !event.Muted }) {
+			unheard = append(unheard, string(outcome))
+		}
+	}
+	return unheard
 }
 
 // NewReport returns a report of the Session so far, with no checks in it yet.

@@ -138,10 +138,25 @@ func TestPrepareIsGivenTheOrderAndMayAnswerAllOfIt(t *testing.T) {
 	testenv.Program(t, "/bin/sh")
 	g, proposed := NewWithT(t), probe.Payment{ID: "p", Reference: "r", Amount: "19.99", AmountMinor: 1999, Currency: "ARS"}
 	g.Expect(probe.PrepareCommand(`echo $PAYMENT_REFERENCE-$PAYMENT_AMOUNT_MINOR-$PAYMENT_CURRENCY`)(t.Context(), proposed)).To(HaveField("ID", "r-1999-ARS"))
+	for currency, major := range map[string]string{"usd": "19.99", "clp": "1999"} {
+		g.Expect(probe.PrepareCommand(`echo $PAYMENT_AMOUNT_MAJOR`)(t.Context(), probe.Payment{AmountMinor: 1999, Currency: currency})).To(HaveField("ID", major))
+	}
 
 	answer, err := probe.PrepareCommand(`echo '{"reference":42,"amountMinor":"500","currency":"usd","customer":"cus_1","live":false,"metadata":{"order":7}}'`)(t.Context(), proposed)
 	want := probe.Payment{ID: "p", Reference: "42", Amount: "19.99", AmountMinor: 500, Currency: "usd", Customer: "cus_1", Live: new(false)}
 	want.SetMetadata(map[string]string{"order": "7"})
 	g.Expect(answer, err).To(Equal(want))
 	g.Expect(probe.PrepareCommand(`echo '{"amountMinor":19.99}'`)(t.Context(), proposed)).Error().To(MatchError(ContainSubstring("whole number")))
+}
+
+func TestACheckoutsRedirectIsNamedWithoutItsQuery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "/login/"+r.PostFormValue("total")+"?token=private", http.StatusFound)
+	}))
+	defer server.Close()
+	g := NewWithT(t)
+	via, _ := sender.New(sender.Options{})
+	prepare, err := probe.Cart{Body: "total={amountMajor}"}.PrepareURL(via, server.URL)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(prepare(t.Context(), probe.Payment{AmountMinor: 1999, Currency: "usd"})).Error().To(MatchError(HaveSuffix("a redirect to /login/19.99")))
 }

@@ -79,6 +79,9 @@ func call(ctx context.Context, via *sender.Sender, request wire.Request) (*wire.
 	switch response := exchange.Response; {
 	case response == nil:
 		return nil, lang.Errorf("%s %s got %s", request.Method, request.URL, sender.Describe(exchange))
+	case response.Status/100 == 3 && response.Headers.Get("Location") != "":
+		page, _, _ := strings.Cut(response.Headers.Get("Location"), "?") // a query may hold a token
+		return response, lang.Errorf("%s %s got %s, a redirect to %s", request.Method, request.URL, sender.Describe(exchange), Quote(page))
 	case response.Status/100 != 2:
 		return response, lang.Errorf("%s %s got %s\n  it said:  %s", request.Method, request.URL, sender.Describe(exchange), Quote(string(response.Body)))
 	case response.Truncated:

@@ -618,7 +618,7 @@ reads:
 
 dedupe:
   key: "{field:id}"
-  advice: the event's id, and also on its type with its object's id (and with amount_refunded, for charge.refunded)
+  advice: both the event's id and the pair of its type and its object's id (with amount_refunded, for charge.refunded)
 
 levels:
   - checks: timing/deadline

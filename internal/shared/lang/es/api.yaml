@@ -13,7 +13,6 @@
 "Order reference": "Referencia del pedido"
 "Back to the shop": "Volver a la tienda"
 "This is a test page of paydrill, in place of %s. No money moves.": "Esta es una página de prueba de paydrill, en lugar de %s. No se mueve dinero."
-
 # The app's own checkout
 "%w\n  next:     a checkout that redirects must create its payment through the provider's API, so pass --listen and point the app's SDK there; if it redirected to a login, pass its cookie with --probe-header": "%w\n  qué hacer: un checkout que redirige debe crear su pago por la API del proveedor, así que use --listen y apunte allí el SDK de la aplicación; si redirigió a un inicio de sesión, pase su cookie con --probe-header"
 "--events leaves out every event that would settle the payment which the app made; add %s": "--events deja fuera todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
@@ -28,12 +27,23 @@
 "the app fixes its payments' sums through the provider's API, where a payer cannot change them.": "la aplicación fija el monto de sus pagos por la API del proveedor, donde quien paga no puede cambiarlo."
 "the app's payments are not made on the provider's own page.": "los pagos de la aplicación no se hacen en la página del proveedor."
 "the receiver was not seen to call the provider's API while it handles an event.": "no se vio que el receptor llame a la API del proveedor al procesar un evento."
-
 # Calls that the API cannot answer
 "the probe then read %s": "después la sonda leyó %s"
 "the receiver then answered %s": "después el receptor respondió %s"
 "with no probe, nothing shows whether the payment was booked": "sin una sonda, nada muestra si el pago quedó registrado"
 "The app called %s, which paydrill could not answer, so this was not judged.": "La aplicación llamó a %s, que paydrill no pudo responder, así que esto no se evaluó."
-"there is no verdict, because on the way to its first settlement the app called %s, which paydrill could not answer\n  outcome:  %s\n  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app": "no hay veredicto porque, camino a su primera liquidación, la aplicación llamó a %s, que paydrill no pudo responder\n  resultado: %s\n  qué hacer: si es un GET, declare la ruta y una muestra en reads, dentro de un perfil (paydrill providers new --from copia uno de los incluidos); si es otra llamada, desactívela en la aplicación"
 "paydrill could not answer %s (calls: %d).": "paydrill no pudo responder %s (llamadas: %d)."
 "Checks that met a call which paydrill could not answer were skipped; the notes list those calls.": "Se omitieron las pruebas que se toparon con una llamada que paydrill no pudo responder; las notas enumeran esas llamadas."
+"there is no verdict, because on the way to its first settlement the app called %s, which paydrill could not answer\n  outcome:  %s\n%s": "no hay veredicto porque, camino a su primera liquidación, la aplicación llamó a %s, que paydrill no pudo responder\n  resultado: %s\n%s"
+"no probe was written, because the app called %s, which paydrill could not answer\n%s": "no se escribió la sonda porque la aplicación llamó a %s, que paydrill no pudo responder\n%s"
+"  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app": "  qué hacer: si es un GET, declare la ruta y una muestra en reads, dentro de un perfil (paydrill providers new --from copia uno de los incluidos); si es otra llamada, desactívela en la aplicación"
+"%w\n  note:     the prepare step made no payment through the API at %s; if it is the app's checkout, then that failed, or its SDK points elsewhere": "%w\n  nota:      el paso de preparación no creó ningún pago por la API de %s; si es el checkout de la aplicación, falló o su SDK apunta a otro lugar"
+"%s %s got %s, a redirect to %s": "%s %s recibió %s, una redirección a %s"
+"These facts have no event in --events, so what the app does about them was not judged: %s.": "Estos hechos no tienen ningún evento en --events, así que no se evaluó qué hace la aplicación con ellos: %s."
+"paydrill made that other payment itself, so this matters only if your checkout can make two for one order.": "Ese otro pago lo creó paydrill, así que esto solo importa si su checkout puede crear dos para un mismo pedido."
+"After a pending notice the settlement has no %s, so act on one that it has: %s.": "Después de un aviso de pago pendiente, la liquidación no trae %s; actúe con alguno de los eventos que sí trae: %s."
+"Pay an order only on the one status that means settled.": "Marque un pedido como pagado solo con el único estado que significa liquidado."
+"The app closes an order that expires, and leaves open one whose pending payment fails. No other event will close it.": "La aplicación cierra un pedido que vence, pero deja abierto aquel cuyo pago pendiente falla. Ningún otro evento lo va a cerrar."
+"Close the order on %s too.": "Cierre el pedido también con %s."
+"Handle this event if you need it.": "Procese este evento si lo necesita."
+"If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.": "Si la aplicación lo registra, haga que la sonda lo muestre. Si el pedido debe seguir abierto, no se pierde dinero."

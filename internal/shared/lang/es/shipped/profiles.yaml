@@ -24,7 +24,7 @@
 
 # stripe
 "with a null description": "con description en null"
-"the event's id, and also on its type with its object's id (and with amount_refunded, for charge.refunded)": "el id del evento, y también su tipo junto con el id de su objeto (y con amount_refunded, en charge.refunded)"
+"both the event's id and the pair of its type and its object's id (with amount_refunded, for charge.refunded)": "tanto el id del evento como el par de su tipo y el id de su objeto (con amount_refunded, en charge.refunded)"
 "Stripe publishes no deadline; this one is assumed.": "Stripe no publica un plazo de respuesta; este es un supuesto."
 "Events carry api_version %s. If your Stripe library expects another release and refuses them, pass --var api_version=ITS_VERSION.": "Los eventos llevan api_version %s. Si su librería de Stripe espera otra versión y los rechaza, use --var api_version=ESA_VERSION."
 "The waits between retries. Stripe says only that they back off for up to three days.": "Las esperas entre reintentos. Stripe solo dice que van aumentando, durante un máximo de tres días."
