@@ -103,9 +103,9 @@ func (n Need) wanting() lang.Text {
 // Finding is what a check has to say when it does not pass.
 type Finding struct {
 	// What says, as a sentence, what happened and why it matters.
-	What     lang.Text
-	Expected lang.Text
-	Got      lang.Text
+	What lang.Text
+	// Expected and Got are set by Require, from the matcher that failed.
+	Expected, Got lang.Text
 	// Fix and Level replace the check's own, if set.
 	Fix   lang.Text
 	Level dialect.Level

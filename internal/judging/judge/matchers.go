@@ -34,20 +34,25 @@ func (m Matcher[T]) NegatedFailureMessage(actual any) string {
 
 func (m Matcher[T]) words(actual any) (expected, got lang.Text) { return m.Expected, m.Got(actual.(T)) }
 
-// worded is a Matcher of any type.
-type worded interface {
+// AnyMatcher is a Matcher of any type.
+type AnyMatcher interface {
+	types.GomegaMatcher
 	words(actual any) (expected, got lang.Text)
 }
 
 // Require asserts with Gomega. If the matcher fails, the check ends with the finding, in which
 // Expected and Got are the matcher's.
-func (t *Trial) Require(actual any, matcher types.GomegaMatcher, finding Finding) {
+func (t *Trial) Require(actual any, matcher AnyMatcher, finding Finding) {
 	gomega.NewGomega(func(string, ...int) {
-		if matcher, ok := matcher.(worded); ok {
-			finding.Expected, finding.Got = matcher.words(actual)
-		}
+		finding.Expected, finding.Got = matcher.words(actual)
 		t.Broken(finding)
 	}).Expect(actual).To(matcher)
+}
+
+// Equal matches one value, which is worded as it prints.
+func Equal[T comparable](wanted T) Matcher[T] {
+	text := func(value T) lang.Text { return lang.Raw(fmt.Sprint(value)) }
+	return Matcher[T]{Expected: text(wanted), Holds: func(actual T) bool { return actual == wanted }, Got: text}
 }
 
 // AnswerWith matches an exchange for which holds is true.

@@ -6,22 +6,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/onsi/gomega"
-	"github.com/onsi/gomega/types"
-
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-func (p *play) require(actual any, matcher types.GomegaMatcher, what, expected, got lang.Text) {
-	p.trial.Require(actual, matcher, judge.Finding{What: lang.T("Step %d: %s", p.step, what), Expected: expected, Got: got})
+func (p *play) require(actual any, matcher judge.AnyMatcher, what lang.Text) {
+	p.trial.Require(actual, matcher, judge.Finding{What: lang.T("Step %d: %s", p.step, what)})
 }
 
 func (p *play) requireCount(actual int, wanted *int, what lang.Text) {
 	if wanted != nil {
-		p.require(actual, gomega.Equal(*wanted), what, lang.Raw(strconv.Itoa(*wanted)), lang.Raw(strconv.Itoa(actual)))
+		p.require(actual, judge.Equal(*wanted), what)
 	}
 }
 
@@ -34,11 +31,13 @@ func (p *play) expect(expect Expect, name string, roles []*role) {
 	for _, role := range roles {
 		d := p.draft(role)
 		if expect.Status != "" {
-			got := lang.Raw(string(d.status))
+			haveStatus := judge.Equal(expect.Status)
 			if answers := d.payment.answers; len(answers) > 0 {
-				got = lang.T("%s; the last answer was %s", got, p.trial.Answer(answers[len(answers)-1]))
+				haveStatus.Got = func(status Status) lang.Text {
+					return lang.T("%s; the last answer was %s", string(status), p.trial.Answer(answers[len(answers)-1]))
+				}
 			}
-			p.require(d.status, gomega.Equal(expect.Status), lang.T("%s has another status at the provider.", p.label(role)), lang.Raw(string(expect.Status)), got)
+			p.require(d.status, haveStatus, lang.T("%s has another status at the provider.", p.label(role)))
 		}
 		p.requireCount(d.attempts, expect.Attempts, lang.T("%s took another number of attempts.", p.label(role)))
 	}
@@ -69,12 +68,13 @@ func (p *play) expectResponse(wanted string, payment *payment) (discarded bool) 
 			return !discarded || t.Probe != nil
 		}
 	}
-	p.require(payment.answers, gomega.Not(gomega.BeEmpty()), lang.T("nothing has been sent about this payment."), expected, lang.Text{})
+	exist := judge.Matcher[int]{Expected: expected, Holds: func(answers int) bool { return answers > 0 }, Got: func(int) lang.Text { return lang.Text{} }}
+	p.require(len(payment.answers), exist, lang.T("nothing has been sent about this payment."))
 	for _, answer := range payment.answers {
 		if wanted == Refused {
 			t.SkipIfRateLimited(answer)
 		}
-		p.require(answer, gomega.Satisfy(matches), what, expected, t.Answer(answer))
+		p.require(answer, t.AnswerWith(expected, matches), what)
 	}
 	if wanted == Refused {
 		p.requireValidEvents()
@@ -90,10 +90,9 @@ func (p *play) requireValidEvents() {
 	t := p.trial
 	answer := t.Aside().Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
 	t.Abort(t.Undelivered(answer))
-	t.Require(answer, gomega.Satisfy(t.Accepted), judge.Finding{
-		What:     lang.T("The receiver refuses even a plain, valid event, so step %d cannot be judged.", p.step),
-		Expected: lang.Raw(t.Provider.Delivery.SuccessText()), Got: t.Answer(answer),
-		Fix: lang.T("Check the secret and the URL. paydrill check names the cause."),
+	t.Require(answer, t.BeAccepted(), judge.Finding{
+		What: lang.T("The receiver refuses even a plain, valid event, so step %d cannot be judged.", p.step),
+		Fix:  lang.T("Check the secret and the URL. paydrill check names the cause."),
 	})
 	p.run.accepted = true
 }
@@ -107,11 +106,23 @@ func (p *play) expectSink(sink Sink, arrived []wire.Request) {
 	}
 	p.requireCount(len(arrived), sink.Count, lang.T("another number of requests reached the receiver."))
 	p.requireCount(unsigned, sink.Unsigned, lang.T("another number of unsigned requests reached the receiver."))
-	got := lang.Raw(cmp.Or(string(last), "-"))
 	if sink.Contains != "" {
-		p.require(bytes.Contains(last, []byte(sink.Contains)), gomega.BeTrue(), lang.T("the last body lacks the text."), lang.Raw(sink.Contains), got)
+		p.require(last, holdText(sink.Contains, true), lang.T("the last body lacks the text."))
 	}
 	if sink.Lacks != "" {
-		p.require(last != nil && !bytes.Contains(last, []byte(sink.Lacks)), gomega.BeTrue(), lang.T("the last body holds the text, or none arrived."), lang.T("no %s", sink.Lacks), got)
+		p.require(last, holdText(sink.Lacks, false), lang.T("the last body holds the text, or none arrived."))
+	}
+}
+
+// holdText matches a body that arrived, with the text or without it.
+func holdText(text string, wanted bool) judge.Matcher[[]byte] {
+	expected := lang.Raw(text)
+	if !wanted {
+		expected = lang.T("no %s", text)
+	}
+	return judge.Matcher[[]byte]{
+		Expected: expected,
+		Holds:    func(body []byte) bool { return body != nil && bytes.Contains(body, []byte(text)) == wanted },
+		Got:      func(body []byte) lang.Text { return lang.Raw(cmp.Or(string(body), "-")) },
 	}
 }

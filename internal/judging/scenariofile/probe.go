@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/onsi/gomega"
-
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
@@ -13,10 +11,7 @@ import (
 )
 
 // demand is one thing that a reading must show.
-type demand struct {
-	expected lang.Text
-	holds    func(probe.Reading) bool
-}
+type demand = judge.Matcher[probe.Reading]
 
 // cannotSee lets the scenario go on, since a later step may still fail, but keeps it from passing.
 func (p *play) cannotSee(why, fix lang.Text) {
@@ -35,13 +30,13 @@ func (p *play) expectProbe(expect Expect, name string) {
 	p.requireValidEvents()
 	demands := slices.Concat(p.likeDemands(expect, name), p.stateDemands(expect, name), p.countDemands(expect, name))
 	t.Await(payment.Payment, func(reading probe.Reading) bool {
-		return !slices.ContainsFunc(demands, func(d demand) bool { return !d.holds(reading) })
+		return !slices.ContainsFunc(demands, func(d demand) bool { return !d.Holds(reading) })
 	})
 	t.Quiesce() // a second effect may still be on its way
 	reading := t.Read(payment.Payment)
 	p.tell(lang.T("The probe read %s", reading.Text()))
 	for _, demand := range demands {
-		p.require(reading, gomega.Satisfy(demand.holds), lang.T("the receiver's record of payment %s is not as it should be.", name), demand.expected, reading.Text())
+		p.require(reading, demand, lang.T("the receiver's record of payment %s is not as it should be.", name))
 	}
 }
 
@@ -54,8 +49,12 @@ func (p *play) lesson(outcome, name string) judge.Lesson {
 	event, _ := p.cast.event(name, outcome) // the cast has checked it
 	lesson := p.trial.Learn(event.Outcome, event.Kind)
 	if event.Outcome == books.Settled || event.Outcome == books.Reversed {
-		p.require(lesson.Moved(), gomega.BeTrue(), lang.T("even one plain %s event has no effect, though it moves money.", event.Name),
-			lang.T("a change"), lang.T("%s, before and after", lesson.After.Text()))
+		move := judge.Matcher[judge.Lesson]{
+			Expected: lang.T("a change"),
+			Holds:    judge.Lesson.Moved,
+			Got:      func(lesson judge.Lesson) lang.Text { return lang.T("%s, before and after", lesson.After.Text()) },
+		}
+		p.require(lesson, move, lang.T("even one plain %s event has no effect, though it moves money.", event.Name))
 	}
 	return lesson
 }
@@ -66,14 +65,14 @@ func (p *play) likeDemands(expect Expect, name string) []demand {
 	}
 	lesson := p.lesson(expect.Like, name)
 	if word(expect.Like) == Nothing {
-		return []demand{{lang.T("no effect"), lesson.After.Same}}
+		return []demand{judge.ReadAs(lang.T("no effect"), lesson.After.Same)}
 	}
 	if !lesson.Moved() {
 		p.cannotSee(lang.T("a plain %s event moves nothing that the probe shows.", expect.Like), lang.T("Make the probe answer both the state and the count of effects."))
 	} else if len(p.payment(name).arrived) > p.eventsOf(name) {
 		p.needCount() // with a state alone, a double credit looks like a single one
 	}
-	return []demand{{lang.T("%s, as after one plain %s event", lesson.After.Text(), expect.Like), lesson.After.Same}}
+	return []demand{judge.ReadAs(lang.T("%s, as after one plain %s event", lesson.After.Text(), expect.Like), lesson.After.Same)}
 }
 
 func (p *play) eventsOf(name string) int {
@@ -92,10 +91,10 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 		return func(reading probe.Reading) bool { return word(reading.State) == word(state) }
 	}
 	if expect.State != "" {
-		demands = append(demands, demand{lang.T("state %q", expect.State), is(expect.State)})
+		demands = append(demands, judge.ReadAs(lang.T("state %q", expect.State), is(expect.State)))
 	}
 	if expect.NotState != "" {
-		demands = append(demands, demand{lang.T("any state but %q", expect.NotState), func(reading probe.Reading) bool { return !is(expect.NotState)(reading) }})
+		demands = append(demands, judge.ReadAs(lang.T("any state but %q", expect.NotState), func(reading probe.Reading) bool { return !is(expect.NotState)(reading) }))
 	}
 	if expect.StateLike != "" {
 		lesson := p.lesson(expect.StateLike, name)
@@ -103,7 +102,7 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 			p.cannotSee(lang.T("a plain %s event does not change the state that the probe shows.", expect.StateLike), lang.T("Make the probe answer both the state and the count of effects."))
 			return demands
 		}
-		demands = append(demands, demand{lang.T("state %q, as after %s", lesson.After.State, expect.StateLike), is(lesson.After.State)})
+		demands = append(demands, judge.ReadAs(lang.T("state %q, as after %s", lesson.After.State, expect.StateLike), is(lesson.After.State)))
 	}
 	return demands
 }
@@ -120,7 +119,7 @@ func (p *play) countDemands(expect Expect, name string) (demands []demand) {
 	add := func(items []string, wording func(int) lang.Text, holds func(got, wanted int) bool) {
 		if len(items) > 0 && p.needCount() {
 			wanted := p.total(items, name)
-			demands = append(demands, demand{wording(wanted), func(reading probe.Reading) bool { return holds(reading.Effects, wanted) }})
+			demands = append(demands, judge.ReadAs(wording(wanted), func(reading probe.Reading) bool { return holds(reading.Effects, wanted) }))
 		}
 	}
 	exactly := func(count int) lang.Text { return probe.Reading{Effects: count, Counted: true}.Text() }
