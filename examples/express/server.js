@@ -6,7 +6,7 @@ const fs = require('node:fs');
 const express = require('express');
 const { Pool } = require('pg');
 
-const { PORT = '3000', WEBHOOK_SECRET, DATABASE_URL, ENABLE_PROBE } = process.env;
+const { PORT = '3000', WEBHOOK_SECRET = '', DATABASE_URL, ENABLE_PROBE } = process.env;
 if (!WEBHOOK_SECRET || !DATABASE_URL) {
   console.error('Set WEBHOOK_SECRET and DATABASE_URL.');
   process.exit(1);

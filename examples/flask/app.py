@@ -99,7 +99,7 @@ if os.environ.get("ENABLE_PROBE"):
     def prepare() -> tuple[str, int]:
         """Stands for the code in your app that asks the provider for a payment and stores its order."""
         with connect() as db, db:
-            db.execute("INSERT INTO orders (payment_id, amount) VALUES (:id, :amountMinor)", request.get_json())
+            db.execute("INSERT INTO orders (payment_id, amount) VALUES (:id, :amountMinor)", request.get_json() or {})
         return "", 204
 
     @app.get("/probe/<path:payment_id>")
@@ -126,7 +126,8 @@ def book(db: sqlite3.Connection, payment: dict[str, str]) -> None:
 
 def look_up(payment_id: str) -> dict[str, str] | None:
     try:
-        return api_get("/v2/payments/" + quote(payment_id, safe=""))["payload"]
+        payment: dict[str, str] = api_get("/v2/payments/" + quote(payment_id, safe=""))["payload"]
+        return payment
     except HTTPError as error:
         if error.code != 404:
             raise

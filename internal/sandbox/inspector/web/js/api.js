@@ -56,4 +56,5 @@ export async function call(method, path, body, signal) {
  * @param {string} path
  * @param {Parameters<typeof withQuery>[1]} [parameters]
  */
+// @ts-ignore: TypeScript knows AbortSignal.timeout only since 4.9
 export const get = (path, parameters = {}) => call('GET', withQuery(path, parameters), undefined, AbortSignal.timeout(15_000));

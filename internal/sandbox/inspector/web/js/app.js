@@ -18,7 +18,8 @@ import { keepTime } from './parts/time.js';
 import { Server } from './server.js';
 import { makeShell } from './shell.js';
 
-/** @import { Page, Visit } from './types.js' */
+/** @typedef {import('./types.js').Page} Page */
+/** @typedef {import('./types.js').Visit} Visit */
 
 const server = new Server(onChange, onLink);
 const shell = makeShell(server);

@@ -4,7 +4,7 @@
 /** @typedef {Leaf | ReadonlyArray<unknown>} Child */
 
 /** Characters that draw nothing, or that reorder the text around them. */
-const invisible = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g;
+const invisible = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/g; // eslint-disable-line no-control-regex
 
 /** @param {string} text */
 function printable(text) {

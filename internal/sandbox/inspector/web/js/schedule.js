@@ -1,6 +1,7 @@
 // Works out the steps of an event's timeline: the attempts made, and those still to come.
 
-/** @import { Attempt, StoredEvent } from './types.js' */
+/** @typedef {import('./types.js').Attempt} Attempt */
+/** @typedef {import('./types.js').StoredEvent} StoredEvent */
 
 /**
  * @typedef {object} Step

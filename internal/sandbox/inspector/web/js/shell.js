@@ -8,7 +8,8 @@ import { link } from './links.js';
 import { action, toasts } from './parts/actions.js';
 import { clockFace } from './parts/time.js';
 
-/** @import { Link, Server } from './server.js' */
+/** @typedef {import('./server.js').Link} Link */
+/** @typedef {import('./server.js').Server} Server */
 
 function themeButton() {
   const root = document.documentElement;

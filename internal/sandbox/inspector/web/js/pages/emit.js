@@ -8,7 +8,8 @@ import { form, submitButton } from '../parts/actions.js';
 import { payloadEditor } from '../parts/editor.js';
 import { card, checkbox, field, heading, options } from '../parts/fields.js';
 
-/** @import { Page, Visit } from '../types.js' */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').Visit} Visit */
 
 /**
  * @param {Visit} visit

@@ -16,9 +16,13 @@ import { timeline } from '../parts/timeline.js';
 import { viewer } from '../parts/viewer.js';
 import { nameOf, stepsOf } from '../schedule.js';
 
-/** @import { Step } from '../schedule.js' */
-/** @import { Server } from '../server.js' */
-/** @import { Attempt, Page, StoredEvent, View, Visit } from '../types.js' */
+/** @typedef {import('../schedule.js').Step} Step */
+/** @typedef {import('../server.js').Server} Server */
+/** @typedef {import('../types.js').Attempt} Attempt */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').StoredEvent} StoredEvent */
+/** @typedef {import('../types.js').View} View */
+/** @typedef {import('../types.js').Visit} Visit */
 
 /**
  * @param {Visit} visit

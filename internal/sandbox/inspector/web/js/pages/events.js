@@ -13,8 +13,11 @@ import { heading, note, segments } from '../parts/fields.js';
 import { liveList, pager, rowLink, table } from '../parts/list.js';
 import { nextAttempt, time } from '../parts/time.js';
 
-/** @import { Server } from '../server.js' */
-/** @import { Page, State, StoredEvent, Visit } from '../types.js' */
+/** @typedef {import('../server.js').Server} Server */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').State} State */
+/** @typedef {import('../types.js').StoredEvent} StoredEvent */
+/** @typedef {import('../types.js').Visit} Visit */
 /** @typedef {{events: StoredEvent[], nextCursor?: string}} Listed */
 
 const mostPips = 12;

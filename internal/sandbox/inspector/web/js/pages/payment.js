@@ -11,7 +11,11 @@ import { card, code, heading, note } from '../parts/fields.js';
 import { rowLink } from '../parts/list.js';
 import { time } from '../parts/time.js';
 
-/** @import { Lookup, Page, Payment, StoredEvent, Visit } from '../types.js' */
+/** @typedef {import('../types.js').Lookup} Lookup */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').Payment} Payment */
+/** @typedef {import('../types.js').StoredEvent} StoredEvent */
+/** @typedef {import('../types.js').Visit} Visit */
 
 /** The control API gives the latest events and lookups, up to this many of each. */
 const mostListed = 100;

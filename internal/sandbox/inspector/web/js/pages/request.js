@@ -12,7 +12,9 @@ import { requestPane, responsePane } from '../parts/message.js';
 import { time } from '../parts/time.js';
 import { viewer } from '../parts/viewer.js';
 
-/** @import { Page, SinkRequest, Visit } from '../types.js' */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').SinkRequest} SinkRequest */
+/** @typedef {import('../types.js').Visit} Visit */
 
 /**
  * @param {Visit} visit

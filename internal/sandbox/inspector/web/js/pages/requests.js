@@ -12,7 +12,9 @@ import { code, heading, note } from '../parts/fields.js';
 import { liveList, pager, rowLink, table } from '../parts/list.js';
 import { time } from '../parts/time.js';
 
-/** @import { Page, SinkRow, Visit } from '../types.js' */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').SinkRow} SinkRow */
+/** @typedef {import('../types.js').Visit} Visit */
 /** @typedef {{rows: SinkRow[], total: number, dropped: number, nextCursor?: number}} Listed */
 
 /**

@@ -11,8 +11,9 @@ import { card, checkbox, code, facts, field, heading, note } from '../parts/fiel
 import { keysCard } from '../parts/keys.js';
 import { clockFace } from '../parts/time.js';
 
-/** @import { Server } from '../server.js' */
-/** @import { Page, Visit } from '../types.js' */
+/** @typedef {import('../server.js').Server} Server */
+/** @typedef {import('../types.js').Page} Page */
+/** @typedef {import('../types.js').Visit} Visit */
 
 /**
  * @param {Visit} visit

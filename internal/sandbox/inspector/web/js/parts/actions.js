@@ -4,7 +4,7 @@ import { Refusal } from '../api.js';
 import { fill, h } from '../dom.js';
 import { t } from '../i18n.js';
 
-/** @import { Child } from '../dom.js' */
+/** @typedef {import('../dom.js').Child} Child */
 /** @typedef {string | void | undefined} News What to tell of a success, if anything. */
 
 export const toasts = h('div', { class: 'toasts', role: 'status' });
@@ -15,6 +15,7 @@ export const toasts = h('div', { class: 'toasts', role: 'status' });
  * @param {'good' | 'bad'} tone
  */
 function toast(text, tone) {
+  /** @type {HTMLElement} */
   const note = h('p', { class: `toast ${tone}` }, h('span', {}, text), h('button', { class: 'quiet', 'aria-label': t('Close'), onclick: () => note.remove() }, '×'));
   fill(toasts, note);
   if (tone === 'good') setTimeout(() => note.remove(), 4000);
@@ -46,6 +47,7 @@ async function run(element, work, onRefusal) {
  * @param {Parameters<typeof h>[1]} [attributes]
  */
 export function action(label, work, attributes = {}) {
+  /** @type {HTMLButtonElement} */
   const button = h('button', { type: 'button', 'data-key': label, ...attributes, onclick: () => run(button, work, (why) => toast(why, 'bad')) }, label);
   return button;
 }

@@ -22,7 +22,7 @@ export function textView(text, pretty) {
 }
 
 /**
- * @param {Uint8Array<ArrayBuffer>} bytes
+ * @param {Uint8Array} bytes
  * @param {{pretty: boolean, truncated?: boolean}} options truncated says that the server kept only these bytes
  */
 export function bodyView(bytes, { pretty, truncated }) {

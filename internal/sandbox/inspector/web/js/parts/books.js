@@ -8,7 +8,9 @@ import { form, submitButton } from './actions.js';
 import { card, checkbox, code, facts, field, note } from './fields.js';
 import { time } from './time.js';
 
-/** @import { Fact, Payment, Provider } from '../types.js' */
+/** @typedef {import('../types.js').Fact} Fact */
+/** @typedef {import('../types.js').Payment} Payment */
+/** @typedef {import('../types.js').Provider} Provider */
 
 /** @param {Payment} payment */
 export function books({ id, order, ids = {}, checkout, facts: happened, moved }) {

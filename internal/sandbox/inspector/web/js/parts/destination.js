@@ -7,7 +7,7 @@ import { t } from '../i18n.js';
 import { action, form, submitButton, valuesOf } from './actions.js';
 import { code, facts, field, note, options } from './fields.js';
 
-/** @import { Rail } from '../types.js' */
+/** @typedef {import('../types.js').Rail} Rail */
 
 /**
  * A choice of rail, for a provider that has several.

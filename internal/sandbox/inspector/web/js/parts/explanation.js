@@ -7,7 +7,9 @@ import { copyButton } from './export.js';
 import { card, code, facts, note } from './fields.js';
 import { ticketView } from './ticket.js';
 
-/** @import { Explained, ExplainedRequest, Explanation } from '../types.js' */
+/** @typedef {import('../types.js').Explained} Explained */
+/** @typedef {import('../types.js').ExplainedRequest} ExplainedRequest */
+/** @typedef {import('../types.js').Explanation} Explanation */
 
 const mostCards = 30;
 

@@ -15,6 +15,7 @@ async function copy(text) {
   } catch {
     const area = h('textarea', { readonly: true, rows: 12, 'aria-label': t('Copy this text') });
     area.value = text;
+    /** @type {HTMLDialogElement} */
     const dialog = h('dialog', { class: 'card', onclose: () => dialog.remove() },
       h('h2', {}, t('Copy this text')), area, action(t('Close'), () => dialog.close()));
     document.body.append(dialog);

@@ -2,7 +2,7 @@
 
 import { h } from '../dom.js';
 
-/** @import { Child } from '../dom.js' */
+/** @typedef {import('../dom.js').Child} Child */
 
 /**
  * @param {Child} label
@@ -22,8 +22,8 @@ export const checkbox = (label, attributes) => h('label', { class: 'check' }, h(
  * @param {string | null} [chosen]
  */
 export const options = (choices, chosen) => choices.map((choice) => {
-  const [value, label = value] = [choice].flat();
-  return h('option', { value, selected: value === chosen }, label);
+  const [value, label] = [choice].flat();
+  return h('option', { value, selected: value === chosen }, label ?? value);
 });
 
 /**

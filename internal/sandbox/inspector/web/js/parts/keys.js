@@ -8,7 +8,8 @@ import { railField } from './destination.js';
 import { command } from './export.js';
 import { card, code, facts, field, note } from './fields.js';
 
-/** @import { Key, State } from '../types.js' */
+/** @typedef {import('../types.js').Key} Key */
+/** @typedef {import('../types.js').State} State */
 
 /** @param {Pick<State, 'rails' | 'keyIds'>} state */
 function held({ rails, keyIds }) {
@@ -42,6 +43,7 @@ export function keysCard(server) {
     await Promise.all([server.sync(), setShown(false)]);
     return t('The key is changed.');
   };
+  /** @type {HTMLFormElement} */
   const typed = provider.publishesKeys
     ? form(() => change('POST', 'keys', {}), note(t('A new pair signs from now on, and the old ones stay published.')), submitButton(t('Rotate the key')))
     : form((key) => change('POST', 'keys', key),

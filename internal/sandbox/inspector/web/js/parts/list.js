@@ -6,7 +6,7 @@ import { amend, here, link } from '../links.js';
 import { action } from './actions.js';
 import { options } from './fields.js';
 
-/** @import { Child } from '../dom.js' */
+/** @typedef {import('../dom.js').Child} Child */
 
 /**
  * The class of a column places its cells when a narrow window lays each row out as a block.
@@ -93,6 +93,7 @@ export function liveList({ server, query }, load, show) {
      * @param {Parameters<typeof options>[0]} choices
      */
     choice(name, any, choices) {
+      /** @type {HTMLSelectElement} */
       const select = h('select', { name, 'aria-label': any, onchange: () => filter({ [name]: select.value }) }, options([['', any], ...choices], query.get(name)));
       return select;
     },

@@ -8,8 +8,10 @@ import { badge, httpStatus, result } from './badges.js';
 import { bodyView } from './body.js';
 import { code } from './fields.js';
 
-/** @import { Child } from '../dom.js' */
-/** @import { Exchange, Fields, WireRequest } from '../types.js' */
+/** @typedef {import('../dom.js').Child} Child */
+/** @typedef {import('../types.js').Exchange} Exchange */
+/** @typedef {import('../types.js').Fields} Fields */
+/** @typedef {import('../types.js').WireRequest} WireRequest */
 
 /**
  * @param {Fields} fields

@@ -6,7 +6,8 @@ import { size } from '../format.js';
 import { t } from '../i18n.js';
 import { card, code, facts, note } from './fields.js';
 
-/** @import { Part, Signed } from '../types.js' */
+/** @typedef {import('../types.js').Part} Part */
+/** @typedef {import('../types.js').Signed} Signed */
 
 /** @param {Part} part */
 function partView({ name, startBase64, bytes }) {

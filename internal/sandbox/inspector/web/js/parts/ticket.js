@@ -8,7 +8,9 @@ import { command } from './export.js';
 import { card, code, facts, note } from './fields.js';
 import { time } from './time.js';
 
-/** @import { Ticket, TicketCase, TicketStep } from '../types.js' */
+/** @typedef {import('../types.js').Ticket} Ticket */
+/** @typedef {import('../types.js').TicketCase} TicketCase */
+/** @typedef {import('../types.js').TicketStep} TicketStep */
 
 const mostCases = 30;
 const mostSteps = 60;

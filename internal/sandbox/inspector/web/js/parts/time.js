@@ -4,7 +4,7 @@ import { h } from '../dom.js';
 import { moment, number, span } from '../format.js';
 import { t } from '../i18n.js';
 
-/** @import { Server } from '../server.js' */
+/** @typedef {import('../server.js').Server} Server */
 
 /** @param {string} at */
 export const time = (at) => h('time', { datetime: at, title: at }, moment(at));

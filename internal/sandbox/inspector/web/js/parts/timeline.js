@@ -6,7 +6,7 @@ import { t } from '../i18n.js';
 import { nameOf } from '../schedule.js';
 import { result } from './badges.js';
 
-/** @import { Step } from '../schedule.js' */
+/** @typedef {import('../schedule.js').Step} Step */
 
 /**
  * @param {Step[]} steps

@@ -8,7 +8,7 @@ import { copyButton } from './export.js';
 import { card, segments } from './fields.js';
 import { signedCard } from './signed.js';
 
-/** @import { Child } from '../dom.js' */
+/** @typedef {import('../dom.js').Child} Child */
 /** @typedef {{view: string, curl: string, duplicate?: boolean}} Source The routes that describe a request. */
 
 /**
