@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,7 +14,18 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
-// The Go guide's files are tested in a module of their own, beside testdata/shop.go.
+func TestTheGoGuideQuotesTheExampleAsItIs(t *testing.T) {
+	quoted := 0
+	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/go.md"), "go") {
+		if strings.Contains(block.Title, "/") {
+			quoted++
+			NewWithT(t).Expect(strings.Join(strings.Fields(testenv.Page(t, block.Title)), " ")).To(ContainSubstring(strings.Join(strings.Fields(block.Text), " ")))
+		}
+	}
+	NewWithT(t).Expect(quoted).To(BeNumerically(">", 0))
+}
+
+// The Go guide's whole files are tested in a module of their own, beside testdata/shop.go.
 func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
@@ -22,7 +34,9 @@ func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 		"ledger.go": testenv.Page(t, "examples/testdata/ledger.go")}
 	setUp := testenv.Code(t, "docs/go.md", "In your own module", "sh")[0]
 	for _, block := range testenv.Blocks(t, testenv.Page(t, "docs/go.md"), "go") {
-		files[block.Title] = block.Text
+		if !strings.Contains(block.Title, "/") {
+			files[block.Title] = block.Text
+		}
 	}
 	for name, text := range files {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)).To(Succeed())
@@ -43,5 +57,6 @@ func TestTheGoGuideWorksFromAnotherModule(t *testing.T) {
 	g.Expect(output).To(And(ContainSubstring("--- FAIL: TestWebhook/signature/unsigned"), ContainSubstring("--- FAIL: TestShop"), ContainSubstring("The receiver accepted it.")))
 
 	g.Expect(run(`go list -deps -test .; go list -C "$CLONE" -deps ./cmd/paydrill`)).NotTo(MatchRegexp("docker|moby|testcontainers"))
+	g.Expect(run("go list -deps -test .")).NotTo(MatchRegexp("pgx|go-sql-driver"))
 	g.Expect(run(`go list -deps github.com/paydrill/paydrill/scenarios/...`)).NotTo(MatchRegexp("pgx|mysql|sqlite"), "the checks register no driver")
 }

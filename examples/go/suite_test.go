@@ -26,7 +26,8 @@ var _ = Describe("the webhook", Ordered, ContinueOnFailure, func() {
 func startServer() (url string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	server := httptest.NewServer(http.HandlerFunc(startApp(ctx, testDatabase(GinkgoTB()), secret, "", "").webhook))
+	db := testDatabase(GinkgoTB(), GinkgoTB().TempDir())
+	server := httptest.NewServer(http.HandlerFunc(startApp(ctx, db, secret, "", "").webhook))
 	DeferCleanup(server.Close)
 	return server.URL
 }

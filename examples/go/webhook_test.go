@@ -15,8 +15,11 @@ import (
 const secret = "whsec_example_0123456789abcdef"
 
 func TestWebhook(t *testing.T) {
-	db := testDatabase(t)
-	scenarios.Test(t, scenarios.Target{
+	scenarios.Test(t, shopTarget(testDatabase(t, t.TempDir())))
+}
+
+func shopTarget(db *sql.DB) scenarios.Target {
+	return scenarios.Target{
 		Provider: bolivar.Provider(),
 		Secret:   secret,
 		Start: func(ctx context.Context, apiURL string) (http.Handler, error) {
@@ -36,11 +39,11 @@ func TestWebhook(t *testing.T) {
 		},
 		Strict:          true,
 		RequireObserved: true,
-	})
+	}
 }
 
-func testDatabase(t testing.TB) *sql.DB {
-	db, err := openDatabase(filepath.Join(t.TempDir(), "receiver.db"))
+func testDatabase(t testing.TB, dir string) *sql.DB {
+	db, err := openDatabase(filepath.Join(dir, "receiver.db"))
 	if err != nil {
 		t.Fatal(err)
 	}
