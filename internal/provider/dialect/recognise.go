@@ -86,6 +86,12 @@ func (f *family) decides(path string) bool {
 // Read is for one body. For many, keep a Recogniser.
 func (p *Provider) Read(body []byte) Content { return p.Recogniser().Read(body) }
 
+// EventIn returns the event that a body announces. A release exported it, through providers.Provider.
+func (p *Provider) EventIn(body []byte) (Event, bool) {
+	event := p.Read(body).Event
+	return event, event.Name != ""
+}
+
 // Read says what a body tells of.
 func (r *Recogniser) Read(body []byte) Content {
 	p, fields := r.provider, r.provider.Envelope.Fields
