@@ -12,11 +12,13 @@ import (
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
 func TestACrashShowsOnlyTheReceiversThatItHarms(t *testing.T) {
+	testenv.Slow(t)
 	lagging := ref.Style{Lag: 20 * time.Millisecond}
 	for name, c := range map[string]struct {
 		receiver ref.Config

@@ -182,6 +182,7 @@ func together(t *testing.T, count int, name func(int) string, test func(*testing
 }
 
 func TestDefectMatrix(t *testing.T) {
+	testenv.Slow(t)
 	matrix := cells(t)
 	order := slices.Clone(matrix) // the slow ones start first
 	slices.SortStableFunc(order, func(a, b *cell) int { return int(b.receiver.Deadline - a.receiver.Deadline) })

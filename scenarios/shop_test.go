@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -34,6 +35,7 @@ var shops = map[string]struct {
 
 // TestCorrectShopsPass is repeated with every core busy by scripts/check-soak.
 func TestCorrectShopsPass(t *testing.T) {
+	testenv.Slow(t)
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(shops)) {
 		for provider := range strings.FieldsSeq(shops[name].providers) {

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -31,6 +32,7 @@ var styles = map[string]reference.Style{
 // TestCorrectReceiversPass runs each style twice, since a receiver remembers ids and keys.
 // scripts/check-soak repeats it with every core busy.
 func TestCorrectReceiversPass(t *testing.T) {
+	testenv.Slow(t)
 	names := slices.Sorted(maps.Keys(styles))
 	provider, style := func(i int) string { return builtIn[i%len(builtIn)] }, func(i int) string { return names[i/len(builtIn)] }
 	together(t, len(names)*len(builtIn), func(i int) string { return style(i) + "/" + provider(i) }, func(t *testing.T, i int) {

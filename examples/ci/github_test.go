@@ -84,6 +84,7 @@ func (j *job) action(t *testing.T, inputs map[string]string) (log string, code i
 }
 
 func TestActionlintAcceptsTheWorkflowAndTheAction(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	actionlint, j := testenv.Program(t, "actionlint"), newJob(t)
 	workflow := testenv.Page(t, "examples/ci/github.yml")
@@ -131,6 +132,7 @@ func TestTheActionSetsUpGoOnlyWhereThereIsNone(t *testing.T) {
 
 // TestPipelines has the action build paydrill, and uses that program for every other case.
 func TestPipelines(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	j := newJob(t)
 	log, code, context := j.action(t, exampleInputs(t))

@@ -45,6 +45,7 @@ func TestMain(m *testing.M) {
 // needImages builds both images from the checkout's Dockerfiles, once.
 func needImages(t *testing.T) {
 	t.Helper()
+	testenv.Slow(t)
 	t.Parallel()
 	if output, err := exec.Command(testenv.Program(t, "docker"), "info").CombinedOutput(); err != nil {
 		testenv.Lacks(t, fmt.Sprintf("no Docker engine answers: %s", output))

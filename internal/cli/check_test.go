@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 const checkSecret = "whsec_example_0123456789abcdef"
@@ -30,6 +31,7 @@ func referenceServer(cleanup func(func()), provider string, defects ...reference
 }
 
 func TestCommandsAgainstReceivers(t *testing.T) {
+	testenv.Slow(t)
 	runScripts(t, "check", func(env *testscript.Env) error {
 		for name, defects := range map[string][]reference.Defect{"GOOD": nil, "NO_DEDUPE": {reference.NoDedupe}, "NEWLINE": {reference.KeyWithNewline}, "CRASHES": {reference.CrashesOnOddSignature}} {
 			base, err := referenceServer(env.Defer, "bolivar", defects...)

@@ -121,6 +121,7 @@ func (p *project) expect(only, want string, args ...string) {
 }
 
 func TestFromADatabaseToAVerdict(t *testing.T) {
+	testenv.Slow(t)
 	for name, start := range databases() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -16,6 +16,7 @@ import (
 // A page's titled blocks are saved, its commands run as one script, and their output must hold its text blocks.
 // Port 3000 has a correct receiver, and port 3001 one that credits twice.
 func TestThePagesRun(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Program(t, "curl")
 	for _, page := range []string{"checks.md", "send.md", "load.md", "settings.md", "reports.md", "upgrading.md", "es/inicio-rapido.md"} {
 		t.Run(page, func(t *testing.T) {

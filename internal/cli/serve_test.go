@@ -89,6 +89,7 @@ func expectAllDelivered(t *testing.T, dir string, acknowledged, seen *sync.Map) 
 }
 
 func TestServeLosesNothingToRepeatedKills(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	url, seen := eventTally(t)

@@ -17,6 +17,7 @@ import (
 
 // TestStorm gives each script three receivers, and the manual's code blocks as block-0, block-1 and so on.
 func TestStorm(t *testing.T) {
+	testenv.Slow(t)
 	const secret = "whsec_storm_test_secret"
 	blocks := testenv.Blocks(t, testenv.Page(t, "docs/storm.md"))
 	runScripts(t, "storm", func(env *testscript.Env) error {

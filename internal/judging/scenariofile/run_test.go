@@ -19,6 +19,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -105,6 +106,7 @@ func TestTheBuiltInReceiverPassesForEveryProvider(t *testing.T) {
 }
 
 func TestCorrectReceiversOfEveryStylePass(t *testing.T) {
+	testenv.Slow(t)
 	for _, provider := range []string{"bolivar", "rivopay", "alibanca"} {
 		for i, style := range []reference.Style{
 			{Accept: 204, Refuse: 400, RowsPerSettlement: 2, KnownPaymentsOnly: true},
@@ -125,6 +127,7 @@ func TestCorrectReceiversOfEveryStylePass(t *testing.T) {
 }
 
 func TestEachBuiltInScenarioCatchesItsDefect(t *testing.T) {
+	testenv.Slow(t)
 	for _, row := range []struct {
 		scenario, provider string
 		defect             reference.Defect

@@ -14,6 +14,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/judging/rehearsal"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -54,6 +55,7 @@ func expectCalm(t *testing.T, r *rig) {
 }
 
 func TestCorrectReceiversPass(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	sideBySide(t, correctReceivers(), func(t *testing.T, receiver reference.Config) {
 		r := newRig(t, receiver)

@@ -11,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -68,6 +69,7 @@ func (c caught) rig(t testing.TB) *rig {
 }
 
 func TestDefectsAreCaughtAndShrunk(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	cases := map[string]caught{}
 	for _, c := range defectsCaught() {
@@ -99,6 +101,7 @@ func TestDefectsAreCaughtAndShrunk(t *testing.T) {
 }
 
 func TestCheckMissesTheDefectsOfThreeSteps(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for _, defect := range []reference.Defect{reference.ReversalForgetsSeen, reference.RepeatWedgesPayment} {
 		t.Run(string(defect), func(t *testing.T) {

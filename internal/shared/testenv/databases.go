@@ -16,6 +16,7 @@ import (
 // Postgres starts an empty server on loopback, and returns its URL. Its first user needs no password.
 func Postgres(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	initdb, err := filepath.EvalSymlinks(Program(t, append(debian, "initdb")...))
 	must(t, err)
@@ -30,6 +31,7 @@ func Postgres(t testing.TB) string {
 // MariaDB starts a server on loopback, and returns the URL of an empty database. Its root needs no password.
 func MariaDB(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	server, install, client := Program(t, "mariadbd", "/usr/sbin/mariadbd"), Program(t, "mariadb-install-db"), Program(t, "mariadb")
 	data, port := newDataFolder(t), FreePort(t)
 	// A server that starts removes the temporary tables in its tmpdir, whoever's they are.

@@ -19,8 +19,8 @@ func Lacks(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
-// Slow leaves a test out of go test -short. It is for one that starts a browser, a container, a
-// database or a compiler, or that takes seconds for another reason.
+// Slow leaves a test out of go test -short. It is for one that takes seconds. The functions that start
+// a browser, a container, a database server or the compiler call it themselves.
 func Slow(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
@@ -59,6 +59,7 @@ var packageFolder, _ = os.Getwd()
 // Binary builds paydrill, stripped as in a release, and returns its path.
 func Binary(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	path := filepath.Join(t.TempDir(), "paydrill")
 	if runtime.GOOS == "windows" {
 		path += ".exe"

@@ -25,6 +25,7 @@ type Browser struct{ ctx context.Context }
 // Start runs Chromium until the test ends. It can reach 127.0.0.1 and nothing else.
 func Start(t testing.TB) *Browser {
 	t.Helper()
+	testenv.Slow(t)
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.NoSandbox, // CI runs as root
