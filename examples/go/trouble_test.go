@@ -20,6 +20,7 @@ func TestWebhookInTrouble(t *testing.T) {
 
 	target := shopTarget(db)
 	target.Only = []string{"confirm/failed-write", "duplicate/once-concurrent", "crash"}
+	target.RequireObserved = false // it would fail the checks that Only skips
 	target.Start, target.Restart = shop.start, shop.restart
 	target.Fault = statement(db, "ALTER TABLE inbox RENAME TO inbox_away")
 	target.Recover = statement(db, "ALTER TABLE inbox_away RENAME TO inbox")
