@@ -22,13 +22,6 @@ func disputeChecks(provider *dialect.Provider) []judge.Check {
 	))
 }
 
-// actsOnDisputes is false too for an app that refuses their events.
-func actsOnDisputes(t *judge.Trial) bool {
-	return slices.ContainsFunc([]books.Outcome{books.Disputed, books.DisputeLost}, func(outcome books.Outcome) (moved bool) {
-		return has(t.Provider, outcome) && t.Holds(func(t *judge.Trial) { moved = t.Learn(outcome, "").Moved() }) && moved
-	})
-}
-
 func wrongDispute() judge.Finding {
 	return judge.Finding{What: lang.T("The app acts on disputes, and its books differ from what this one left of the payment."), Level: dialect.Must}
 }
@@ -38,7 +31,7 @@ func losesDispute(t *judge.Trial) {
 	t.Lead(payment, books.Settled)
 	settled := t.Read(payment)
 	t.Lead(payment, books.Disputed, books.DisputeLost)
-	if !actsOnDisputes(t) {
+	if !t.ActsOnDisputes() {
 		reading := t.Read(payment)
 		t.Require(reading, judge.HaveMovedFrom(settled), judge.Finding{
 			What: lang.T("The app does nothing about a dispute, so its books keep money that the bank took back."), Level: dialect.Should,
@@ -55,7 +48,7 @@ func losesDispute(t *judge.Trial) {
 }
 
 func winsDispute(t *judge.Trial) {
-	if t.NeedRightBalance(); !actsOnDisputes(t) {
+	if t.NeedRightBalance(); !t.ActsOnDisputes() {
 		t.LeaveOut(lang.T("the app does not act on a dispute; see %s.", "money/dispute-lost"))
 	}
 	payment := t.Payment()

@@ -35,10 +35,10 @@ func refundChecks(provider *dialect.Provider) []judge.Check {
 	}
 	inTurn := func(second int64) func(*judge.Trial, *delivery.Payment) {
 		return func(t *judge.Trial, payment *delivery.Payment) {
-			t.Offer(t.Happen(payment, refundOf(t, payment, 30)))
+			t.Offer(t.Happen(payment, t.RefundOf(payment, 30)))
 			t.Quiesce()
 			t.Look(payment)
-			t.Offer(t.Happen(payment, refundOf(t, payment, second)))
+			t.Offer(t.Happen(payment, t.RefundOf(payment, second)))
 		}
 	}
 	return slices.Concat(when(rules.Has(books.Reversed),
@@ -50,14 +50,14 @@ func refundChecks(provider *dialect.Provider) []judge.Check {
 				learnPart(t)
 				payment := t.Payment()
 				t.Lead(payment, books.Settled)
-				t.Offer(t.Happen(payment, refundOf(t, payment, 30)))
+				t.Offer(t.Happen(payment, t.RefundOf(payment, 30)))
 				judgePart(t, payment)
 			}, judge.NeedsBalance),
 		refunds.check("refund-parts", lang.T("Adds two partial refunds up"), lang.T("a settlement, and then two partial refunds"), byTotal, inParts(inTurn(20)), judge.NeedsBalance),
 		refunds.check("refund-parts-reordered", lang.T("Adds two partial refunds up in either order"), lang.T("a settlement, its second partial refund, and then its first"), byTotal,
 			inParts(func(t *judge.Trial, payment *delivery.Payment) {
-				first := t.Happen(payment, refundOf(t, payment, 30))
-				overtake(t, first, t.Happen(payment, refundOf(t, payment, 20)))
+				first := t.Happen(payment, t.RefundOf(payment, 30))
+				overtake(t, first, t.Happen(payment, t.RefundOf(payment, 20)))
 			}), judge.NeedsBalance),
 		refunds.check("refund-parts-whole", lang.T("Ends at nothing when the parts add up to the whole"), lang.T("a settlement, a partial refund, and a refund of the rest"), byTotal,
 			inParts(inTurn(0)), judge.NeedsBalance),
@@ -66,13 +66,6 @@ func refundChecks(provider *dialect.Provider) []judge.Check {
 
 func wrongRefund() judge.Finding {
 	return judge.Finding{What: lang.T("The app's books differ from what is left of the payment after its refunds.")}
-}
-
-// refundOf describes a refund of a percentage of the amount, or with 0 of all that is left.
-func refundOf(t *judge.Trial, payment *delivery.Payment, percent int64) dialect.Happening {
-	refund := t.Plainly(payment, books.Reversed)
-	refund.Sum = t.Provider.Money.Round(payment.Amount*percent/100, payment.Currency)
-	return refund
 }
 
 func ignoresRefunds() lang.Text {
@@ -100,11 +93,7 @@ func learnPart(t *judge.Trial) judge.Lesson {
 	} else if !whole.Booked {
 		t.Skipped(restsOn(wholeRefundID))
 	}
-	return judge.Once(t, "partial refund", func(t *judge.Trial) judge.Lesson {
-		payment := t.Payment()
-		t.Lead(payment, books.Settled)
-		return t.Observe(payment, refundOf(t, payment, 30))
-	})
+	return t.LearnPart()
 }
 
 // judgePart judges a payment of which a part has just been refunded. An app that never acts on such a refund is only warned.

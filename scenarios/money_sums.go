@@ -2,11 +2,9 @@ package scenarios
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -27,7 +25,7 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 	}, when(!money.Guessed && !money.Whole,
 		sums.check("amount-cents", lang.T("Books an amount that a float cannot hold"), lang.T("a settlement of an amount such as 19.99"),
 			lang.T("Never turn a float into an integer by cutting it off: 19.99 * 100 is 1998.999… Round it, or keep sums as integers or decimals throughout."),
-			paying(func(currency books.Currency) int64 { return floatTrap(money, currency) })),
+			paying(money.FloatTrap)),
 	), when(!money.Guessed,
 		sums.check("amount-smallest", lang.T("Books the smallest amount"), lang.T("a settlement of the least that the provider allows"), wide,
 			paying(func(currency books.Currency) int64 { least, _ := money.Limits(currency); return least })),
@@ -56,13 +54,9 @@ func booksPlainSum(t *judge.Trial) {
 		if balance == "" {
 			continue
 		}
-		as := books.Convention{Unit: books.Minor(), Negative: lesson.After.Sum().Sign() < 0}
-		if as.Unit.Major = strings.Contains(balance, "."); t.Unit != nil {
-			as.Unit = *t.Unit
-		}
 		finding := judge.Finding{
 			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", balance, payment.Currency.Text(payment.Amount)),
-			Statement: judge.NewStatement(payment.Amount, as.Minor(lesson.After.Sum(), payment.Currency), payment.Currency),
+			Statement: t.StatementOf(lesson),
 		}
 		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return lesson.Booked }), finding)
 		finding.What = lang.T("The app booked %s for a payment of %s. Two decimals suggest major units, and then that is %d times too much.",
@@ -80,23 +74,10 @@ func showTheSum(payment *delivery.Payment, holds func(judge.Lesson) bool) judge.
 	}
 }
 
-// floatTrap returns a small sum whose major units, as a float and multiplied back, fall just short of it. It is 0 if there is none.
-func floatTrap(money dialect.Money, currency books.Currency) int64 {
-	least, most := money.Limits(currency)
-	if major := float64(currency.Major()); money.Step(currency) == 1 && major > 1 {
-		for sum := max(least, 1999); sum <= min(most, 4*max(least, 1999)); sum++ {
-			if int64(float64(sum)/major*major) != sum {
-				return sum
-			}
-		}
-	}
-	return 0
-}
-
 // paying returns a check's Run that settles an order of an awkward amount.
 func paying(amountIn func(books.Currency) int64) func(*judge.Trial) {
 	return func(t *judge.Trial) {
-		usual := takesAmounts(t)
+		usual := t.TakesAmounts()
 		amount := amountIn(usual.Currency)
 		if amount == 0 {
 			t.LeaveOut(lang.T("%s has no such amount.", usual.Currency))
@@ -107,33 +88,6 @@ func paying(amountIn func(books.Currency) int64) func(*judge.Trial) {
 		}
 		requirePaid(t, t.Offer(t.Plain(payment, books.Settled)))
 	}
-}
-
-// takesAmounts pays a second round amount, so that an app with a fixed price is not blamed for the awkward ones. It returns that order.
-func takesAmounts(t *judge.Trial) books.Order {
-	order := judge.Once(t, "takes amounts", func(t *judge.Trial) books.Order {
-		usual := t.Payment()
-		_, most := t.Provider.Money.Limits(usual.Currency)
-		amount := min(2*usual.Amount, most)
-		payment := t.Propose(delivery.Wanted{Amount: amount, Currency: usual.Currency})
-		if t.Place(payment) != nil || payment.Amount != amount || !t.Offer(t.Plain(payment, books.Settled)).Acknowledged() {
-			return books.Order{}
-		}
-		if t.Probe == nil {
-			return payment.Order
-		}
-		t.Quiesce()
-		audit := t.Audit(payment, t.Await(payment, func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }))
-		ownPrice := audit.Reading.Sum().Sign() == 0 || t.Learn(books.Settled, "").Shows(audit.Reading, usual.Amount, usual.Currency)
-		if audit.SumWrong && ownPrice || audit.StateWrong && !audit.SumWrong {
-			return books.Order{}
-		}
-		return payment.Order
-	})
-	if order.Amount == 0 {
-		t.LeaveOut(lang.T("the app has a price of its own, and does not take an order for the amount that paydrill proposes."))
-	}
-	return order
 }
 
 // requirePaid requires that a settlement which was just sent be taken, and its sum booked.
@@ -153,7 +107,7 @@ func paysEachCurrency(t *judge.Trial) {
 	for _, currency := range t.Currencies[1:] {
 		if payment := t.Propose(delivery.Wanted{Currency: currency}); t.Place(payment) == nil && payment.Currency == currency {
 			if paid = true; payment.Amount == t.Provider.Money.UsualAmount(currency) { // the app did not name a price
-				takesAmounts(t)
+				t.TakesAmounts()
 			}
 			requirePaid(t, t.Offer(t.Plain(payment, books.Settled)))
 		}
@@ -165,7 +119,7 @@ func paysEachCurrency(t *judge.Trial) {
 
 func withoutAmount(provider *dialect.Provider) (dialect.Happening, bool) {
 	event, _ := provider.EventFor(books.Settled, provider.UsualKind())
-	at := slices.IndexFunc(event.Variants, func(variant dialect.Variant) bool { return !carriesAmount(provider, event, variant) })
+	at := slices.IndexFunc(event.Variants, func(variant dialect.Variant) bool { return !provider.CarriesAmount(event, variant) })
 	if at < 0 {
 		return dialect.Happening{}, false
 	}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -98,7 +96,7 @@ func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant
 		judgePart(t, payment)
 	case !variant.OwnPaymentID && !t.Learn(event.Outcome, event.Kind).Moved():
 		judgeStillOutcome(t, event, fact, before)
-	case plain.Name == event.Name && !variant.OwnPaymentID && carriesAmount(t.Provider, event, variant):
+	case plain.Name == event.Name && !variant.OwnPaymentID && t.Provider.CarriesAmount(event, variant):
 		requireEffect(t, payment, event.Outcome, judge.Finding{})
 	case plain.Name == event.Name && !variant.OwnPaymentID: // money/no-amount judges its sum
 		want := t.Learn(event.Outcome, event.Kind).After
@@ -121,12 +119,6 @@ func requireHeard(t *judge.Trial, event *delivery.Event, othersHeard bool) {
 		finding.Fix = lang.Join(" ", lang.T("Handle this event if you need it."), acknowledgeAll(t.Provider))
 	}
 	t.Require(event.Answer, t.BeAccepted(), finding)
-}
-
-// carriesAmount is false for a variant that leaves out the amount which its event usually has.
-func carriesAmount(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) bool {
-	path := provider.Envelope.Fields.Amount
-	return event.Outcome != books.Settled || path == "" || gjson.GetBytes(variant.Body, path).Exists() || !gjson.GetBytes(event.Variants[0].Body, path).Exists()
 }
 
 func ignored(event dialect.Event) judge.Finding {

@@ -4,7 +4,9 @@ about: The settlement is held up, so its reversal arrives first. The payment mus
 check: order/late-settlement
 steps:
   - happen: settled
+    events: all
   - emit: reversed
+    events: all
   - emit: settled
   - retry: unaccepted # a receiver may turn the reversal away until it has the settlement
   - expect:

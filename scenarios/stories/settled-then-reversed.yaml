@@ -4,6 +4,8 @@ about: The bank takes back a payment that had settled. The reversal is a new eve
 check: order/reversal-after-settlement
 steps:
   - emit: settled
+    events: all
   - expect: {response: accepted, like: settled}
   - emit: reversed
+    events: all
   - expect: {response: accepted, like: reversed}

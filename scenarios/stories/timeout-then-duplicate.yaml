@@ -5,8 +5,6 @@ check: duplicate/once-retry
 steps:
   - receiver: [timeout, ok]
   - emit: settled
+    events: all
   - retry: settled
-  - expect:
-      response: accepted
-      sink: 2
-      like: settled
+  - expect: {response: accepted, like: settled}

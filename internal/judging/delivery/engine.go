@@ -68,8 +68,9 @@ type Engine struct {
 	// cured says of each busy answer whether waiting cured it the last time.
 	cured map[page]bool
 	// heard says that the receiver has accepted an event.
-	heard bool
-	aim   aim
+	heard           bool
+	unansweredSince time.Time
+	aim             aim
 }
 
 // Open starts an Engine. It sends no event.
@@ -150,6 +151,23 @@ func (e *Engine) Usage() (sent int, paymentIDs []string) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return e.sent, slices.Clone(e.paymentIDs)
+}
+
+// Heard reports whether the receiver has accepted anything.
+func (e *Engine) Heard() bool {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return e.heard
+}
+
+// Silence is how long ago the oldest request was sent, of those since the receiver's last answer.
+func (e *Engine) Silence() time.Duration {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.unansweredSince.IsZero() {
+		return 0
+	}
+	return time.Since(e.unansweredSince)
 }
 
 // use notes a payment id for the report, and says whether it is new.

@@ -29,9 +29,17 @@ func (e *Engine) Patience() time.Duration { return e.options.Provider.Delivery.D
 // Post sends a request once.
 func (e *Engine) Post(ctx context.Context, request wire.Request, timeout time.Duration, pause sender.Pause) wire.Exchange {
 	e.mutex.Lock()
-	e.sent++
+	if e.sent++; e.unansweredSince.IsZero() {
+		e.unansweredSince = time.Now()
+	}
 	e.mutex.Unlock()
-	return e.sender.SendPaused(ctx, request, timeout, pause)
+	exchange := e.sender.SendPaused(ctx, request, timeout, pause)
+	if exchange.Failure != wire.Timeout {
+		e.mutex.Lock()
+		e.unansweredSince = time.Time{}
+		e.mutex.Unlock()
+	}
+	return exchange
 }
 
 // Complete returns a request with the headers that are added to it when it is sent.

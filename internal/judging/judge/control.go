@@ -31,6 +31,10 @@ func (p *Plan) confirm(ctx context.Context, check Check, first playing) playing 
 	switch {
 	case control.err != nil:
 		return playing{control.ending, p.skipped(check, stoppedEarly())}
+	case p.Stalled() && !p.Heard(): // it never started, which only a plan with no opening check finds out here
+		p.stalled.Store(false)
+		p.refused = true
+		return first
 	case p.Stalled() && !endsDropped(first.result): // the closing check reports the one cause
 		skipped := p.skipped(check, stalledText())
 		skipped.Exchanges = first.result.Exchanges

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
@@ -116,4 +118,40 @@ func pick(first bool, one, other lang.Text) lang.Text {
 		return one
 	}
 	return other
+}
+
+// TakesAmounts pays a second round amount, so that an app with a fixed price is not blamed for the awkward ones. It returns that order.
+func (t *Trial) TakesAmounts() books.Order {
+	order := Once(t, "takes amounts", func(t *Trial) books.Order {
+		usual := t.Payment()
+		_, most := t.Provider.Money.Limits(usual.Currency)
+		amount := min(2*usual.Amount, most)
+		payment := t.Propose(delivery.Wanted{Amount: amount, Currency: usual.Currency})
+		if t.Place(payment) != nil || payment.Amount != amount || !t.Offer(t.Plain(payment, books.Settled)).Acknowledged() {
+			return books.Order{}
+		}
+		if t.Probe == nil {
+			return payment.Order
+		}
+		t.Quiesce()
+		audit := t.Audit(payment, t.Await(payment, func(reading probe.Reading) bool { return !t.Audit(payment, reading).Wrong() }))
+		ownPrice := audit.Reading.Sum().Sign() == 0 || t.Learn(books.Settled, "").Shows(audit.Reading, usual.Amount, usual.Currency)
+		if audit.SumWrong && ownPrice || audit.StateWrong && !audit.SumWrong {
+			return books.Order{}
+		}
+		return payment.Order
+	})
+	if order.Amount == 0 {
+		t.LeaveOut(lang.T("the app has a price of its own, and does not take an order for the amount that paydrill proposes."))
+	}
+	return order
+}
+
+// StatementOf is the statement of a plain settlement whose unit could not be learned. It goes by how the balance is written.
+func (s *Session) StatementOf(settled Lesson) *reports.Statement {
+	payment, as := settled.payment, books.Convention{Unit: books.Minor(), Negative: settled.After.Sum().Sign() < 0}
+	if as.Unit.Major = strings.Contains(settled.After.Balance, "."); s.Unit != nil {
+		as.Unit = *s.Unit
+	}
+	return NewStatement(payment.Amount, as.Minor(settled.After.Sum(), payment.Currency), payment.Currency)
 }

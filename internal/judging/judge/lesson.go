@@ -101,6 +101,29 @@ func (t *Trial) Observe(payment *delivery.Payment, happening dialect.Happening) 
 	return Lesson{Before: before, After: after, payment: payment}
 }
 
+// RefundOf describes a refund of a percentage of the amount, or with 0 of all that is left.
+func (t *Trial) RefundOf(payment *delivery.Payment, percent int64) dialect.Happening {
+	refund := t.Plainly(payment, books.Reversed)
+	refund.Sum = t.Provider.Money.Round(payment.Amount*percent/100, payment.Currency)
+	return refund
+}
+
+// LearnPart returns what a partial refund does.
+func (t *Trial) LearnPart() Lesson {
+	return Once(t, "partial refund", func(t *Trial) Lesson {
+		payment := t.Payment()
+		t.Lead(payment, books.Settled)
+		return t.Observe(payment, t.RefundOf(payment, 30))
+	})
+}
+
+// ActsOnDisputes is false too for an app that refuses their events.
+func (t *Trial) ActsOnDisputes() bool {
+	return slices.ContainsFunc([]books.Outcome{books.Disputed, books.DisputeLost}, func(outcome books.Outcome) (moved bool) {
+		return t.Provider.Books(t.usualKind).Has(outcome) && t.Holds(func(t *Trial) { moved = t.Learn(outcome, "").Moved() }) && moved
+	})
+}
+
 // Relearn is Learn with a fresh look at the payment that it learned from, whose worker may have been slow.
 func (t *Trial) Relearn(outcome books.Outcome, kind string) Lesson {
 	lesson := t.Learn(outcome, kind)

@@ -150,5 +150,12 @@ func (t *Trial) settleInsisting(payment *delivery.Payment) bool {
 	return fact.Acknowledged()
 }
 
+// SkipIfStalled ends the check if the receiver has stopped handling valid events.
+func (t *Trial) SkipIfStalled() {
+	if t.Stalled() {
+		t.Skipped(stalledText())
+	}
+}
+
 // Stalled reports whether the receiver stopped handling valid events during the run.
 func (s *Session) Stalled() bool { return s.stalled.Load() }

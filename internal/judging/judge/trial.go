@@ -199,6 +199,12 @@ func (t *Trial) Holds(steps func(*Trial)) bool {
 	return end.status == reports.Pass
 }
 
+// Catch runs steps, and returns how they ended instead of ending the check. Steps on another goroutine need it.
+func (t *Trial) Catch(steps func(*Trial)) (reports.Status, Finding, error) {
+	end := t.run(steps)
+	return end.status, end.finding, end.err
+}
+
 // Within polls until done is true, for at most limit, and reports whether it became so.
 func (t *Trial) Within(limit time.Duration, done func() bool) bool {
 	held, err := delivery.Poll(t.Context, limit, t.Lag(), done)

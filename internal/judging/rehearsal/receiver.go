@@ -14,7 +14,6 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/probe"
-	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
@@ -30,17 +29,18 @@ type Config struct {
 }
 
 // Receiver verifies, dedupes, answers, and then applies each event. Its states are the outcomes' names,
-// and a settlement and a reversal each count one effect.
+// each movement of money counts one effect, and its balance is in minor units.
 type Receiver struct {
 	config  Config
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 	client  *http.Client
+	reader  func() reader
 
-	mutex    sync.Mutex
-	seen     map[string]bool
-	payments map[string]probe.Reading
+	mutex  sync.Mutex
+	seen   map[string]bool
+	ledger ledger
 }
 
 // New makes a Receiver. Close it when its server has stopped.
@@ -48,7 +48,8 @@ func New(config Config) *Receiver {
 	ctx, stop := context.WithCancel(context.Background())
 	return &Receiver{
 		config: config, ctx: ctx, stop: stop, client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
-		seen: map[string]bool{}, payments: map[string]probe.Reading{},
+		seen: map[string]bool{}, ledger: ledger{payments: map[string]*entry{}, byReference: map[string][]*entry{}},
+		reader: sync.OnceValue(func() reader { return newReader(config.Provider) }),
 	}
 }
 
@@ -62,7 +63,7 @@ func (r *Receiver) Close() {
 func (r *Receiver) Probe(_ context.Context, payment probe.Payment) (probe.Reading, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.payments[payment.ID], nil
+	return r.ledger.read(payment), nil
 }
 
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
@@ -79,12 +80,12 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, incoming *http.Request) {
 	provider := r.config.Provider
 	// Where the lookup decides, a notice that was seen before may still lead to news.
 	lookupDecides := provider.API.Lookup != nil && provider.API.Lookup.Wins && !provider.Scheme.Signed.Uses("body")
-	if event := provider.Read(body).Event; event.Name != "" && (lookupDecides || r.firstSight(provider.Rules.DedupeKey.From(request))) {
-		id := provider.PaymentIDIn(body)
+	if content := r.reader().Read(body); content.Event.Name != "" && (lookupDecides || r.firstSight(provider.Rules.DedupeKey.From(request))) {
+		content.Outcome = content.Event.Outcome
 		if provider.API.Lookup == nil || r.config.APIBase == nil || r.config.APIBase() == "" {
-			r.apply(id, event.Outcome)
+			r.apply(content)
 		} else {
-			r.workers.Go(func() { r.confirm(id, event.Outcome) })
+			r.workers.Go(func() { r.confirm(content) })
 		}
 	}
 	if success := provider.Delivery.Success; len(success) > 0 {
@@ -119,16 +120,13 @@ func (r *Receiver) firstSight(key string) bool {
 }
 
 // confirm reads the payment back until the provider answers.
-func (r *Receiver) confirm(id string, outcome books.Outcome) {
+func (r *Receiver) confirm(content dialect.Content) {
 	provider := r.config.Provider
-	address := r.config.APIBase() + strings.Replace(provider.API.Lookup.Path, "{id}", url.PathEscape(id), 1)
+	address := r.config.APIBase() + strings.Replace(provider.API.Lookup.Path, "{id}", url.PathEscape(content.PaymentID), 1)
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, time.Second) {
 		status, reply := r.get(address)
 		if status == http.StatusOK {
-			if provider.API.Lookup.Wins {
-				outcome = provider.OutcomeInLookup(reply)
-			}
-			r.apply(id, outcome)
+			r.apply(r.reader().withLookup(content, reply))
 		}
 		if status != 0 && status < 500 {
 			return
@@ -139,6 +137,12 @@ func (r *Receiver) confirm(id string, outcome books.Outcome) {
 		case <-time.After(wait):
 		}
 	}
+}
+
+func (r *Receiver) apply(content dialect.Content) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.ledger.book(content)
 }
 
 func (r *Receiver) get(address string) (int, []byte) {
@@ -157,20 +161,4 @@ func (r *Receiver) get(address string) (int, []byte) {
 		return 0, nil
 	}
 	return response.StatusCode, reply
-}
-
-// apply moves a payment only forwards.
-func (r *Receiver) apply(id string, outcome books.Outcome) {
-	order := []books.Outcome{books.Pending, books.Unknown, books.Expired, books.Failed, books.Settled, books.Reversed}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	payment := r.payments[id]
-	if slices.Index(order, outcome) <= max(0, slices.Index(order, books.Outcome(payment.State))) {
-		return
-	}
-	payment.State, payment.Counted = string(outcome), true
-	if outcome == books.Settled || outcome == books.Reversed {
-		payment.Effects++
-	}
-	r.payments[id] = payment
 }

@@ -41,6 +41,7 @@ func newBuiltInReceiver(config *Config) (*builtInReceiver, error) {
 	b.server = &http.Server{Handler: b.receiver, ReadTimeout: time.Minute}
 	config.URL, config.Listen, config.Probe = "http://"+listener.Addr().String(), "127.0.0.1:0", b.receiver.Probe
 	config.Sender, config.Wait, config.Prepare = sender.Options{}, 0, nil
+	config.Hold, config.HoldParts, config.Restart = nil, nil, nil
 	return b, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
@@ -18,9 +19,12 @@ import (
 // role is one event of a scenario, as the provider knows it.
 type role struct {
 	name, payment string
-	event         dialect.Event
-	// variant has the scenario's own changes in its body.
-	variant        dialect.Variant
+	// called is the outcome or the event's name by which the step that described it asked for it.
+	called    string
+	happening dialect.Happening
+	// all asks for every event of the fact.
+	all            bool
+	refund         string
 	happened, sent bool
 }
 
@@ -28,8 +32,8 @@ type role struct {
 type cast struct {
 	provider *dialect.Provider
 	roles    []*role
-	// kinds holds each payment's kind, which its first event decides.
-	kinds map[string]string
+	// terms holds what each payment's first event decides, by the payment's name.
+	terms map[string]*terms
 	// byStep lists the events that each step is about.
 	byStep [][]*role
 }
@@ -49,13 +53,18 @@ func (s *Scenario) cast(provider *dialect.Provider) (*cast, error) {
 	if s.Provider != "" && word(s.Provider) != word(provider.Name) {
 		return nil, s.Errorf("provider", "this scenario is for %s, and the run is for %s", s.Provider, provider.Name)
 	}
-	c := &cast{provider: provider, kinds: map[string]string{}}
+	c := &cast{provider: provider, terms: map[string]*terms{}}
 	for i, step := range s.Steps {
 		roles, err := c.resolve(step)
 		if err != nil {
 			return nil, s.place(err, "steps", i)
 		}
 		c.byStep = append(c.byStep, roles)
+	}
+	for i, step := range s.Steps {
+		if err := c.checkOrder(step); err != nil {
+			return nil, s.place(err, "steps", i)
+		}
 	}
 	return c, nil
 }
@@ -70,17 +79,13 @@ func (c *cast) resolve(step Step) ([]*role, error) {
 		return nil, at(verb, fmt.Errorf("%s has no payment lookup", provider.Name))
 	case (step.Key == NoKey || step.Key == Register) && !provider.UnsignedBeforeKey:
 		return nil, at(verb, fmt.Errorf("%s always has a key, so it can only rotate", provider.Name))
-	case step.How == Stale && provider.Scheme.Timestamp.Window == 0:
+	case step.How == delivery.Stale && provider.Scheme.Timestamp.Window == 0:
 		return nil, at("how", fmt.Errorf("%s's timestamps never go stale", provider.Name))
 	case word(step.Retry) == Unaccepted:
 		return nil, nil
 	}
-	names := step.Together
-	if name := cmp.Or(step.Emit, step.Happen, step.Retry, step.Repeat, step.Cut, step.Forge); name != "" {
-		names = []string{name}
-	}
 	var roles []*role
-	for _, name := range names {
+	for _, name := range step.Names() {
 		role, err := c.roleIn(step, name)
 		if err != nil {
 			return nil, err
@@ -102,12 +107,13 @@ func (c *cast) roleIn(step Step, name string) (*role, error) {
 	case again && (found == nil || !found.sent):
 		err = fmt.Errorf("%s has not been sent for payment %s yet; emit it first", name, step.payment())
 	case found == nil:
-		if found, err = c.add(step, event); err != nil {
+		if found, err = c.add(step, name, event); err != nil {
 			return nil, err
 		}
 	case verb == "emit" && found.sent, verb == "happen" && found.happened:
 		err = fmt.Errorf("payment %s already has %s; use repeat or retry to send it again, or \"as\" to name a second one", step.payment(), name)
-	case step.Variant != "" && word(step.Variant) != word(found.variant.Name), step.Body != "", step.Set != nil:
+	case step.Variant != "" && word(step.Variant) != word(found.happening.Variant.Name), step.Body != "", step.Set != nil,
+		step.Events != "" && !found.all, step.Refund != "", step.describesOrder():
 		err = fmt.Errorf("an earlier step already fixed the payload of %s; describe it there", name)
 	}
 	if err != nil {
@@ -120,7 +126,7 @@ func (c *cast) roleIn(step Step, name string) (*role, error) {
 
 // event reads an outcome as the event of the payment's own kind.
 func (c *cast) event(payment, name string) (dialect.Event, error) {
-	if event, ok := c.provider.EventFor(books.Outcome(word(name)), c.kinds[payment]); ok {
+	if event, ok := c.provider.EventFor(books.Outcome(word(name)), c.kind(payment)); ok {
 		return event, nil
 	}
 	if event, err := c.provider.Event(name); err == nil {
@@ -147,38 +153,58 @@ func (c *cast) find(payment, name string) *role {
 	return nil
 }
 
-func (c *cast) add(step Step, event dialect.Event) (*role, error) {
+func (c *cast) add(step Step, called string, event dialect.Event) (_ *role, err error) {
 	payment := step.payment()
-	if kind, known := c.kinds[payment]; known && kind != event.Kind {
-		return nil, at(step.verb(), fmt.Errorf("payment %s is a %s, and %s is for a %s; give this step another payment", payment, kind, event.Name, event.Kind))
+	if known := c.terms[payment]; known != nil && known.kind != event.Kind {
+		return nil, at(step.verb(), fmt.Errorf("payment %s is a %s, and %s is for a %s; give this step another payment", payment, known.kind, event.Name, event.Kind))
 	}
 	if _, err := c.event(payment, step.As); err == nil {
 		return nil, at("as", fmt.Errorf("%s is already the name of an event; choose a word of your own, such as second", step.As))
 	}
+	added := &role{name: cmp.Or(strings.TrimSpace(step.As), event.Name), payment: payment, called: called, all: step.Events != "", refund: step.Refund}
+	if added.happening, err = c.payload(step, event); err != nil {
+		return nil, err
+	}
+	switch _, err := c.provider.GoesAlone(called, added.happening, books.Payment{}, added.all); {
+	case err != nil:
+		return nil, at(step.verb(), err)
+	case event.Muted && !c.provider.Hears(event.Kind, append(event.Prelude(), event.Outcome)...):
+		return nil, at(step.verb(), fmt.Errorf("--events leaves out every event that tells of %s", called))
+	case step.Refund != "" && event.Outcome != books.Reversed:
+		return nil, at("refund", fmt.Errorf("refund is the sum of a reversal, and this event is %s", event.Name))
+	case step.Refund != "" && !c.provider.Life.PartialRefunds:
+		return nil, at("refund", fmt.Errorf("%s refunds only whole payments, so leave the sum out", c.provider.Name))
+	}
+	c.roles = append(c.roles, added)
+	return added, c.noteTerms(step, event)
+}
+
+// payload describes an event with the step's own changes, which are sent as written.
+func (c *cast) payload(step Step, event dialect.Event) (happening dialect.Happening, err error) {
 	variant, err := event.Variant(step.Variant)
 	if err != nil {
-		return nil, at("variant", err)
+		return happening, at("variant", err)
 	}
 	if step.Body != "" {
-		if variant.Body = []byte(step.Body); !json.Valid(variant.Body) || c.provider.PaymentIDIn(variant.Body) == "" {
-			return nil, at("body", fmt.Errorf("the body must be JSON with the payment's id at %s", c.provider.Envelope.Fields.PaymentID))
+		if variant.Body, variant.Verbatim, variant.Holes = []byte(step.Body), true, false; !json.Valid(variant.Body) || c.provider.PaymentIDIn(variant.Body) == "" {
+			return happening, at("body", fmt.Errorf("the body must be JSON with the payment's id at %s", c.provider.Envelope.Fields.PaymentID))
 		}
 	}
+	happening = dialect.Happening{Event: event, Variant: variant}
 	for _, path := range slices.Sorted(maps.Keys(step.Set)) {
 		value, _ := json.Marshal(step.Set[path]) // it came from YAML, so it encodes
-		if variant.Body, err = (dialect.Edit{Path: path, Typed: string(value)}).Apply(variant.Body); err != nil {
-			return nil, at("set", at(path, err))
+		happening.Edits = append(happening.Edits, dialect.Edit{Path: path, Typed: string(value)})
+		if variant.Body, err = happening.Edits[len(happening.Edits)-1].Apply(variant.Body); err != nil {
+			return happening, at("set", at(path, err))
 		}
 	}
-	added := &role{name: cmp.Or(strings.TrimSpace(step.As), event.Name), payment: payment, event: event, variant: variant}
-	c.roles, c.kinds[payment] = append(c.roles, added), event.Kind
-	return added, nil
+	return happening, nil
 }
 
 // expected returns the events whose attempts and status an expectation is about.
 func (c *cast) expected(payment string, expect Expect) ([]*role, error) {
-	if _, known := c.kinds[payment]; !known && (word(expect.Event) != AllEvents || len(c.kinds) == 0 || expect.probes() || expect.Response != "" || expect.Sink != nil) {
-		return nil, fmt.Errorf("nothing has happened to payment %s yet; the payments so far are: %s", payment, cmp.Or(strings.Join(slices.Sorted(maps.Keys(c.kinds)), ", "), "none"))
+	if c.terms[payment] == nil && (word(expect.Event) != AllEvents || len(c.terms) == 0 || expect.probes() || expect.Response != "" || expect.Sink != nil) {
+		return nil, fmt.Errorf("nothing has happened to payment %s yet; the payments so far are: %s", payment, cmp.Or(strings.Join(slices.Sorted(maps.Keys(c.terms)), ", "), "none"))
 	}
 	if err := c.checkOutcomes(payment, expect); err != nil {
 		return nil, err
@@ -215,7 +241,7 @@ func (c *cast) checkOutcomes(payment string, expect Expect) error {
 	} {
 		for _, item := range items {
 			_, notNumber := strconv.ParseUint(item, 10, 16)
-			if item == "" || word(item) == Nothing || notNumber == nil && strings.HasPrefix(key, "effects") {
+			if item == "" || word(item) == Nothing || key == "like" && word(item) == Books || notNumber == nil && strings.HasPrefix(key, "effects") {
 				continue
 			}
 			if _, err := c.event(payment, item); err != nil {

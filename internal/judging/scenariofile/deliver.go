@@ -1,244 +1,303 @@
 package scenariofile
 
 import (
+	"bytes"
 	"cmp"
-	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
-	engine "github.com/paydrill/paydrill/internal/judging/delivery"
-	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/reports"
 )
 
-// delivery is an event on its way. Its retries are made one at a time, in the provider's own
-// order, so that a scenario plays the same way on every run.
-type delivery struct {
+// fact is a role with its ids.
+type fact struct {
+	*delivery.Fact
 	role    *role
 	payment *payment
-	message dialect.Message
-	fact    *engine.Fact
+	notices []*notice
+	// alone says that the fact's other events are left out.
+	alone bool
+}
 
-	status   Status
-	attempts int
+// notice is an event on the provider's schedule. Its retries are made one at a time, in the
+// provider's own order, so that a scenario plays the same way on every run.
+type notice struct {
+	*delivery.Event
+	of     *fact
+	status Status
 	// waits counts the provider's waits used so far, and scripted the items of the receiver's script.
 	waits, scripted int
-	firstAt, due    time.Duration
-	// key signed the first attempt, and last is the latest one's request.
-	key  *dialect.Key
-	last wire.Request
+	due             time.Duration
 }
 
 // breather is real time between retries, for a receiver that refused because it was still busy.
 const breather = 20 * time.Millisecond
 
-// next returns an event's next attempt as the provider makes it.
-func (p *play) next(d *delivery) wire.Request {
-	provider, age := p.trial.Provider, p.now-d.firstAt
-	switch d.attempts++; {
-	case d.attempts == 1:
-		d.firstAt, d.key = p.now, p.key
-		d.last = p.sign(d.message, 1, time.Now(), p.key)
-	case provider.Delivery.Resign:
-		d.last = p.sign(d.message, d.attempts, time.Now(), p.key)
-	case provider.Scheme.Timestamp.Window > 0 && age > provider.Scheme.Timestamp.Window:
-		// The receiver's clock did not skip, so the frozen timestamp is moved back instead.
-		d.last = p.sign(d.message, 1, time.Now().Add(-age), d.key)
+// draft gives a role its ids, without the provider's lookup knowing of it.
+func (p *play) draft(role *role) *fact {
+	if p.facts[role] != nil {
+		return p.facts[role]
 	}
-	return d.last
+	t, payment, happening := p.trial, p.payment(role.payment), role.happening
+	alone, err := t.Provider.GoesAlone(role.called, happening, books.Payment{Checkout: payment.Of.ThroughAPI && payment.Checkout}, role.all)
+	t.Abort(err)
+	happening.Alone, happening.Sum = alone, p.refund(role)
+	if happening.Variant.Verbatim {
+		quoted, _ := json.Marshal(payment.Reference) // a string always encodes
+		happening.Variant.Body = bytes.ReplaceAll(happening.Variant.Body, []byte(OrderReference), quoted[1:len(quoted)-1])
+	}
+	drafted, err := t.Draft(payment.Payment, happening)
+	t.Abort(err)
+	if len(drafted.Events) == 0 {
+		t.Skipped(lang.T("--events leaves out every event of step %d.", p.step))
+	}
+	f := &fact{Fact: drafted, role: role, payment: payment, alone: alone}
+	for _, event := range drafted.Events {
+		f.notices = append(f.notices, &notice{Event: event, of: f, status: Pending})
+	}
+	p.facts[role] = f
+	return f
 }
 
-func (p *play) sign(message dialect.Message, attempt int, at time.Time, key *dialect.Key) wire.Request {
-	request := p.trial.Provider.Request(p.trial.URL, message, attempt)
-	if key == nil || message.Unsigned {
-		return request
-	}
-	request, err := p.trial.Provider.Scheme.Sign(request, at, *key)
-	p.trial.Abort(err)
-	return request
+func (p *play) happen(role *role) *fact {
+	f := p.draft(role)
+	p.trial.Commit(f.Fact)
+	return f
 }
 
-// conclude records what came of an attempt, and schedules the next.
-func (p *play) conclude(d *delivery, accepted bool) {
+// label names an event, with its own name, its sum and its payment where those tell it from others.
+func (p *play) label(role *role, n *notice) lang.Text {
+	label := lang.Raw(n.Event.Event)
+	if role.refund != "" {
+		label = lang.T("%s (%s)", label, n.Payment.Currency.Text(n.Payment.Last().Sum))
+	} else if role.name != role.happening.Event.Name {
+		label = lang.T("%s (%s)", label, role.name)
+	}
+	if len(p.cast.terms) > 1 {
+		return lang.T("%s for payment %s", label, role.payment)
+	}
+	return label
+}
+
+// sending has the Story send something about a payment, and keeps the answers and what arrived.
+func (p *play) sending(payment *payment, send func() error) {
+	before := len(p.Story.Exchanges)
+	p.trial.Abort(send())
+	payment.answers, payment.siblings = slices.Clone(p.Story.Exchanges[before:]), false
+	for _, exchange := range payment.answers {
+		if err := p.trial.Undelivered(exchange); err == nil {
+			p.stage.reached.Store(true)
+			payment.arrived = append(payment.arrived, exchange.Request)
+		} else if !p.stage.reached.Load() {
+			p.trial.Abort(err)
+		}
+	}
+}
+
+// conclude schedules an event's next attempt, if the last did not end its delivery.
+func (p *play) conclude(n *notice) {
 	switch waits := p.trial.Provider.Delivery.Waits; {
-	case accepted || d.status == Published:
-		d.status = Published
-	case d.waits < len(waits):
-		d.status, d.due = Pending, p.now+waits[d.waits]
-		d.waits++
+	case n.Acknowledged:
+		if p.stage.accepted.Store(true); n.status != Published && p.rotations > 0 {
+			p.stage.keyTaken.Store(true)
+		}
+		n.status = Published
+	case n.waits < len(waits):
+		n.status, n.due = Pending, p.Story.Skipped+waits[n.waits]
+		n.waits++
 	default:
-		d.status, d.waits = Dead, 0
-		p.tell(lang.T("The provider gave up: %s is dead", p.label(d.role)))
+		n.status, n.waits = Dead, 0
+		p.Story.Tell(lang.T("The provider gave up: %s is dead", p.label(n.of.role, n)))
 	}
 }
 
 // attempt makes an event's next attempt, through the receiver's script.
-func (p *play) attempt(d *delivery) {
-	request, met := p.next(d), p.script[min(d.scripted, len(p.script)-1)]
-	d.scripted++
-	label := lang.T("%s, attempt %d", p.label(d.role), d.attempts)
-	if p.now > 0 {
-		label = lang.T("%s, at %s", label, shortDuration(p.now))
+func (p *play) attempt(n *notice) {
+	t, met := p.trial, p.script[min(n.scripted, len(p.script)-1)]
+	sending, err := p.Story.Next(n.Event)
+	t.Abort(err)
+	n.scripted++
+	if sending.Label = lang.T("%s, attempt %d", p.label(n.of.role, n), n.Attempts); p.Story.Skipped > 0 {
+		sending.Label = lang.T("%s, at %s", sending.Label, shortDuration(p.Story.Skipped))
+	}
+	if met == Pass || met == Timeout {
+		p.sending(n.of.payment, func() error { return second(p.Story.Send(t.Context, sending)) })
 	}
 	var answer wire.Exchange
 	switch status, _ := strconv.Atoi(met); met {
 	case Pass:
-		answer = p.send(d.payment, engine.Sending{Label: label, Request: request})[0]
+		answer = n.of.payment.answers[0]
 	case Timeout:
-		p.send(d.payment, engine.Sending{Label: label, Request: request})
-		p.tell(lang.T("That answer came too late for the provider, as scripted"))
-		answer = wire.Exchange{Failure: wire.Timeout, DurationMs: float64(p.trial.Provider.Delivery.Deadline.Milliseconds())}
+		p.Story.Tell(lang.T("That answer came too late for the provider, as scripted"))
+		answer = wire.Exchange{Failure: wire.Timeout, DurationMs: float64(t.Provider.Delivery.Deadline.Milliseconds())}
 	default:
 		if answer.Failure = map[string]wire.Failure{Down: wire.Unreachable, Reset: wire.Dropped}[met]; status != 0 {
 			answer.Response = &wire.Response{Status: status}
 		}
-		p.tell(lang.T("Sent %s: %s, as scripted; the receiver never saw it", label, sender.Describe(answer)))
+		p.Story.Tell(lang.T("Sent %s: %s, as scripted; the receiver never saw it", sending.Label, sender.Describe(answer)))
 	}
-	d.payment.answers = []wire.Exchange{answer}
-	p.conclude(d, p.trial.Accepted(answer))
+	n.of.payment.answers, n.of.payment.siblings = []wire.Exchange{answer}, false
+	p.Story.Note(n.Event, answer)
+	p.conclude(n)
 }
 
-// send sends requests about a payment at the same time, and keeps their answers.
-func (p *play) send(payment *payment, sendings ...engine.Sending) []wire.Exchange {
-	return p.sendBy(payment, p.trial.SendAll, sendings...)
-}
+func second[T any](_ T, err error) error { return err }
 
-func (p *play) sendBy(payment *payment, send func(...engine.Sending) []wire.Exchange, sendings ...engine.Sending) []wire.Exchange {
-	for i := range sendings {
-		sendings[i].Timeout, sendings[i].Exact = p.trial.Provider.Delivery.Deadline, true
+// emit makes the next attempt at each of a fact's events.
+func (p *play) emit(f *fact) {
+	for _, n := range f.notices {
+		p.attempt(n)
 	}
-	exchanges := send(sendings...)
-	for i, exchange := range exchanges {
-		if err := p.trial.Undelivered(exchange); err == nil {
-			p.run.reached = true
-			payment.arrived = append(payment.arrived, exchange.Request)
-		} else if !p.run.reached {
-			p.trial.Abort(err)
+	for _, n := range f.notices {
+		if f.Acknowledged() && n.Owed() { // the receiver may have put it off until it had another
+			p.attempt(n)
 		}
-		p.run.accepted = p.run.accepted || p.trial.Accepted(exchange)
-		p.tell(lang.T("Sent %s: %s", sendings[i].Label, sender.Describe(exchange)))
 	}
-	p.exchanges, payment.answers = append(p.exchanges, exchanges...), exchanges
-	return exchanges
+	f.keepAnswers()
+}
+
+func (f *fact) keepAnswers() {
+	f.payment.answers, f.payment.siblings = nil, len(f.notices) > 1
+	for _, n := range f.notices {
+		f.payment.answers = append(f.payment.answers, n.Answer)
+	}
 }
 
 // sent lists the events that have had an attempt, in the scenario's order.
-func (p *play) sent() []*delivery {
-	var sent []*delivery
+func (p *play) sent() (sent []*notice) {
 	for _, role := range p.cast.roles {
-		if d := p.deliveries[role]; d != nil && d.attempts > 0 {
-			sent = append(sent, d)
+		if f := p.facts[role]; f != nil && f.Main.Attempts > 0 {
+			sent = append(sent, f.notices...)
 		}
 	}
 	return sent
 }
 
 func (p *play) advance(by time.Duration) {
-	end := p.now + by
+	end := p.Story.Skipped + by
 	for {
-		due := slices.DeleteFunc(p.sent(), func(d *delivery) bool { return d.status != Pending || d.due > end })
+		due := slices.DeleteFunc(p.sent(), func(n *notice) bool { return n.status != Pending || n.due > end })
 		if len(due) == 0 {
-			p.now = end
+			p.Story.Skipped = end
 			return
 		}
-		next := slices.MinFunc(due, func(a, b *delivery) int { return cmp.Compare(a.due, b.due) })
-		before := len(p.exchanges)
-		p.now = next.due
-		if p.attempt(next); next.status == Pending && len(p.exchanges) > before {
+		next := slices.MinFunc(due, func(a, b *notice) int { return cmp.Compare(a.due, b.due) })
+		before := len(p.Story.Exchanges)
+		p.Story.Skipped = next.due
+		if p.attempt(next); next.status == Pending && len(p.Story.Exchanges) > before {
 			p.trial.Sleep(breather)
 		}
 	}
 }
 
-func (p *play) retry(step Step, roles []*role) {
-	if len(roles) > 0 {
-		for range max(1, step.Times) {
-			p.attempt(p.happen(roles[0]))
-		}
-		return
+// retryOwed sends each unaccepted event once more. Of several rounds in which none is taken, only the last is told.
+func (p *play) retryOwed() {
+	story, owed := p.Story, len(p.Story.Owed())
+	if from := p.fruitless; from != nil {
+		story.Lines, story.Exchanges = story.Lines[:from.lines], story.Exchanges[:from.exchanges]
 	}
-	patience := p.trial.Settle
-	if p.rotated {
-		patience = max(patience, p.trial.KeyRefreshWait)
+	p.fruitless = &struct{ lines, exchanges int }{len(story.Lines), len(story.Exchanges)}
+	for _, n := range p.sent() {
+		if n.Owed() {
+			n.waits = 0 // these tries are ours, and do not use the provider's up
+			p.attempt(n)
+		}
 	}
-	deadline := time.Now().Add(patience)
-	for wait := breather; ; wait = min(2*wait, 2*time.Second) {
-		late := time.Now().After(deadline) // noted first, so that the last try is after the deadline
-		unaccepted := slices.DeleteFunc(p.sent(), func(d *delivery) bool { return d.status == Published })
-		for _, d := range unaccepted {
-			d.waits = 0 // these tries are ours, and do not use the provider's up
-			p.attempt(d)
-		}
-		if late || !slices.ContainsFunc(unaccepted, func(d *delivery) bool { return d.status != Published }) {
-			return
-		}
-		p.trial.Sleep(min(wait, time.Until(deadline)))
+	if len(story.Owed()) < owed {
+		p.fruitless = nil
 	}
 }
 
-func (p *play) repeat(step Step, d *delivery) {
-	var answers []wire.Exchange
-	for range max(1, step.Times) {
-		answers = append(answers, p.send(d.payment, engine.Sending{Label: lang.T("%s again, byte for byte", p.label(d.role)), Request: p.withHeaders(d.last, step.Headers)})...)
+func (p *play) repeat(step Step, f *fact) {
+	p.sending(f.payment, func() (err error) {
+		for range max(1, step.Times) {
+			for _, event := range f.Events {
+				err = cmp.Or(err, second(p.Story.Repeat(p.trial.Context, event, p.headers(step))))
+			}
+		}
+		return err
+	})
+	f.payment.siblings = len(f.Events) > 1
+	p.noteTurnedAway(f.payment)
+}
+
+func (p *play) headers(step Step) map[string]string {
+	headers := map[string]string{}
+	for name, value := range step.Headers {
+		headers[name] = strings.ReplaceAll(value, NewEventID, p.trial.Provider.Envelope.NewEventID())
 	}
-	d.payment.answers = answers
+	return headers
+}
+
+// noteTurnedAway is for requests that nobody retries: one that never got in has tested nothing.
+func (p *play) noteTurnedAway(payment *payment) {
+	if slices.ContainsFunc(payment.answers, func(answer wire.Exchange) bool { return answer.Status() == http.StatusTooManyRequests }) {
+		p.cannotSee(lang.T("The receiver kept answering 429, which neither accepts nor refuses."), lang.T("Exempt the webhook route from the rate limit, and run again."))
+		if p.reserve.Status == reports.Unobserved {
+			p.reserve.Symptom = RateLimited
+		}
+	}
 }
 
 func (p *play) together(roles []*role, copies int) {
-	var sendings []engine.Sending
+	var events []*delivery.Event
+	var notices []*notice
 	for _, role := range roles {
-		request := p.next(p.happen(role))
-		sendings = append(sendings, slices.Repeat([]engine.Sending{{
-			Label: lang.T("%s, together with others", p.label(role)), Request: request,
-		}}, copies)...)
+		f := p.happen(role)
+		events, notices = append(events, f.Events...), append(notices, f.notices...)
 	}
-	answers := p.sendBy(p.payment(roles[0].payment), func(sendings ...engine.Sending) []wire.Exchange {
-		exchanges, err := p.trial.Run(p.trial.Context, engine.Race{Sendings: sendings})
-		p.trial.Abort(err)
-		return exchanges
-	}, sendings...)
-	for i, role := range roles {
-		p.conclude(p.deliveries[role], slices.ContainsFunc(answers[i*copies:][:copies], p.trial.Accepted))
+	p.sending(notices[0].of.payment, func() error { return second(p.Story.Together(p.trial.Context, delivery.Race{}, copies, events...)) })
+	for _, n := range notices {
+		p.conclude(n)
 	}
 }
 
-func (p *play) cut(d *delivery) {
-	request, arrived := p.next(d), d.payment.arrived
-	hangUp := func(context.Context) error {
-		time.Sleep(breather) // the first half must have left before the connection closes
-		return errors.New("cut off on purpose")
-	}
-	answers := p.send(d.payment, engine.Sending{Label: lang.T("half of %s", p.label(d.role)), Request: request, Pause: sender.Pause{After: len(request.Body) / 2, Until: hangUp}})
-	d.payment.arrived = arrived
-	p.conclude(d, p.trial.Accepted(answers[0]))
-}
-
-func (p *play) forge(step Step, role *role) {
-	p.needKey()
-	t, d, how := p.trial, p.draft(role), cmp.Or(step.How, WrongKey)
-	key, at := cmp.Or(p.key, &t.Key), time.Now()
-	switch how {
-	case WrongKey:
-		stranger := t.Stranger
-		stranger.ID, key = key.ID, &stranger
-	case Unsigned:
-		key = nil
-	case Stale:
-		at = at.Add(-t.Provider.Scheme.Timestamp.Window - time.Minute)
-	}
-	request := p.sign(d.message, 1, at, key)
-	if how == ChangedBody {
-		path := t.Provider.Envelope.Fields.Amount
-		request.Body, _ = dialect.Edit{Path: cmp.Or(path, "amount"), Typed: "999999999"}.Apply(request.Body) // the path is the provider's own
-		if request.Body == nil || t.Provider.Scheme.Verify(request, *key) {
-			t.Skipped(lang.T("Step %d changes the amount, which this provider does not sign.", p.step))
+func (p *play) overlap(f *fact) {
+	for _, n := range f.notices {
+		p.conclude(n) // for the attempt that times out
+		p.sending(f.payment, func() error { return p.Story.Overlap(p.trial.Context, n.Event) })
+		if p.conclude(n); p.trial.Undelivered(n.Answer) == nil { // the Story keeps only the retry
+			f.payment.arrived = append(f.payment.arrived, n.Last)
 		}
 	}
-	accepted := p.run.accepted
-	p.send(d.payment, engine.Sending{Label: lang.T("a forgery of %s (%s)", p.label(role), how), Request: p.withHeaders(request, step.Headers)})
-	p.run.accepted = accepted
+	f.keepAnswers()
+}
+
+func (p *play) cut(f *fact) {
+	arrived := f.payment.arrived
+	for _, n := range f.notices {
+		p.sending(f.payment, func() error { return p.Story.Cut(p.trial.Context, n.Event) })
+		p.conclude(n)
+	}
+	f.payment.arrived = arrived
+}
+
+func (p *play) forge(step Step, f *fact) {
+	p.needKey()
+	t, how := p.trial, cmp.Or(step.How, delivery.WrongKey)
+	p.sending(f.payment, func() error {
+		for _, n := range f.notices {
+			request, err := p.Story.Forged(n.Message, how)
+			if errors.Is(err, delivery.ErrAmountNotSigned) {
+				t.Skipped(lang.T("Step %d changes the amount, which this provider does not sign.", p.step))
+			}
+			t.Abort(err)
+			for name, value := range p.headers(step) {
+				request.Headers.Set(name, value)
+			}
+			t.Send(lang.T("a forgery of %s (%s)", p.label(f.role, n), how), request)
+		}
+		return nil
+	})
+	p.noteTurnedAway(f.payment)
 }

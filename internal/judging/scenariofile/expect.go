@@ -3,17 +3,22 @@ package scenariofile
 import (
 	"bytes"
 	"cmp"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/reports"
 )
 
 func (p *play) require(actual any, matcher judge.AnyMatcher, what lang.Text) {
-	p.trial.Require(actual, matcher, judge.Finding{What: lang.T("Step %d: %s", p.step, what)})
+	p.Symptom = OtherAnswer
+	p.trial.Require(actual, matcher, judge.Finding{What: stepText(p.step, what)})
 }
 
 func (p *play) requireCount(actual int, wanted *int, what lang.Text) {
@@ -22,31 +27,67 @@ func (p *play) requireCount(actual int, wanted *int, what lang.Text) {
 	}
 }
 
-func (p *play) expect(expect Expect, name string, roles []*role) {
-	if expect.Response != "" {
-		if discarded := p.expectResponse(word(expect.Response), p.payment(name)); discarded && !expect.probes() {
-			expect.Like = Nothing
-		}
+// cannotSee lets the scenario go on, since a later step may still fail, but keeps it from passing.
+func (p *play) cannotSee(why, fix lang.Text) {
+	if p.reserve.Status == reports.Pass {
+		p.reserve = Playing{Status: reports.Unobserved, Symptom: Unseen, Finding: judge.Finding{What: stepText(p.step, why), Fix: fix}}
 	}
+}
+
+func (p *play) skipIfRateLimited(answer wire.Exchange) {
+	if answer.Status() == http.StatusTooManyRequests {
+		p.Symptom = RateLimited
+		p.trial.SkipIfRateLimited(answer)
+	}
+}
+
+// warnOfSibling lets the scenario go on too, since the fact has reached the receiver through another event.
+func (p *play) warnOfSibling(answer wire.Exchange) {
+	if p.reserve.Status == reports.Fail {
+		return
+	}
+	success := p.trial.Provider.Delivery.SuccessText()
+	why := lang.T("The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.")
+	finding := judge.Finding{
+		What: stepText(p.step, why), Expected: lang.Raw(success), Got: p.trial.Answer(answer), Level: dialect.Should,
+		Fix: lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with --events.", success),
+	}
+	p.reserve = Playing{Status: reports.Fail, Finding: finding, Symptom: SiblingRefused, Why: why, Refused: p.trial.Provider.Read(answer.Request.Body).Event.Name}
+}
+
+// expect judges what the provider can see, and reports whether the probe has to be read too.
+func (p *play) expect(expect Expect, name string, roles []*role) (probes bool) {
+	discarded := expect.Response != "" && p.expectResponse(word(expect.Response), p.payment(name))
 	for _, role := range roles {
-		d := p.draft(role)
-		if expect.Status != "" {
-			haveStatus := judge.Equal(expect.Status)
-			if answers := d.payment.answers; len(answers) > 0 {
-				haveStatus.Got = func(status Status) lang.Text {
-					return lang.T("%s; the last answer was %s", string(status), p.trial.Answer(answers[len(answers)-1]))
-				}
-			}
-			p.require(d.status, haveStatus, lang.T("%s has another status at the provider.", p.label(role)))
+		for _, n := range p.draft(role).notices {
+			p.expectStatus(expect.Status, n)
+			p.requireCount(n.Attempts, expect.Attempts, lang.T("%s took another number of attempts.", p.label(role, n)))
 		}
-		p.requireCount(d.attempts, expect.Attempts, lang.T("%s took another number of attempts.", p.label(role)))
 	}
 	if expect.Sink != nil {
 		p.expectSink(*expect.Sink, p.payment(name).arrived)
 	}
-	if expect.probes() {
-		p.expectProbe(expect, name)
+	return discarded || expect.probes()
+}
+
+func (p *play) expectStatus(wanted Status, n *notice) {
+	t := p.trial
+	if wanted == "" || wanted == n.status {
+		return
 	}
+	finding := judge.Finding{What: stepText(p.step, lang.T("%s has another status at the provider.", p.label(n.of.role, n))), Expected: lang.Raw(string(wanted)), Got: lang.Raw(string(n.status))}
+	if p.Symptom = OtherAnswer; n.Attempts > 0 {
+		finding.Got = lang.T("%s; the last answer was %s", finding.Got, t.Answer(n.Answer))
+	}
+	if wanted == Published && n.Attempts > 0 {
+		if p.skipIfRateLimited(n.Answer); n.of.Acknowledged() {
+			p.warnOfSibling(n.Answer)
+			return
+		}
+		p.Symptom, p.Refused = EventRefused, n.of.Main.Event
+		finding.Still = func(t *judge.Trial) bool { return !t.Aside().Offer(n.of.Fact).Acknowledged() }
+	}
+	t.Broken(finding)
 }
 
 // expectResponse reports whether a request that should be refused got a 2xx, which only the probe can excuse.
@@ -71,8 +112,12 @@ func (p *play) expectResponse(wanted string, payment *payment) (discarded bool) 
 	exist := judge.Matcher[int]{Expected: expected, Holds: func(answers int) bool { return answers > 0 }, Got: func(int) lang.Text { return lang.Text{} }}
 	p.require(len(payment.answers), exist, lang.T("nothing has been sent about this payment."))
 	for _, answer := range payment.answers {
-		if wanted == Refused {
-			t.SkipIfRateLimited(answer)
+		if wanted == Refused || wanted == Accepted {
+			p.skipIfRateLimited(answer)
+		}
+		if wanted == Accepted && payment.siblings && !t.Accepted(answer) && slices.ContainsFunc(payment.answers, t.Accepted) {
+			p.warnOfSibling(answer)
+			continue
 		}
 		p.require(answer, t.AnswerWith(expected, matches), what)
 	}
@@ -84,17 +129,18 @@ func (p *play) expectResponse(wanted string, payment *payment) (discarded bool) 
 
 // requireValidEvents keeps a receiver that refuses everything from passing for one that refuses the right things.
 func (p *play) requireValidEvents() {
-	if p.run.accepted {
+	if p.stage.accepted.Load() {
 		return
 	}
 	t := p.trial
-	answer := t.Aside().Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
+	plain := t.Aside().Emit(t.Plain(t.Payment(), books.Settled), nil)
+	answer := plain.Main.Answer
 	t.Abort(t.Undelivered(answer))
-	t.Require(answer, t.BeAccepted(), judge.Finding{
+	t.Require(answer, t.AnswerWith(t.BeAccepted().Expected, func(wire.Exchange) bool { return plain.Acknowledged() }), judge.Finding{
 		What: lang.T("The receiver refuses even a plain, valid event, so step %d cannot be judged.", p.step),
 		Fix:  lang.T("Check the secret and the URL. paydrill check names the cause."),
 	})
-	p.run.accepted = true
+	p.stage.accepted.Store(true)
 }
 
 func (p *play) expectSink(sink Sink, arrived []wire.Request) {

@@ -1,6 +1,8 @@
 package scenariofile
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -11,72 +13,141 @@ import (
 )
 
 // demand is one thing that a reading must show.
-type demand = judge.Matcher[probe.Reading]
-
-// cannotSee lets the scenario go on, since a later step may still fail, but keeps it from passing.
-func (p *play) cannotSee(why, fix lang.Text) {
-	if p.unseen == nil {
-		p.unseen = &judge.Finding{What: lang.T("Step %d: %s", p.step, why), Fix: fix}
-	}
+type demand struct {
+	expected lang.Text
+	holds    func(probe.Reading) bool
+	// symptom is WrongRecord unless set, and explain adds to the finding.
+	symptom Symptom
+	explain func(*judge.Finding, probe.Reading)
+	// atRest says that waiting cannot bring it about, so that it is judged only once the receiver is done.
+	atRest bool
 }
 
-func (p *play) expectProbe(expect Expect, name string) {
-	t, payment := p.trial, p.payment(name)
-	if t.Probe == nil {
+func (p *play) makeDemands() {
+	t, expect, name := p.trial, *p.current().Expect, p.current().payment()
+	if p.demands = nil; t.Probe == nil {
 		p.cannotSee(lang.T("this is about what the receiver did, which its answers do not show."),
 			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
 		return
 	}
-	p.requireValidEvents()
-	demands := slices.Concat(p.likeDemands(expect, name), p.stateDemands(expect, name), p.countDemands(expect, name))
-	t.Await(payment.Payment, func(reading probe.Reading) bool {
-		return !slices.ContainsFunc(demands, func(d demand) bool { return !d.Holds(reading) })
-	})
-	t.Quiesce() // a second effect may still be on its way
-	reading := t.Read(payment.Payment)
-	p.tell(lang.T("The probe read %s", reading.Text()))
-	for _, demand := range demands {
-		p.require(reading, demand, lang.T("the receiver's record of payment %s is not as it should be.", name))
+	if !expect.probes() { // a 2xx to what should be refused
+		expect.Like = Nothing
 	}
+	p.requireValidEvents()
+	if t.Follow(p.payment(name).Payment); len(p.payment(name).Of.Payments) > 1 && !t.ProbesByReference() {
+		p.cannotSee(lang.T("the order has several payments, and the probe reads only one."), lang.T("Have the probe ask by {reference} or $PAYMENT_REFERENCE."))
+		return
+	}
+	p.demands = slices.Concat(p.likeDemands(expect, name), p.stateDemands(expect, name), p.countDemands(expect, name), p.balanceDemands(expect.Balance, name))
 }
 
-// lesson is what an outcome does to a payment of this one's kind. Nothing leaves it as it starts.
+// unmet returns the first demand that a reading does not meet, or nil.
+func (p *play) unmet(reading probe.Reading, atRest bool) *demand {
+	for i, d := range p.demands {
+		if (atRest || !d.atRest) && !d.holds(reading) {
+			return &p.demands[i]
+		}
+	}
+	return nil
+}
+
+func (p *play) requireDemands() {
+	name := p.current().payment()
+	if len(p.demands) > 0 {
+		p.Story.Tell(lang.T("The probe read %s", p.reading.Text()))
+	}
+	unmet := p.unmet(p.reading, true)
+	if unmet == nil {
+		p.step++
+		return
+	}
+	finding := judge.Finding{
+		What: lang.T("the receiver's record of payment %s is not as it should be.", name), Expected: unmet.expected, Got: p.reading.Text(),
+		Still: func(t *judge.Trial) bool { return !unmet.holds(t.Read(p.payment(name).Payment)) },
+	}
+	if unmet.explain != nil {
+		unmet.explain(&finding, p.reading)
+	}
+	finding.What, p.Symptom = stepText(p.step, finding.What), cmp.Or(unmet.symptom, WrongRecord)
+	p.trial.Broken(finding)
+}
+
+// learn returns what an outcome does to a payment like this one, whose events may go without their siblings.
+func (p *play) learn(outcome books.Outcome, name string) judge.Lesson {
+	t, kind := p.trial, p.cast.kind(name)
+	whole := t.Learn(outcome, kind)
+	lead, _ := t.Provider.EventFor(outcome, kind)
+	if !p.goesAlone(name) || len(t.Provider.EventsOfFact(lead, books.Payment{Checkout: true})) == 1 && len(outcome.Prelude()) == 0 {
+		return whole
+	}
+	return judge.Once(t, fmt.Sprint("alone ", outcome, " ", kind), func(t *judge.Trial) (lesson judge.Lesson) {
+		payment := t.PaymentOf(kind)
+		for _, next := range append(outcome.Prelude(), outcome) {
+			happening := t.Plainly(payment, next)
+			happening.Alone = true
+			lesson = t.Observe(payment, happening)
+		}
+		return lesson
+	})
+}
+
+// goesAlone reports whether the provider would have sent more events about a payment than the scenario has.
+func (p *play) goesAlone(name string) bool {
+	return slices.ContainsFunc(p.sent(), func(n *notice) bool {
+		return n.of.role.payment == name && n.of.alone && len(p.trial.Provider.EventsOfFact(n.of.role.happening.Event, books.Payment{Checkout: true})) > 1
+	})
+}
+
+// lesson is learn for an outcome that the scenario names. Nothing leaves a payment as it starts.
 func (p *play) lesson(outcome, name string) judge.Lesson {
+	t := p.trial
 	if word(outcome) == Nothing {
-		untouched := p.trial.Learn(books.Settled, "").Before
+		untouched := t.Learn(books.Settled, p.cast.kind(name)).Before
 		return judge.Lesson{Before: untouched, After: untouched}
 	}
 	event, _ := p.cast.event(name, outcome) // the cast has checked it
-	lesson := p.trial.Learn(event.Outcome, event.Kind)
-	if event.Outcome == books.Settled || event.Outcome == books.Reversed {
+	lesson := p.learn(event.Outcome, name)
+	switch moves := event.Outcome == books.Settled || event.Outcome == books.Reversed; {
+	case moves && !lesson.Moved() && t.Learn(event.Outcome, event.Kind).Moved():
+		t.Unobserved(stepText(p.step, lang.T("the receiver acts on another event of this fact than %s, which was sent alone.", event.Name)),
+			lang.T("Add \"events: all\" to the step that sends it, or name the endpoint's events with --events."))
+	case moves:
 		move := judge.Matcher[judge.Lesson]{
 			Expected: lang.T("a change"),
 			Holds:    judge.Lesson.Moved,
 			Got:      func(lesson judge.Lesson) lang.Text { return lang.T("%s, before and after", lesson.After.Text()) },
 		}
 		p.require(lesson, move, lang.T("even one plain %s event has no effect, though it moves money.", event.Name))
+	case event.Outcome.Prelude() == nil: // a receiver teaches its words, and never what is right
+		audit := t.Audit(lesson.Payment(), lesson.After)
+		unpaid := judge.ReadAs(audit.Expected(), func(probe.Reading) bool { return !audit.Wrong() })
+		p.require(lesson.After, unpaid, lang.T("even one plain %s event pays the order, though it moves no money.", event.Name))
 	}
 	return lesson
 }
 
 func (p *play) likeDemands(expect Expect, name string) []demand {
-	if expect.Like == "" {
+	switch word(expect.Like) {
+	case "":
 		return nil
+	case Books:
+		return p.booksDemands(name)
+	case Nothing:
+		return []demand{{expected: lang.T("no effect"), holds: p.lesson(Nothing, name).Reached}}
 	}
 	lesson := p.lesson(expect.Like, name)
-	if word(expect.Like) == Nothing {
-		return []demand{judge.ReadAs(lang.T("no effect"), lesson.After.Same)}
-	}
-	if !lesson.Moved() {
+	if event, _ := p.cast.event(name, expect.Like); !lesson.Moved() && event.Outcome != books.Pending { // a payment starts as pending
 		p.cannotSee(lang.T("a plain %s event moves nothing that the probe shows.", expect.Like), lang.T("Make the probe answer both the state and the count of effects."))
-	} else if len(p.payment(name).arrived) > p.eventsOf(name) {
+	} else if p.cameTwice(name) && !p.trial.Learn(books.Settled, "").Booked {
 		p.needCount() // with a state alone, a double credit looks like a single one
 	}
-	return []demand{judge.ReadAs(lang.T("%s, as after one plain %s event", lesson.After.Text(), expect.Like), lesson.After.Same)}
+	expected := lang.T("%s, as after one plain %s event", lesson.After.Standing(), expect.Like)
+	return []demand{{expected: expected, holds: lesson.After.Same, explain: p.withStatement(name)}, p.creditedOnce(name)}
 }
 
-func (p *play) eventsOf(name string) int {
-	return len(slices.DeleteFunc(p.sent(), func(d *delivery) bool { return d.role.payment != name }))
+// cameTwice reports whether more requests about a payment have arrived than it has events.
+func (p *play) cameTwice(name string) bool {
+	return len(p.payment(name).arrived) > len(slices.DeleteFunc(p.sent(), func(n *notice) bool { return n.of.role.payment != name }))
 }
 
 func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
@@ -91,10 +162,10 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 		return func(reading probe.Reading) bool { return word(reading.State) == word(state) }
 	}
 	if expect.State != "" {
-		demands = append(demands, judge.ReadAs(lang.T("state %q", expect.State), is(expect.State)))
+		demands = append(demands, demand{expected: lang.T("state %q", expect.State), holds: is(expect.State)})
 	}
 	if expect.NotState != "" {
-		demands = append(demands, judge.ReadAs(lang.T("any state but %q", expect.NotState), func(reading probe.Reading) bool { return !is(expect.NotState)(reading) }))
+		demands = append(demands, demand{expected: lang.T("any state but %q", expect.NotState), holds: func(reading probe.Reading) bool { return !is(expect.NotState)(reading) }})
 	}
 	if expect.StateLike != "" {
 		lesson := p.lesson(expect.StateLike, name)
@@ -102,7 +173,7 @@ func (p *play) stateDemands(expect Expect, name string) (demands []demand) {
 			p.cannotSee(lang.T("a plain %s event does not change the state that the probe shows.", expect.StateLike), lang.T("Make the probe answer both the state and the count of effects."))
 			return demands
 		}
-		demands = append(demands, judge.ReadAs(lang.T("state %q, as after %s", lesson.After.State, expect.StateLike), is(lesson.After.State)))
+		demands = append(demands, demand{expected: lang.T("state %q, as after %s", lesson.After.State, expect.StateLike), holds: is(lesson.After.State)})
 	}
 	return demands
 }
@@ -119,7 +190,7 @@ func (p *play) countDemands(expect Expect, name string) (demands []demand) {
 	add := func(items []string, wording func(int) lang.Text, holds func(got, wanted int) bool) {
 		if len(items) > 0 && p.needCount() {
 			wanted := p.total(items, name)
-			demands = append(demands, judge.ReadAs(wording(wanted), func(reading probe.Reading) bool { return holds(reading.Effects, wanted) }))
+			demands = append(demands, demand{expected: wording(wanted), holds: func(reading probe.Reading) bool { return holds(reading.Effects, wanted) }})
 		}
 	}
 	exactly := func(count int) lang.Text { return probe.Reading{Effects: count, Counted: true}.Text() }

@@ -25,17 +25,14 @@ type Config struct {
 
 // Run plays scenarios, one at a time, against one receiver.
 type Run struct {
-	session    *judge.Session
-	checks     []judge.Check
-	nextSecret string
-	builtIn    *builtInReceiver
-	started    time.Time
-	results    []reports.Check
-	err        error
+	plan    *judge.Plan
+	stage   *Stage
+	builtIn *builtInReceiver
+	started time.Time
+	results []reports.Check
+	err     error
 	// story is what the last scenario played had to tell.
 	story []lang.Text
-	// reached and accepted say that the receiver has taken a connection, and an authentic event.
-	reached, accepted bool
 }
 
 // ID is the scenario's id in a report.
@@ -44,36 +41,38 @@ func (s *Scenario) ID() string { return "scenario/" + s.Name }
 // Start checks that every scenario fits the provider, and gets ready. It sends no event. Finish ends it.
 func Start(ctx context.Context, config Config, scenarios []*Scenario) (run *Run, err error) {
 	run = &Run{started: time.Now()}
+	var checks []judge.Check
 	for _, scenario := range scenarios {
 		check, err := run.check(config, scenario)
 		if err != nil {
 			return nil, err
 		}
-		run.checks = append(run.checks, check)
+		checks = append(checks, check)
 	}
 	if config.URL == "" {
 		if run.builtIn, err = newBuiltInReceiver(&config); err != nil {
 			return nil, err
 		}
 	}
-	run.nextSecret, config.Hidden = config.NextSecret, append(slices.Clip(config.Hidden), config.NextSecret)
-	if run.session, err = judge.Open(ctx, config.Config); err != nil {
+	run.stage = &Stage{nextSecret: config.NextSecret, rehearsing: run.builtIn != nil}
+	config.Hidden = append(slices.Clip(config.Hidden), config.NextSecret)
+	config.Only, config.Skip, config.Concurrency = nil, nil, 1 // the scenarios are already chosen
+	if run.plan, err = judge.Start(ctx, config.Config, checks); err != nil {
 		run.builtIn.close()
 		return nil, err
 	}
-	run.builtIn.serve(run.session, run.nextSecret)
+	run.builtIn.serve(run.plan.Session, config.NextSecret)
 	return run, nil
 }
 
 // check makes a scenario into a check, with the rule and level of the one that it names.
 func (r *Run) check(config Config, scenario *Scenario) (judge.Check, error) {
-	cast, err := scenario.cast(config.Provider)
-	if err != nil {
+	if err := scenario.Fits(config.Provider); err != nil {
 		return judge.Check{}, err
 	}
 	check := judge.Check{
 		ID: scenario.ID(), Level: dialect.Must, Title: lang.Prose(cmp.Or(scenario.Title, scenario.Name)),
-		Rule: lang.Prose(cmp.Or(scenario.About, scenario.Title)), Run: func(t *judge.Trial) { r.playRounds(t, scenario, cast) },
+		Rule: lang.Prose(cmp.Or(scenario.About, scenario.Title)), Run: func(t *judge.Trial) { r.playRounds(t, scenario) },
 	}
 	if id := word(scenario.Check); id != "" {
 		var ids []string
@@ -101,39 +100,43 @@ func didYouMean(nearest string) string {
 	return fmt.Sprintf(" (did you mean %s?)", nearest)
 }
 
-func (r *Run) playRounds(t *judge.Trial, scenario *Scenario, cast *cast) {
-	var p *play
-	defer func() { // a broken expectation ends the trial from within
-		r.story = p.story
-		for _, exchange := range p.exchanges {
-			t.Keep(lang.Text{}, exchange)
-		}
-	}()
+// playRounds ends the trial as the first round that fails ends, or else as the last.
+func (r *Run) playRounds(t *judge.Trial, scenario *Scenario) {
 	rounds := max(1, scenario.Rounds)
-	for round := 1; round <= rounds; round++ {
-		if p = newPlay(t, r, cast); rounds > 1 {
-			p.tell(lang.T("Round %d of %d", round, rounds))
-		}
-		for i, step := range scenario.Steps {
-			p.step = i + 1
-			p.do(step, cast.byStep[i])
+	if slices.ContainsFunc(scenario.Steps, Step.Races) {
+		rounds = max(rounds, len(t.EachHold()))
+	}
+	var played *Playing
+	for round := 1; round <= rounds && (played == nil || played.Status != reports.Fail); round++ {
+		r.stage.keys = nil // each rotation is to a key that the receiver has never seen
+		if played = r.stage.Play(t, []*Scenario{scenario}, 1, t.Settle)[0]; rounds > 1 {
+			played.Story.Lines = slices.Insert(played.Story.Lines, 0, lang.T("Round %d of %d", round, rounds))
 		}
 	}
-	if p.unseen != nil {
-		t.Unobserved(p.unseen.What, p.unseen.Fix)
+	t.Story, r.story = played.Story, played.Story.Lines
+	switch played.Status {
+	case reports.Fail:
+		t.Broken(played.Finding)
+	case reports.Unobserved:
+		t.Unobserved(played.Finding.What, played.Finding.Fix)
+	case reports.Skip:
+		t.Skipped(played.Finding.What)
 	}
 }
 
-// Judge plays the scenario at an index, and keeps its result. They must be judged in order.
+// Judge plays the scenario at an index, and keeps its result. As with a check, a failure needs a
+// control and a second playing. They must be judged in order.
 func (r *Run) Judge(ctx context.Context, index int) reports.Check {
-	check := r.checks[index]
-	if r.story = nil; r.err != nil || ctx.Err() != nil {
-		check.Run = func(t *judge.Trial) { t.Abort(cmp.Or(r.err, ctx.Err())) }
+	r.story = nil
+	result := r.plan.Judge(ctx, index)
+	if result.Status == reports.Skip && r.plan.Err() == nil && r.stage.accepted.Load() && !r.plan.Stalled() {
+		_, err := r.plan.Try(ctx, judge.Check{Run: (*judge.Trial).Control}) // it notes a receiver that has stopped
+		r.err = cmp.Or(r.err, err)
 	}
-	result, err := r.session.Try(ctx, check)
-	r.err = cmp.Or(r.err, err)
-	for _, line := range r.story {
-		result.Story = append(result.Story, line.In(r.session.Language))
+	if len(result.Story) == 0 {
+		for _, line := range r.story {
+			result.Story = append(result.Story, line.In(r.plan.Language))
+		}
 	}
 	r.results = append(r.results, result)
 	return result
@@ -141,19 +144,25 @@ func (r *Run) Judge(ctx context.Context, index int) reports.Check {
 
 // Finish stops what the run serves, and returns the report. Scenarios never reached are skipped.
 func (r *Run) Finish(ctx context.Context) *reports.Report {
-	for index := len(r.results); index < len(r.checks); index++ {
-		r.err = cmp.Or(r.err, judge.ErrInterrupted)
-		r.Judge(ctx, index)
+	ended, end := context.WithCancel(ctx)
+	end()
+	for index := len(r.results); index < len(r.plan.IDs()); index++ {
+		r.Judge(ended, index)
 	}
 	r.builtIn.close()
-	r.session.Close()
-	report := r.session.NewReport("run", r.started)
+	r.plan.Close()
+	report := r.plan.NewReport("run", r.started)
 	report.Checks, report.Notes = r.results, nil
 	if r.builtIn != nil {
-		report.Target, report.PaymentIDs = lang.T("the built-in receiver").In(r.session.Language), nil
+		report.Target, report.PaymentIDs = lang.T("the built-in receiver").In(r.plan.Language), nil
+		report.Learned, report.Caveats = nil, nil
 	}
-	if r.err != nil {
-		report.Error = lang.OfError(r.err).In(r.session.Language)
+	err := cmp.Or(r.plan.Err(), r.err)
+	if err == nil && r.plan.Stalled() {
+		err = lang.Errorf("the receiver stopped handling valid events partway, so the scenarios from there on were not judged; look in its log for a crash or a dead worker, or raise --settle if its worker is only slow")
+	}
+	if err != nil {
+		report.Error = lang.OfError(err).In(r.plan.Language)
 	}
 	report.Conclude()
 	return report

@@ -137,7 +137,7 @@ func TestEachBuiltInScenarioCatchesItsDefect(t *testing.T) {
 		{"reaper-no-amount", "bolivar", reference.DropsReaperEvents, reports.Fail},
 		{"settled-then-reversed", "bolivar", reference.DedupesOnPayment, reports.Fail},
 		{"settled-then-reversed", "rivopay", reference.DedupesOnPayment, reports.Warn},
-		{"reversal-first", "bolivar", reference.LastWriteWins, reports.Warn},
+		{"reversal-first", "bolivar", reference.LastWriteWins, reports.Fail},
 		{"timeout-then-duplicate", "bolivar", reference.DedupesOnBody, reports.Fail},
 		{"timeout-then-duplicate", "alibanca", reference.NoDedupe, reports.Fail},
 		{"outage-to-dead", "bolivar", reference.SecondsForMillis, reports.Fail},

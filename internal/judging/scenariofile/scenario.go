@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -41,6 +42,7 @@ type Step struct {
 	Retry    string        `yaml:"retry" doc:"send an event's next attempt now, even if it is dead; unaccepted retries all that are not yet accepted"`
 	Repeat   string        `yaml:"repeat" doc:"send the bytes of an event's last attempt again"`
 	Together []string      `yaml:"together" doc:"events whose requests are released at the same instant"`
+	Overlap  string        `yaml:"overlap" doc:"send an event's next attempt, take it as timed out, and send its retry while it is still running"`
 	Cut      string        `yaml:"cut" doc:"send an event's next attempt, and hang up in the middle of its body"`
 	Forge    string        `yaml:"forge" doc:"send a forgery of an event; the lookup confirms it only if it has happened"`
 	Advance  time.Duration `yaml:"advance" doc:"skip this much of the provider's time, making the retries that fall due"`
@@ -48,17 +50,27 @@ type Step struct {
 	Key      KeyChange     `yaml:"key" enum:"none,register,rotate" doc:"change the key that the provider signs with"`
 	Receiver []string      `yaml:"receiver" doc:"what each event's next attempts meet, the last one repeating: a status such as 500, down, reset, timeout or ok"`
 	Lookup   string        `yaml:"lookup" enum:"fail" doc:"make the payment's next lookup fail"`
+	Restart  bool          `yaml:"restart" doc:"kill the receiver with --restart-cmd, and wait until it answers again"`
 	Expect   *Expect       `yaml:"expect" doc:"what must be true now"`
 
 	Payment string            `yaml:"payment" doc:"a short name for the payment, which gets a fresh id on each run; a by default"`
 	As      string            `yaml:"as" doc:"a name for this event, to tell it from another of its kind"`
+	Events  string            `yaml:"events" enum:"all" doc:"send every event that tells of the same fact, as the provider does"`
+	Refund  string            `yaml:"refund" doc:"what a reversal gives back, in major units such as 30.00, or as a share such as 30%; all that is left by default"`
 	Variant string            `yaml:"variant" doc:"the payload's variant, as paydrill providers lists them"`
 	Body    string            `yaml:"body" doc:"the whole JSON body, in place of a variant; its ids are replaced"`
 	Set     map[string]any    `yaml:"set" doc:"values to change in the body, by path, such as payload.amount"`
-	How     Forgery           `yaml:"how" enum:"wrong-key,unsigned,changed-body,stale" doc:"for forge; wrong-key by default"`
+	How     delivery.Forgery  `yaml:"how" enum:"wrong-key,unsigned,no-signature,changed-body,stale" doc:"for forge; wrong-key by default"`
 	Headers map[string]string `yaml:"headers" doc:"for repeat and forge: headers to replace; {newEventId} stands for a fresh id"`
 	Copies  int               `yaml:"copies" doc:"for together: how many of each event"`
 	Times   int               `yaml:"times" doc:"for repeat, retry and lookup: how many times"`
+
+	Order     string            `yaml:"order" doc:"the name of another payment, whose order this one is a further attempt to pay"`
+	Amount    string            `yaml:"amount" doc:"the order's amount in major units, such as 19.99"`
+	Currency  string            `yaml:"currency" doc:"the order's currency, such as USD"`
+	Reference string            `yaml:"reference" doc:"the order's reference; {id} stands for the payment's fresh id"`
+	Customer  string            `yaml:"customer" doc:"the id of the order's customer"`
+	Metadata  map[string]string `yaml:"metadata" doc:"values to add to the order's metadata; they may hold {id} and {reference}"`
 }
 
 // Expect is what must be true of a step's payment. Each part is optional.
@@ -69,13 +81,14 @@ type Expect struct {
 	Status   Status `yaml:"status" enum:"pending,published,dead" doc:"the event's status at the provider"`
 	Sink     *Sink  `yaml:"sink" doc:"the payment's requests that reached the receiver"`
 
-	Like      string   `yaml:"like" doc:"the probe reads as after one plain delivery of this outcome; nothing means no effect"`
+	Like      string   `yaml:"like" doc:"the probe reads as after one plain delivery of this outcome; nothing means no effect, and books what the provider's books say"`
 	StateLike string   `yaml:"state-like" doc:"as like, for the state alone"`
 	State     string   `yaml:"state" doc:"the probe's state, in the receiver's own word"`
 	NotState  string   `yaml:"not-state" doc:"a word that the probe's state must not be"`
 	Effects   []string `yaml:"effects" doc:"the probe's count: a number, or outcomes whose effects are added up"`
 	AtMost    []string `yaml:"effects-at-most" doc:"as effects, for the most that is allowed"`
 	AtLeast   []string `yaml:"effects-at-least" doc:"as effects, for the least that is allowed"`
+	Balance   string   `yaml:"balance" doc:"the net sum booked for the order, in major units and before any fee, such as 70.00"`
 }
 
 // Sink is what must be true of the requests that arrived whole.
@@ -88,13 +101,15 @@ type Sink struct {
 
 // Words with a meaning of their own.
 const (
-	Unaccepted = "unaccepted"   // for Retry
-	AllEvents  = "all"          // for Expect.Event
-	Nothing    = "nothing"      // for Expect.Like and StateLike
-	Accepted   = "accepted"     // for Expect.Response
-	Refused    = "refused"      // for Expect.Response
-	FailLookup = "fail"         // for Lookup
-	NewEventID = "{newEventId}" // in Headers, since a receiver would remember a fixed one
+	Unaccepted     = "unaccepted"   // for Retry
+	AllEvents      = "all"          // for Events and Expect.Event
+	Books          = "books"        // for Expect.Like
+	Nothing        = "nothing"      // for Expect.Like and StateLike
+	Accepted       = "accepted"     // for Expect.Response
+	Refused        = "refused"      // for Expect.Response
+	FailLookup     = "fail"         // for Lookup
+	NewEventID     = "{newEventId}" // in Headers, since a receiver would remember a fixed one
+	OrderReference = "{reference}"  // in Body and Metadata, likewise
 )
 
 // KeyChange is a step's change to the provider's key.
@@ -105,17 +120,6 @@ const (
 	NoKey    KeyChange = "none"
 	Register KeyChange = "register"
 	Rotate   KeyChange = "rotate"
-)
-
-// Forgery is what is wrong with a forged request.
-type Forgery string
-
-// The forgeries.
-const (
-	WrongKey    Forgery = "wrong-key"
-	Unsigned    Forgery = "unsigned"
-	ChangedBody Forgery = "changed-body"
-	Stale       Forgery = "stale"
 )
 
 // Status is where an event stands at the provider.
@@ -129,6 +133,17 @@ const (
 )
 
 func (s Step) payment() string { return cmp.Or(word(s.Payment), "a") }
+
+// Names lists the events that the step is about, as it calls them.
+func (s Step) Names() []string {
+	if name := cmp.Or(s.Emit, s.Happen, s.Retry, s.Repeat, s.Overlap, s.Cut, s.Forge); name != "" {
+		return []string{name}
+	}
+	return s.Together
+}
+
+// Races reports whether the step has requests meet in the receiver.
+func (s Step) Races() bool { return s.Overlap != "" || len(s.Together) > 0 }
 
 func word(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
 

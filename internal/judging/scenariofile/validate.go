@@ -95,14 +95,14 @@ func keys(of any) (names []string) {
 }
 
 func verbs() []string {
-	return strings.Fields("emit happen retry repeat together cut forge advance wait key receiver lookup expect")
+	return strings.Fields("emit happen retry repeat together overlap cut forge advance wait key receiver lookup restart expect")
 }
 
 // options lists the other keys that go with a verb.
 func options(verb string) []string {
-	const ofNewEvent = "payment as variant body set "
+	const ofNewEvent = "payment as events refund variant body set order amount currency reference customer metadata "
 	return strings.Fields(map[string]string{
-		"emit": ofNewEvent, "happen": ofNewEvent, "cut": ofNewEvent, "together": ofNewEvent + "copies", "forge": ofNewEvent + "how headers",
+		"emit": ofNewEvent, "happen": ofNewEvent, "overlap": ofNewEvent, "cut": ofNewEvent, "together": ofNewEvent + "copies", "forge": ofNewEvent + "how headers",
 		"retry": "payment times", "repeat": "payment times headers", "lookup": "payment times", "expect": "payment",
 	}[verb])
 }
@@ -129,11 +129,14 @@ func (s Step) validate() error {
 			return at("headers", at(name, fmt.Errorf("the header %.40q has a character that HTTP forbids", name)))
 		}
 	}
+	if err := s.validateOrder(); err != nil {
+		return err
+	}
 	switch {
 	case s.Copies < 0 || s.Copies > maxCopies || len(s.Together)*max(1, s.Copies) > maxCopies:
 		return at("copies", fmt.Errorf("together sends from 2 to %d requests", maxCopies))
-	case len(s.Together) == 1 && s.Copies < 2:
-		return at("together", errors.New("together needs two events or more, or one with \"copies: 8\""))
+	case len(s.Together) == 1 && s.Copies < 2 && s.Events == "":
+		return at("together", errors.New("together needs two events or more, or one with \"copies: 8\" or \"events: all\""))
 	case len(s.Together) > 1 && slices.ContainsFunc(present, func(key string) bool { return key != "together" && key != "copies" && key != "payment" }):
 		return at("together", errors.New("several events cannot share a name or a payload; describe each in a happen step first"))
 	case s.Times < 0 || s.Times > maxCopies:
@@ -157,15 +160,15 @@ func (e Expect) validate() error {
 	words, response := []string{Accepted, Refused, Timeout}, word(e.Response)
 	switch {
 	case len(keys(e)) == 0, e.Sink != nil && len(keys(*e.Sink)) == 0:
-		return errors.New("this expects nothing; give it a response, attempts, status, sink, like, state or effects")
+		return errors.New("this expects nothing; give it a response, attempts, status, sink, like, state, effects or balance")
 	case e.Event != "" && e.Attempts == nil && e.Status == "":
 		return at("event", errors.New("event says whose attempts or status to look at; add one of those"))
 	case response != "" && !slices.Contains(words, response) && !statusPattern.MatchString(response):
 		return at("response", fmt.Errorf("%w, or a status such as 200 or 4xx", suggest.Unknown("response", e.Response, words)))
 	}
-	return nil
+	return at("balance", checkSum(e.Balance))
 }
 
 func (e Expect) probes() bool {
-	return e.Like+e.StateLike+e.State+e.NotState != "" || len(e.Effects)+len(e.AtMost)+len(e.AtLeast) > 0
+	return e.Like+e.StateLike+e.State+e.NotState+e.Balance != "" || len(e.Effects)+len(e.AtMost)+len(e.AtLeast) > 0
 }

@@ -13,7 +13,7 @@ import (
 
 var (
 	// plainText needs no quotes in YAML, even inside a list.
-	plainText = regexp.MustCompile(`^[a-zA-Z][\w./-]*( [\w./-]+)*$|^[1-9]\d*(x\d+|xx)?$|^0$`)
+	plainText = regexp.MustCompile(`^[a-zA-Z][\w./-]*( [\w./-]+)*$|^[1-9]\d*(x\d+|xx)?$|^0$|^\d+\.\d+$`)
 	keyword   = regexp.MustCompile(`(?i)^(null|true|false|y|n|yes|no|on|off)$`)
 )
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -103,7 +104,7 @@ func (w *writer) write(step step) {
 	case wait:
 		w.wait()
 	case unsigned, wrongKey:
-		outcome, how := step.events[0], map[action]scenariofile.Forgery{unsigned: scenariofile.Unsigned, wrongKey: scenariofile.WrongKey}[step.action]
+		outcome, how := step.events[0], map[action]delivery.Forgery{unsigned: delivery.NoSignature, wrongKey: delivery.WrongKey}[step.action]
 		if life := w.life(); len(life) == 0 || slices.Contains(life, outcome) {
 			w.happen(append(w.before(outcome), outcome)...)
 		}

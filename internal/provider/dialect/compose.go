@@ -109,6 +109,12 @@ func (p *Provider) withSums(body []byte, payment books.Payment) []byte {
 	return body
 }
 
+// CarriesAmount is false for a settlement's variant that leaves out the amount which its event usually has.
+func (p *Provider) CarriesAmount(event Event, variant Variant) bool {
+	path := p.Envelope.Fields.Amount
+	return event.Outcome != books.Settled || path == "" || gjson.GetBytes(variant.Body, path).Exists() || !gjson.GetBytes(event.Variants[0].Body, path).Exists()
+}
+
 // Happening is a fact that is about to happen, and how to tell of it.
 type Happening struct {
 	Event Event

@@ -163,3 +163,16 @@ func (m Money) Fee(payment books.Payment) int64 {
 func (m Money) IsPayout(kind string) bool {
 	return kind == "payout" || slices.Contains(m.Payouts, kind)
 }
+
+// FloatTrap returns a small sum whose major units, as a float and multiplied back, fall just short of it. It is 0 if there is none.
+func (m Money) FloatTrap(currency books.Currency) int64 {
+	least, most := m.Limits(currency)
+	if major := float64(currency.Major()); m.Step(currency) == 1 && major > 1 {
+		for sum := max(least, 1999); sum <= min(most, 4*max(least, 1999)); sum++ {
+			if int64(float64(sum)/major*major) != sum {
+				return sum
+			}
+		}
+	}
+	return 0
+}

@@ -210,9 +210,9 @@ func (p *Provider) OutcomeInLookup(reply []byte) books.Outcome {
 	payment.CreatedAt = time.Unix(0, 0)
 	pending := lookup.Pending(payment)
 	found, best := books.Pending, likeness(Leaves(lookup.Reply(pending)), actual)
-	for _, event := range p.Events {
+	try := func(event Event, prelude ...books.Outcome) {
 		record, after := pending, payment
-		for _, outcome := range append(event.Prelude(), event.Outcome) {
+		for _, outcome := range append(prelude, event.Outcome) {
 			step, _ := p.EventFor(outcome, event.Kind)
 			step, after = choose(outcome == event.Outcome, event, step), after.After(outcome)
 			if step.With == "" && step.Variants != nil {
@@ -221,6 +221,11 @@ func (p *Provider) OutcomeInLookup(reply []byte) books.Outcome {
 		}
 		if score := likeness(Leaves(lookup.Reply(record)), actual); event.With == "" && score > best {
 			found, best = event.Outcome, score
+		}
+	}
+	for _, event := range p.Events {
+		if try(event, event.Prelude()...); event.Outcome == books.Failed { // the lookup may overrule a settlement, whose fields stay
+			try(event, books.Settled)
 		}
 	}
 	return found

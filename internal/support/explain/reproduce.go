@@ -25,6 +25,9 @@ import (
 // mostEpisodes gives each payment a letter, and keeps the file readable.
 const mostEpisodes = 26
 
+// raceRounds gives an overlap several chances to meet the gap in a quick receiver.
+const raceRounds = 5
+
 // episode is one event of a capture, and how its deliveries went.
 type episode struct {
 	provider *dialect.Provider
@@ -64,10 +67,13 @@ func Reproduce(captured *capture.Capture, options Options) (*scenariofile.Scenar
 	}
 	const onceOnRetry = "duplicate/once-retry"
 	arrivesTwice := func(step scenariofile.Step) bool {
-		return step.Repeat != "" || slices.Contains(step.Receiver, scenariofile.Timeout)
+		return step.Repeat != "" || step.Overlap != "" || slices.Contains(step.Receiver, scenariofile.Timeout)
 	}
 	if override, _ := provider.Rules.Override(onceOnRetry); override.Level != dialect.Off && slices.ContainsFunc(w.steps, arrivesTwice) {
 		scenario.Check, scenario.Level = onceOnRetry, dialect.Must // a ticket is no mere warning
+	}
+	if slices.ContainsFunc(w.steps, scenariofile.Step.Races) {
+		scenario.Rounds = raceRounds
 	}
 	return scenario, scenario.Fits(provider)
 }
@@ -101,17 +107,20 @@ type scenarioWriter struct {
 }
 
 func (w *scenarioWriter) add(this episode, later []episode) error {
+	// One type may tell of several outcomes, so the body decides where it can.
+	content := w.provider.Read(this.body)
 	event, err := w.provider.Event(this.subject.Event)
-	if err != nil {
-		if event = w.provider.Read(this.body).Event; event.Name == "" {
-			return errors.New("the event is not about a payment's outcome, so no scenario can play it; paydrill replay sends it as it is")
-		}
+	if content.Outcome != "" || err != nil {
+		event = content.Event
+	}
+	if event.Name == "" {
+		return errors.New("the event is not about a payment's outcome, so no scenario can play it; paydrill replay sends it as it is")
 	}
 	id := this.subject.PaymentID
 	if !slices.Contains(w.payments, id) {
 		w.payments = append(w.payments, id)
 	}
-	emit := scenariofile.Step{Emit: event.Name, Body: w.masked(this.body)}
+	emit := scenariofile.Step{Emit: event.Name, Body: w.masked(this.body, event)}
 	if index := slices.Index(w.payments, id); index > 0 {
 		emit.Payment = string(rune('a' + index))
 	}
@@ -128,7 +137,10 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 		inOrder = slices.Equal(w.lives[id], []books.Outcome{books.Settled})
 	}
 	expect := &scenariofile.Expect{Response: scenariofile.Accepted}
-	if inOrder {
+	switch inPart := content.Refunded > 0 && content.Refunded < content.Amount; {
+	case inOrder && inPart:
+		expect.Like = scenariofile.Books
+	case inOrder && (event.Outcome == books.Reversed || event.Prelude() == nil):
 		expect.Like = string(event.Outcome)
 	}
 	w.lives[id] = append(w.lives[id], event.Outcome)
@@ -162,6 +174,20 @@ func (w *scenarioWriter) deliver(episode episode, emit scenariofile.Step, expect
 			add(scenariofile.Step{Advance: total(delivery.Waits[:attempts-1])})
 		}
 		add(scenariofile.Step{Expect: &scenariofile.Expect{Attempts: &attempts, Status: status}, Payment: payment}, mended, scenariofile.Step{Retry: name, Payment: payment})
+	case failures[len(failures)-1] == scenariofile.Timeout:
+		// The attempt that timed out may still have been running when its retry came.
+		overlap, earlier := emit, failures[:len(failures)-1]
+		if len(earlier) > 0 {
+			add(scenariofile.Step{Receiver: slices.Clip(compactEnd(earlier))}, emit)
+			if len(earlier) > 1 {
+				add(scenariofile.Step{Advance: total(delivery.Waits[:len(earlier)-1])})
+			}
+			add(mended)
+			overlap = scenariofile.Step{Emit: name, Payment: payment}
+		}
+		overlap.Overlap, overlap.Emit = overlap.Emit, ""
+		add(overlap, scenariofile.Step{Retry: scenariofile.Unaccepted}) // a receiver may put the retry off while it is busy
+		expect.Status = scenariofile.Published
 	default:
 		attempts := len(failures) + 1
 		add(scenariofile.Step{Receiver: append(failures, scenariofile.Pass)}, emit, scenariofile.Step{Advance: total(delivery.Waits[:len(failures)])}, mended)
@@ -211,7 +237,7 @@ var maskable = regexp.MustCompile(`\\u[[:xdigit:]]{4}|\\.|[[:alnum:]]`)
 
 // masked hides what people wrote in a body, but keeps the accents and punctuation that receivers
 // trip on. It returns "" for a body that a scenario cannot hold.
-func (w *scenarioWriter) masked(body []byte) string {
+func (w *scenarioWriter) masked(body []byte, event dialect.Event) string {
 	if !json.Valid(body) || !utf8.Valid(body) || w.provider.PaymentIDIn(body) == "" {
 		return ""
 	}
@@ -234,5 +260,6 @@ func (w *scenarioWriter) masked(body []byte) string {
 			body = edited
 		}
 	}
-	return w.redactor.Text(string(body))
+	// A receiver would remember the ticket's order, as it would its ids.
+	return w.redactor.Text(string(dialect.Fill(body, event.Paths["reference"], scenariofile.OrderReference)))
 }

@@ -24,8 +24,8 @@ func TestEachKindOfTicketBecomesAScenarioThatACorrectReceiverPasses(t *testing.T
 	dead := strings.Replace(fmt.Sprintf(dump, "dead", 500), "]}", strings.Repeat(`,{"status_code":502}`, 9)+"]}", 1)
 	for name, ticket := range map[string]struct{ text, holds string }{
 		"a request":         {sampleFile("raw.http"), `"reference":"xóxxxx 0/0"`},
-		"a request, twice":  {sampleFile("raw.http") + "\n" + sampleFile("raw.http"), "receiver: [timeout, ok]"},
-		"500, timeout, 200": {fmt.Sprintf(dump, "published", 200), "receiver: [500, timeout, ok]"},
+		"a request, twice":  {sampleFile("raw.http") + "\n" + sampleFile("raw.http"), "- overlap: payment.settled"},
+		"500, timeout, 200": {fmt.Sprintf(dump, "published", 200), "- receiver: ok\n  - overlap: payment.settled"},
 		"still pending":     {fmt.Sprintf(dump, "pending", 401), "{attempts: 3, status: pending}"},
 		"dead":              {dead, "{attempts: 12, status: dead}"},
 		"a reversal":        {strings.Replace(fmt.Sprintf(dump, "published", 200), "settled", "reversed", 1), "- emit: payment.settled\n"},
