@@ -2,6 +2,8 @@ package capture
 
 import (
 	"net/url"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,6 +30,8 @@ type Dump struct {
 	CreatedAt     time.Time
 	NextAttemptAt time.Time
 	Deliveries    []Delivery
+	// LastStatus is the receiver's last answer, if the provider's last error names one.
+	LastStatus int
 }
 
 // Delivery is one attempt in a Dump. It has a Status, or else a Failure.
@@ -57,11 +61,16 @@ func isDump(item object) bool {
 	return item["event_type"].Exists() && (item["deliveries"].IsArray() || item["aggregate_id"].Exists())
 }
 
+var statusInError = regexp.MustCompile(`(?i)(?:respond\S+|answered|status|HTTP) ([1-5]\d\d)\b`)
+
 func readDump(item object) Dump {
 	dump := Dump{
 		ID: item["id"].String(), Event: item["event_type"].Str, PaymentID: item["aggregate_id"].String(),
 		Status: strings.ToLower(item["status"].Str), AttemptCount: int(item["attempts"].Int()), Amount: item["amount"].String(),
 		CreatedAt: moment(item["created_at"]).Time, NextAttemptAt: moment(item["next_attempt_at"]).Time,
+	}
+	if parts := statusInError.FindStringSubmatch(item["last_error"].Str); parts != nil {
+		dump.LastStatus, _ = strconv.Atoi(parts[1])
 	}
 	if item["payload"].IsObject() {
 		dump.Payload = []byte(item["payload"].Raw)

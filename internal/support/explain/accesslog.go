@@ -89,7 +89,7 @@ func (e *explainer) likeliestRoute(routes []string, webhooks []Webhook) string {
 	return ""
 }
 
-// lendAnswers ties each webhook to the one hit that began when it arrived, and returns the places of those hits.
+// lendAnswers ties each webhook to the one hit of each file that began when it arrived, and returns the places of those hits.
 func lendAnswers(hits []capture.Hit, webhooks []Webhook) map[capture.Place]bool {
 	const slack = 1500 * time.Millisecond
 	tied := map[capture.Place]bool{}
@@ -100,7 +100,7 @@ func lendAnswers(hits []capture.Hit, webhooks []Webhook) map[capture.Place]bool 
 		}
 		deadline, arrived := webhook.Provider.Delivery.Deadline, webhook.Received.Time
 		from, _ := slices.BinarySearchFunc(hits, arrived.Add(-slack), func(hit capture.Hit, at time.Time) int { return hit.At.Compare(at) })
-		var fitting []capture.Hit
+		fitting := map[string][]capture.Hit{}
 		for _, hit := range hits[from:min(len(hits), from+1000)] {
 			after := hit.At.Sub(arrived)
 			if after > deadline+slack {
@@ -108,15 +108,18 @@ func lendAnswers(hits []capture.Hit, webhooks []Webhook) map[capture.Place]bool 
 			}
 			// A line for an attempt that was given up on is written when the deadline passes.
 			if !tied[hit.Place] && (after <= slack || gaveUp(hit.Status) && hit.Took == 0 && after >= deadline-slack) {
-				fitting = append(fitting, hit)
+				fitting[hit.Place.File] = append(fitting[hit.Place.File], hit)
 			}
 		}
-		if len(fitting) != 1 {
-			continue
-		}
-		// The proxy knows when the provider stopped waiting, which the application does not.
-		if tied[fitting[0].Place] = true; webhook.Status == 0 || gaveUp(fitting[0].Status) {
-			webhook.Status, webhook.Took = fitting[0].Status, cmp.Or(webhook.Took, fitting[0].Took)
+		for _, file := range slices.Sorted(maps.Keys(fitting)) {
+			if len(fitting[file]) != 1 {
+				continue
+			}
+			// The proxy knows when the provider stopped waiting, which the application does not.
+			hit := fitting[file][0]
+			if tied[hit.Place] = true; webhook.Status == 0 || gaveUp(hit.Status) {
+				webhook.Status, webhook.Took = hit.Status, cmp.Or(webhook.Took, hit.Took)
+			}
 		}
 	}
 	return tied
@@ -124,8 +127,8 @@ func lendAnswers(hits []capture.Hit, webhooks []Webhook) map[capture.Place]bool 
 
 // retryWindow is how long after a failed attempt the next may be logged. A log has an attempt's start or its end.
 func retryWindow(delivery dialect.Delivery, wait time.Duration) (earliest, latest time.Duration) {
-	slack := 1500*time.Millisecond + wait/10
-	return wait - slack, wait + delivery.Deadline + slack
+	jitter := wait / 10
+	return wait - jitter, wait + delivery.Deadline + jitter + 1500*time.Millisecond
 }
 
 // chains ties each failed hit to the one that follows it by the provider's schedule. It leaves out those that stand alone.
@@ -143,7 +146,7 @@ func chains(delivery dialect.Delivery, hits []capture.Hit) (found [][]int, links
 			earliest, latest := retryWindow(delivery, delivery.Waits[step])
 			for len(open[step]) > 0 && chain == nil {
 				gap := hit.At.Sub(hits[open[step][0][step]].At.Time)
-				if gap < earliest {
+				if gap+min(hit.Took, time.Second) < earliest { // a start that is worked out from whole seconds is early
 					break
 				} else if gap <= latest {
 					chain, links = open[step][0], links+1

@@ -228,7 +228,9 @@ type Stake struct {
 	Kind   string `json:"kind"`
 	Events int    `json:"events"`
 	// Sums has one for each currency, and leaves out the Unpriced events.
-	Sums     []string `json:"sums"`
+	Sums []string `json:"sums"`
+	// Written holds the amounts that only a customer's table gives, as it writes them. They are not in Sums.
+	Written  []string `json:"written,omitempty"`
 	Unpriced int      `json:"unpriced,omitempty"`
 	Text     string   `json:"text"`
 }

@@ -129,6 +129,8 @@ func (s *story) findLoss() {
 	last := try{}
 	if s.tries != nil {
 		last = s.tries[len(s.tries)-1]
+	} else if s.record.LastStatus != 0 {
+		last.Attempt, last.Status, s.fault = s.record.AttemptCount, s.record.LastStatus, ReceiverFault
 	}
 	switch {
 	case slices.ContainsFunc(s.tries, s.rightlyRefused):

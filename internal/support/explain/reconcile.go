@@ -77,7 +77,7 @@ func withMentions(stories []*story, mentions []capture.Mention) []*story {
 	var order []likeness
 	for _, m := range mentions {
 		if s := byEvent[m.EventID]; s != nil {
-			s.mentioned = true
+			s.mentioned, s.stored = true, s.stored || m.Row
 		}
 		// Many lines name a payment, and so do the rows of any table but a ledger.
 		if m.EventID == "" && m.Amount == "" {
@@ -143,12 +143,15 @@ func reconcile(stories []*story, found Found, covered period) (uncompared int) {
 			continue
 		}
 		if count := rows[s.subject.PaymentID]; count > 0 && (!byEvent || count >= listed[s.subject.PaymentID]) {
-			s.mentioned = true
+			s.mentioned, s.stored = true, true
 			continue
 		}
 		finding := lang.T("The provider lists this event, and your records have no trace of it.")
 		if at := slices.IndexFunc(s.problems, func(p problem) bool { return p.kind == NeverAccepted }); at >= 0 {
-			s.problems[at].kind, s.problems[at].finding = NeverArrived, lang.Join(" ", finding, s.problems[at].finding)
+			s.problems[at].finding = lang.Join(" ", finding, s.problems[at].finding)
+			if s.record.LastStatus == 0 && !slices.ContainsFunc(s.tries, func(t try) bool { return t.Status != 0 }) {
+				s.problems[at].kind = NeverArrived
+			}
 			continue
 		}
 		if covered.excludes(s.record.CreatedAt) {

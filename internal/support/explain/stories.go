@@ -34,9 +34,10 @@ type story struct {
 	guessed bool
 	// certainly and presumably say, of a guessed story, what the log shows and why its lines were tied.
 	certainly, presumably lang.Text
-	// mentioned says that a row or a line with no body names it. mentions holds those that repeat one another.
-	mentioned bool
-	mentions  []capture.Mention
+	// mentioned says that a row or a line with no body names it, and stored that a row does.
+	mentioned, stored bool
+	// mentions holds those that repeat one another.
+	mentions []capture.Mention
 
 	// remarks are what is worth saying and is no problem.
 	remarks  []lang.Text

@@ -112,7 +112,9 @@ func (p *page) list(requests []Request, gravestFirst []int) {
 			status, redact.Printable(request.Provider+" "+request.Event+" "+request.PaymentID), p.where(request.File, request.Line))
 		p.WriteString(strings.TrimRight(row, " ") + "\n")
 	}
-	p.more(len(requests) - len(listed))
+	if len(listed) > 0 {
+		p.more(len(requests) - len(listed))
+	}
 }
 
 func (p *page) more(count int) {

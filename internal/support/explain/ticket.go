@@ -41,7 +41,7 @@ func (e *explainer) ticket(found Found, webhooks []judged) (*Ticket, []*story) {
 	slices.SortStableFunc(ticket.Cases, func(a, b Case) int { return cmp.Compare(a.place(), b.place()) })
 	for _, s := range stories {
 		// The provider still retries what is pending, and what is stored may be credited already.
-		lost := s.has(NeverArrived) || s.has(NeverAccepted) && !s.mentioned && s.mentions == nil
+		lost := s.has(NeverArrived) || s.has(NeverAccepted) && !s.stored && s.mentions == nil
 		if command := s.retryCommand(); lost && command != "" && s.record.Status != "pending" {
 			ticket.Redeliver = append(ticket.Redeliver, command)
 		}
@@ -154,6 +154,8 @@ func title(kind ProblemKind, s *story) lang.Text {
 type stake struct {
 	events, unpriced int
 	sums             map[books.Currency]int64
+	// written holds amounts that only a customer's table gives. Their unit is not known, so they are not added up.
+	written []string
 }
 
 func (e *explainer) atStake(payments [][]*story) (stakes []Stake) {
@@ -186,7 +188,7 @@ func (e *explainer) atStake(payments [][]*story) (stakes []Stake) {
 			case !s.has(Overlap, RetriedAfterTimeout, AcceptedTwice, ArrivedTwice, RecordedTwice):
 				continue
 			}
-			if s.sum == 0 && !s.provider.Life.PartialRefunds {
+			if s.sum == 0 && known.sum != 0 && !s.provider.Life.PartialRefunds {
 				s = known
 			}
 			total.add(s)
@@ -200,11 +202,14 @@ func (e *explainer) atStake(payments [][]*story) (stakes []Stake) {
 		if total.events == 0 {
 			continue
 		}
-		made := Stake{Kind: total.kind, Events: total.events, Unpriced: total.unpriced, Sums: []string{}}
+		made := Stake{Kind: total.kind, Events: total.events, Unpriced: total.unpriced, Sums: []string{}, Written: total.written}
 		for _, currency := range slices.Sorted(maps.Keys(total.sums)) {
 			made.Sums = append(made.Sums, e.outside(currency.Text(total.sums[currency])))
 		}
 		sums := lang.Raw(strings.Join(made.Sums, " + "))
+		if made.Written != nil {
+			sums = lang.Join(" + ", sums, lang.T("%s (as the table writes it)", strings.Join(made.Written, " + ")))
+		}
 		if total.unpriced == total.events {
 			sums = lang.T("these records do not give the amounts")
 		} else if total.unpriced > 0 {
@@ -217,8 +222,13 @@ func (e *explainer) atStake(payments [][]*story) (stakes []Stake) {
 }
 
 func (t *stake) add(s *story) {
+	const mostWritten = 10
 	if t.events++; s.sum == 0 {
-		t.unpriced++
+		if s.mentions != nil && plainNumber.MatchString(s.mentions[0].Amount) && len(t.written) < mostWritten {
+			t.written = append(t.written, s.mentions[0].Amount)
+		} else {
+			t.unpriced++
+		}
 		return
 	}
 	if t.sums == nil {

@@ -101,7 +101,11 @@ func TestEachProblemIsFound(t *testing.T) {
 		"a list and a log": {[]string{appLog(g, delivery{status: 200}), list},
 			[]string{"pay-b never-arrived", "pay-c never-arrived?", "pay-d never-arrived?"}, "The same happened to pay-c, pay-d."},
 		"a list and a ledger": {[]string{list, "id;Pago;Monto;Fecha\n1;pay-a;1.250,00;28/07/2026 15:00:01\n2;pay-a;1.250,00;28/07/2026 15:00:11\n3;pay-c;9,00;28/07/2026 15:01:00\n"},
-			[]string{"pay-a recorded-twice", "pay-b never-arrived"}, "each with the amount 1.250,00"},
+			[]string{"pay-a recorded-twice", "pay-b never-arrived"}, "each with the amount 1.250,00.*twice (1): 1.250,00 (as the table writes it)"},
+		"a list with the last answer": {[]string{"[" + listRow("702", "settled", "pay-b", "dead", `,"last_error":"el receptor respondió 500"`) + "]", "id,payment_id,amount\n1,pay-a,5\n"},
+			[]string{"pay-b never-accepted"}, "no trace of it. Attempt 1 got 500"},
+		"two events' retries at once": {[]string{accessLog("/hook", 1, 500, 4, 499, 5, 200, 7, 500, 7, 200, 9, 200, 22, 500)},
+			[]string{"retried-after-timeout?", "never-accepted?"}, "answered 499, 200.*answered 500, 500, 500"},
 		"a list and plain lines":  {[]string{list, "credited pay-a for event 701\nsaw event 703 on port 704\n"}, []string{"pay-b never-arrived", "pay-d never-arrived?"}, ""},
 		"a list from another day": {[]string{strings.ReplaceAll(list, "07-28", "07-20"), appLog(g, fine)}, []string{"pay-b never-arrived"}, ""},
 		"a ledger alone":          {[]string{"id,event_id,payment_id,amount\n1,701,pay-a,5\n2,702,pay-b,5\n3,701,pay-a,5\n"}, []string{"pay-a recorded-twice"}, ""},
@@ -139,6 +143,21 @@ func TestLostEventsHaveTheirSumAndTheirCommands(t *testing.T) {
 		And(HaveField("Kind", "lost"), HaveField("Sums", []string{"69.99 BS"}), HaveField("Events", 3), HaveField("Unpriced", 1))))
 	g.Expect(explanation.Ticket.Redeliver).To(HaveExactElements(HaveSuffix("/702/retry"), HaveSuffix("/703/retry"), HaveSuffix("/704/retry")))
 	g.Expect(explanation.Notes).To(ConsistOf(ContainSubstring("file3")))
+}
+
+func TestARefusedEventIsRedeliveredUnlessATableHasIt(t *testing.T) {
+	g, list := NewWithT(t), "["+listRow("701", "settled", "pay-a", "dead", "")+"]"
+	log := "{'X-Event-Id': '701'}\n" + appLog(g, delivery{status: 500})
+	for table, commands := range map[string]int{"id,event_id\n1,700\n": 1, "id,event_id\n1,701\n": 0} {
+		g.Expect(explainFiles(explain.Options{}, list, log, table)).To(HaveField("Ticket.Redeliver", HaveLen(commands)), table)
+	}
+}
+
+func TestAnAnswerThatTwoServersLoggedIsStillTheWebhooks(t *testing.T) {
+	g := NewWithT(t)
+	explanation, err := explainFiles(explain.Options{}, appLog(g, delivery{}), accessLog("/hook", 0, 500), accessLog("/hook", 0, 500))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(explanation.Requests).To(HaveExactElements(HaveField("Status", 500)))
 }
 
 func TestAListOfWholeEventsIsComparedToo(t *testing.T) {

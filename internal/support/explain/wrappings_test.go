@@ -240,14 +240,14 @@ func TestAnyWrappingIsValidOrUnreadableAndAChangeIsNeverValid(t *testing.T) {
 			if err != nil || len(explanation.Requests) == 0 {
 				return explain.Unreadable, text
 			}
-			g.Expect(explanation.Requests).To(HaveLen(1), text)
+			g.Expect(explanation.Requests).To(HaveLen(1), "%s", text)
 			return explanation.Requests[0].Signature, text
 		}
 
 		got, text := verdict(request.Body)
-		g.Expect(got).To(BeElementOf(explain.Valid, explain.Unreadable), text)
+		g.Expect(got).To(BeElementOf(explain.Valid, explain.Unreadable), "%s", text)
 		if !lossy && len(layers) < 2 && !bytes.Contains(request.Body, []byte("\n")) {
-			g.Expect(got).To(Equal(explain.Valid), text)
+			g.Expect(got).To(Equal(explain.Valid), "%s", text)
 		}
 		if !provider.Scheme.Signed.Uses("body") {
 			return
@@ -259,6 +259,6 @@ func TestAnyWrappingIsValidOrUnreadableAndAChangeIsNeverValid(t *testing.T) {
 			return // no program parsed that
 		}
 		got, text = verdict(changed)
-		g.Expect(got).NotTo(Equal(explain.Valid), text)
+		g.Expect(got).NotTo(Equal(explain.Valid), "%s", text)
 	})
 }

@@ -57,7 +57,7 @@ var (
 		{lang.T("doubled quotation marks"), []string{`"":`}, func(text string) string { return strings.ReplaceAll(text, `""`, `"`) }},
 		{lang.T("doubled quotation marks"), []string{`''`}, func(text string) string { return strings.ReplaceAll(text, `''`, `'`) }},
 		{lang.T("curled quotation marks"), []string{"“", "‘", "\u00a0"}, straightQuote.Replace},
-		{lang.T("HTML entities"), []string{"&quot;", "&#", "&amp;"}, html.UnescapeString},
+		{lang.T("HTML entities"), []string{"&quot;", "&#", "&amp;", "&gt;"}, html.UnescapeString},
 		{lang.T("syslog's escapes"), []string{"#012"}, syslogCodes.Replace},
 		{lang.T("a string in several pieces"), []string{"' +\n", "'\n"}, func(text string) string { return joinedStrings.ReplaceAllString(text, "") }},
 		{lang.T("a string in several pieces"), []string{"\\\n"}, func(text string) string { return foldedString.ReplaceAllString(text, "$1") }},

@@ -156,3 +156,4 @@
 "PowerShell's escapes": "los escapes de PowerShell"
 "A part of the body was masked or left out.": "Una parte del cuerpo se ocultó o se omitió."
 "The value of %s was masked or cut in this copy.": "El valor de %s está oculto o cortado en esta copia."
+"%s (as the table writes it)": "%s (tal como figura en la tabla)"
