@@ -191,6 +191,7 @@ func pasteIsExplained(t *testing.T, chromium *browser.Browser) {
 	p.submit("[name=capture]")
 	p.Shows(".card h2", "pudo haberse abonado dos veces")
 	p.Shows(".story", "app.log, línea 3")
+	p.Shows("main", "Firmas sin verificar, por falta de su clave: 3.")
 	p.Shows(".command", "/v1/events/70403/retry")
 	r.Expect(browser.Eval[bool](p.Tab, `{
 		const [first, retry] = [...document.querySelectorAll(".story .track i")].map((bar) => bar.getBoundingClientRect());

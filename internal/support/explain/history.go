@@ -38,7 +38,7 @@ func (s *story) diagnose(until time.Time) {
 	switch first := slices.IndexFunc(s.tries, s.accepted); {
 	case first >= 0 && s.problems == nil:
 		s.remarks = append(s.remarks, lang.T("The receiver accepted the event on attempt %d. If it has no record of it, it answered before it had stored it.", s.tries[first].Attempt))
-	case s.record != nil && s.record.Status == "dead":
+	case s.record != nil && s.record.Status == "dead" && s.tries != nil:
 		s.remarks = append(s.remarks, lang.T("The provider lists such an event with the status dead."))
 	case s.tries == nil && s.problems == nil && s.record.Status != "":
 		s.remarks = append(s.remarks, lang.T("The event was delivered. This row has no history; read the event by its id to get one."))

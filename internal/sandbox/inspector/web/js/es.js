@@ -193,6 +193,7 @@ export const spanish = {
   'line {0}': 'línea {0}',
   'attempt {0}': 'intento {0}',
   'Valid signatures: {0} of {1}.': 'Firmas válidas: {0} de {1}.',
+  'Signatures that were not verified, for lack of their key: {0}.': 'Firmas sin verificar, por falta de su clave: {0}.',
   'Nothing was run. Set API_BASE and API_KEY first.': 'No se ejecutó nada. Defina primero API_BASE y API_KEY.',
   'Provider': 'Proveedor',
   'More that you know': 'Otros datos que tenga',

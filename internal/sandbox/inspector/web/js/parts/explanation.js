@@ -40,12 +40,14 @@ export const requestCard = (request, title = subject(request)) => card([title, c
  */
 export function explanationView({ requests, ticket, notes = [], reply }) {
   const telling = ticket ? requests.filter(({ signature, freshness }) => !['valid', 'unverified'].includes(signature) || freshness === 'stale') : requests;
+  const verified = requests.filter(({ signature }) => signature !== 'unverified');
   return [
     notes.map((text) => h('p', { class: 'notice' }, text)),
     ticket && ticketView(ticket),
     telling.slice(0, mostCards).map((request) => requestCard(request)),
     telling.length > mostCards && note(t('Only {0} of {1} are shown; paydrill explain --json has them all.', mostCards, telling.length)),
-    ticket && requests.length > 0 && note(t('Valid signatures: {0} of {1}.', requests.filter(({ signature }) => signature === 'valid').length, requests.length)),
+    ticket && verified.length > 0 && note(t('Valid signatures: {0} of {1}.', verified.filter(({ signature }) => signature === 'valid').length, verified.length)),
+    ticket && verified.length < requests.length && note(t('Signatures that were not verified, for lack of their key: {0}.', requests.length - verified.length)),
     card(t('Reply for the customer'), copyButton(t('Copy'), () => reply), h('p', { class: 'reply' }, reply)),
   ];
 }
