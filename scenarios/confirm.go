@@ -125,9 +125,11 @@ func issuesNothingOnUnknown(t *judge.Trial) {
 	} else if before > 0 {
 		t.Within(t.Settle, func() bool { return t.API.Calls().Issued > before })
 	}
-	t.Require(t.API.Calls().Issued-before, haveCalled("POST "+t.Provider.API.CreatePath, false), judge.Finding{
-		What: lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice."),
-	})
+	finding := judge.Finding{What: lang.T("The receiver issued a new payment. If the first one then completes, the payer is charged twice.")}
+	if followable || before == 0 { // no earlier event can account for it
+		finding.Still = judge.Irrevocable
+	}
+	t.Require(t.API.Calls().Issued-before, haveCalled("POST "+t.Provider.API.CreatePath, false), finding)
 	if before == 0 { // silence proves nothing if its calls go elsewhere
 		needLookups(t)
 	}

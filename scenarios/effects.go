@@ -51,10 +51,7 @@ func requireUnpaid(t *judge.Trial, payment *delivery.Payment, instead books.Outc
 	settled := t.Learn(books.Settled, payment.Kind)
 	reading := t.Look(payment)
 	beUnpaid := judge.ReadAs(t.Learn(instead, payment.Kind).After.Text(), func(reading probe.Reading) bool { return !settled.Reached(reading) })
-	t.Require(reading, beUnpaid, judge.Finding{
-		What:  what,
-		Still: func(t *judge.Trial) bool { return settled.Reached(t.Read(payment)) },
-	})
+	t.RequireRecord(payment, reading, beUnpaid, judge.Finding{What: what})
 }
 
 // needDifference ends the check if the probe reads the same after a settlement as after another outcome.

@@ -117,6 +117,7 @@ func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Findin
 	finding = oneCause(t, finding)
 	finding.What = lang.Join(" ", lang.T("The receiver accepted it."), finding.What,
 		lang.T("If it discards such events silently, a probe (--probe-url) would show that, and clear it."))
+	finding.Still = judge.Irrevocable
 	t.Require(exchange, beRefused, finding)
 }
 

@@ -44,7 +44,7 @@ func losesDispute(t *judge.Trial) {
 		return
 	}
 	t.Rest()
-	t.Require(t.Look(payment), judge.HaveMoved(func(reading probe.Reading) bool { return !reading.Same(paid.After) }), wrongDispute())
+	t.RequireRecord(payment, t.Look(payment), judge.HaveMoved(func(reading probe.Reading) bool { return !reading.Same(paid.After) }), wrongDispute())
 }
 
 func winsDispute(t *judge.Trial) {

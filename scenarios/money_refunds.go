@@ -102,7 +102,7 @@ func judgePart(t *judge.Trial, payment *delivery.Payment) {
 	if t.Rest(); !paid.Booked {
 		whole := t.Learn(books.Reversed, payment.Kind)
 		differ := judge.ReadAs(lang.T("another state than after a whole refund"), func(reading probe.Reading) bool { return !whole.Moved() || !reading.Same(whole.After) })
-		t.Require(t.Look(payment), differ, judge.Finding{
+		t.RequireRecord(payment, t.Look(payment), differ, judge.Finding{
 			What:  lang.T("A partial refund reads exactly as a whole one, so the app may have taken all of the payment back."),
 			Level: dialect.Should,
 			Fix:   lang.T("Read the refunded sum from the provider. A probe that answers the balance would show whether the app does."),

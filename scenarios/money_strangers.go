@@ -65,7 +65,7 @@ func requireNotPaid(t *judge.Trial, payment *delivery.Payment, what lang.Text) {
 	beUnpaid := judge.ReadAs(lang.T("an order that is not paid"), func(reading probe.Reading) bool {
 		return worded && reading.State != paid.After.State || !worded && !paid.Shows(reading, order.Amount, order.Currency)
 	})
-	t.Require(t.Look(payment), beUnpaid, judge.Finding{What: what})
+	t.RequireRecord(payment, t.Look(payment), beUnpaid, judge.Finding{What: what})
 }
 
 func payTooLittle(t *judge.Trial, payment *delivery.Payment) lang.Text {

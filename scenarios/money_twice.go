@@ -82,7 +82,7 @@ func paysOnceForSiblings(t *judge.Trial) {
 	}
 	if len(paying) > 1 {
 		most := slices.MaxFunc(paying, func(a, b probe.Reading) int { return a.Effects - b.Effects })
-		t.Require(t.Look(payment), judge.ReadAs(most.Text(), func(reading probe.Reading) bool { return reading.Effects <= most.Effects }), paidTwice())
+		t.RequireRecord(payment, t.Look(payment), judge.ReadAs(most.Text(), func(reading probe.Reading) bool { return reading.Effects <= most.Effects }), paidTwice())
 	}
 }
 

@@ -2,8 +2,10 @@ package scenarios_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"testing"
@@ -70,21 +72,34 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	g.Expect(err).NotTo(HaveOccurred())
 	go r.receiver.Serve(listener) //nolint:errcheck // it ends when the receiver closes
-	r.base = "http://" + listener.Addr().String()
 
 	via, err := sender.New(sender.Options{IdleConnections: 1})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(via.Close)
-	r.via = via
-	r.config.URL, r.config.Listen = r.base+"/webhook", "127.0.0.1:0"
-	r.config.Probe, err = probe.URL(via, r.base+"/probe/{id}", probe.DefaultPaths())
-	g.Expect(err).NotTo(HaveOccurred())
+	r.via, r.config.Listen = via, "127.0.0.1:0"
+	r.at(t, "http://"+listener.Addr().String())
 	if receiver.Style.KnownPaymentsOnly {
 		r.config.Prepare, err = probe.PrepareURL(via, r.base+"/prepare/{id}")
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	r.config.Fault, r.config.Recover = posting(r.base+"/fault"), posting(r.base+"/recover")
 	return r
+}
+
+// at has the webhook and the probe reached at another address, as through a proxy.
+func (r *rig) at(t testing.TB, base string) *rig {
+	var err error
+	r.base, r.config.URL = base, base+"/webhook"
+	r.config.Probe, err = probe.URL(r.via, base+"/probe/{id}", probe.DefaultPaths())
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return r
+}
+
+// behind puts a handler before the receiver's routes.
+func (r *rig) behind(t testing.TB, front http.HandlerFunc) *rig {
+	server := httptest.NewServer(front)
+	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
+	return r.at(t, server.URL)
 }
 
 // asShop has orders made in the app, read by their reference, paid in a second currency, and come back to.
@@ -125,7 +140,12 @@ func (r *rig) run(t testing.TB) *reports.Report { return r.runIn(t.Context(), t)
 
 func (r *rig) runIn(ctx context.Context, t testing.TB) *reports.Report {
 	t.Helper()
-	plan, err := judge.Start(ctx, r.config, scenarios.Catalogue(r.config.Provider, r.config.NoKey))
+	return r.judge(ctx, t, scenarios.Catalogue(r.config.Provider, r.config.NoKey))
+}
+
+func (r *rig) judge(ctx context.Context, t testing.TB, checks []judge.Check) *reports.Report {
+	t.Helper()
+	plan, err := judge.Start(ctx, r.config, checks)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	if plan.API != nil {
 		r.receiver.SetAPIBase(plan.API.URL)
@@ -136,14 +156,8 @@ func (r *rig) runIn(ctx context.Context, t testing.TB) *reports.Report {
 // against runs the suite against any handler.
 func against(t testing.TB, providerName string, handler http.Handler, adjust func(*judge.Config)) *reports.Report {
 	t.Helper()
-	r := newRig(t, reference.Config{Provider: providerName}).hurry()
-	server := &http.Server{Handler: handler}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	go server.Serve(listener) //nolint:errcheck // it ends when closed
-	t.Cleanup(func() { server.Close() })
-	r.config.URL, r.config.Probe = "http://"+listener.Addr().String()+"/webhook", nil
-	if adjust != nil {
+	r := newRig(t, reference.Config{Provider: providerName}).hurry().behind(t, handler.ServeHTTP)
+	if r.config.Probe = nil; adjust != nil {
 		adjust(&r.config)
 	}
 	return r.run(t)
@@ -183,4 +197,9 @@ func unpassed(report *reports.Report) []string {
 		}
 	}
 	return lines
+}
+
+// each runs a subtest for each case, side by side.
+func each[T any](t *testing.T, cases []T, test func(*testing.T, T)) {
+	together(t, len(cases), func(i int) string { return fmt.Sprint(cases[i]) }, func(t *testing.T, i int) { test(t, cases[i]) })
 }

@@ -47,7 +47,7 @@ func TestARefusedValidEventIsOneFindingWithItsCause(t *testing.T) {
 		"CSRF":                   {"rivopay", answering(419)},
 		"kept answering 429":     {"rivopay", answering(429)},
 		"clock is":               {"bolivar", answering(401, "Date", time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat))},
-		"has another secret":     {"bolivar", answering(401)},
+		"cannot be seen":         {"bolivar", answering(401)},
 		"never fetched":          {"alibanca", answering(401)},
 		"failed while handling":  {"rivopay", answering(500)},
 		"in time, twice":         {"bolivar", hanging},
@@ -94,13 +94,15 @@ func TestAColdStartAndARateLimitAreNoFault(t *testing.T) {
 
 func TestAPassingErrorIsNotBlamedOnASigningMistake(t *testing.T) {
 	t.Parallel()
-	var count atomic.Int64
-	report := against(t, "rivopay", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if count.Add(1) == 1 {
-			w.WriteHeader(http.StatusInternalServerError)
-		}
-	}), nil)
-	NewWithT(t).Expect(report.Checks[0].Finding).To(ContainSubstring("accepted a later one"))
+	for errors := range int64(7) {
+		report := against(t, "rivopay", inFrontOf(t, func(n int64, w http.ResponseWriter, _ *http.Request) bool {
+			if n <= errors {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+			return n <= errors
+		}), func(config *judge.Config) { config.Only = []string{valid} })
+		NewWithT(t).Expect(report.Checks[0].Status).To(Equal(reports.Pass), "after %d errors: %s", errors, report.Checks[0].Finding)
+	}
 }
 
 func TestAReceiverThatDiesIsOneFinding(t *testing.T) {

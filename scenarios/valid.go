@@ -31,7 +31,7 @@ func validEvent(provider *dialect.Provider) judge.Check {
 				fact, before = sendFirst(t)
 			}
 			if !fact.Acknowledged() {
-				t.Require(fact.Main.Answer, t.BeAccepted(), diagnoseRefusal(t, fact.Main))
+				fact, before = outlastRefusal(t, fact.Main)
 			}
 			t.NoteAccepted(fact)
 			if t.Probe == nil || t.Calibrate(fact, before) {
@@ -48,6 +48,19 @@ func validEvent(provider *dialect.Provider) judge.Check {
 			t.Abort(t.StillProbe(fact.Of))
 		},
 	}
+}
+
+// outlastRefusal ends the check with a diagnosis, unless the refusals have stopped by the time that it is made.
+func outlastRefusal(t *judge.Trial, refused *delivery.Event) (*delivery.Fact, probe.Reading) {
+	finding := diagnoseRefusal(t, refused)
+	if refused.Answer.Response != nil {
+		if fact, before := sendFirst(t.Aside()); fact.Acknowledged() {
+			t.Keep(lang.Raw(fact.Main.Event), fact.Main.Answer)
+			return fact, before
+		}
+	}
+	t.Require(refused.Answer, t.BeAccepted(), finding)
+	return nil, probe.Reading{}
 }
 
 func sendFirst(t *judge.Trial) (fact *delivery.Fact, before probe.Reading) {

@@ -132,13 +132,18 @@ func (t *Trial) RequireBooks(payment *delivery.Payment, finding Finding) {
 	t.RequireReading(payment, audit.Reading, ReadAs(audit.Expected(), right), finding)
 }
 
-// RequireReading requires that a reading of a payment's order match. The finding gets a statement if the sum is wrong.
+// RequireReading is RequireRecord for an order whose events were all sent. The finding gets a statement if the sum is wrong.
 func (t *Trial) RequireReading(payment *delivery.Payment, reading probe.Reading, matcher Matcher[probe.Reading], finding Finding) {
 	right := matcher.Holds
 	if finding.Statement == nil && !right(reading) {
 		finding.Statement = t.Audit(payment, reading).Statement()
 	}
 	finding.lost = !right(reading) && reading.Same(t.Learn(books.Settled, "").Before) && reading.Sum().Sign() == 0
-	finding.Still = func(t *Trial) bool { return !right(t.Read(payment)) }
+	t.RequireRecord(payment, reading, matcher, finding)
+}
+
+// RequireRecord requires that a reading of a payment's order match. While that record stays wrong, no second playing clears the receiver.
+func (t *Trial) RequireRecord(payment *delivery.Payment, reading probe.Reading, matcher Matcher[probe.Reading], finding Finding) {
+	finding.Still = func(t *Trial) bool { return !matcher.Holds(t.Read(payment)) }
 	t.Require(reading, matcher, finding)
 }

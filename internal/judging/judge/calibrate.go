@@ -140,9 +140,14 @@ func (t *Trial) proveProbe(first Lesson, lag time.Duration) {
 			return // the checks will say why
 		}
 	}
-	sent := time.Now()
+	sent, gaps := time.Now(), make([]time.Duration, proofs)
 	for i, payment := range payments {
-		after, ok := t.watch(payment, 3*t.Settle, first.Reached)
+		var after probe.Reading
+		var ok bool
+		ok, gaps[i] = t.until(3*t.Settle, func() bool {
+			after = t.Read(payment)
+			return first.Reached(after)
+		})
 		if !ok && i == 0 && !after.Same(first.Before) && !after.Same(first.After) {
 			t.Abort(lang.Errorf("the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s",
 				first.After.Text(), after.Text(), probe.Quote(after.Output)))
@@ -153,8 +158,9 @@ func (t *Trial) proveProbe(first Lesson, lag time.Duration) {
 		}
 	}
 	t.noteLag(min(lag, time.Since(sent)))
-	// Each check that is under way has about two settlements waiting, and all must be done within --settle.
-	each := max(time.Since(started)-lag, time.Millisecond) / proofs
+	// A worker that does one job at a time leaves a gap after each. Every check that is under way has
+	// about two settlements waiting, and all should be done within --settle.
+	each := max(slices.Min(gaps[1:])-sent.Sub(started)/proofs, time.Microsecond)
 	t.locked(func() { t.width = int(min(t.Settle/each/2, MostConcurrency)) })
 }
 

@@ -119,3 +119,6 @@ type Finding struct {
 	// lost says that the record reads as if no event had come.
 	lost bool
 }
+
+// Irrevocable is the Still of a finding about something that was done once, and leaves no record to look at.
+func Irrevocable(*Trial) bool { return true }

@@ -26,7 +26,7 @@ const (
 	DefaultKeyRefreshWait = 35 * time.Second
 	DefaultListen         = liveapi.DefaultListen
 	// DefaultConcurrency is how many checks may be under way at once, and MostConcurrency the limit.
-	DefaultConcurrency = 32
+	DefaultConcurrency = 64
 	MostConcurrency    = 128
 )
 

@@ -74,7 +74,7 @@ func (p *Plan) asRace(first playing) reports.Check {
 		return result
 	}
 	result.Cause = ""
-	result.Finding += " " + p.say(lang.T("It is a race, or comes and goes: played once more on new ids, the check held, and the first record is still wrong."))
+	result.Finding += " " + p.say(lang.T("It is a race, or comes and goes: played once more on new ids, the check held, but that does not undo the first time."))
 	return result
 }
 

@@ -127,7 +127,11 @@ func (t *Trial) TakesAmounts() books.Order {
 		_, most := t.Provider.Money.Limits(usual.Currency)
 		amount := min(2*usual.Amount, most)
 		payment := t.Propose(delivery.Wanted{Amount: amount, Currency: usual.Currency})
-		if t.Place(payment) != nil || payment.Amount != amount || !t.Offer(t.Plain(payment, books.Settled)).Acknowledged() {
+		if t.Place(payment) != nil || payment.Amount != amount {
+			return books.Order{}
+		}
+		fact := t.Offer(t.Plain(payment, books.Settled))
+		if t.RetryOwed(t.Briskly()); !fact.Acknowledged() {
 			return books.Order{}
 		}
 		if t.Probe == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -24,13 +25,25 @@ func (t *Trial) PaymentOf(kind string) *delivery.Payment {
 	return payment
 }
 
-// Place creates a proposed order in the app. The app may refuse an unusual one.
+// Place creates a proposed order in the app. The app may refuse an unusual one. Once the step
+// has worked, a failure may only be a database that the app's worker has locked, so it is tried again.
 func (t *Trial) Place(payment *delivery.Payment) error {
-	t.turn.Lock()
-	defer t.turn.Unlock()
-	err := t.Engine.Place(t.Context, payment)
-	t.Abort(t.Context.Err())
-	return err
+	for try, started := 1, time.Now(); ; try++ {
+		t.turn.Lock()
+		err := t.Engine.Place(t.Context, payment)
+		t.turn.Unlock()
+		t.Abort(t.Context.Err())
+		if err == nil {
+			if t.placed.Store(true); t.overlapping() {
+				t.backlog.add(payment)
+			}
+			return nil
+		}
+		if !t.placed.Load() || try == provenTries || time.Since(started) > probe.TimeLimit {
+			return err
+		}
+		t.Sleep(time.Duration(try) * leastQuiet)
+	}
 }
 
 // OpenReturnPage opens the page that a payment's payer comes back to, while nothing else calls the app.

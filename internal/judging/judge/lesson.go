@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -86,9 +87,10 @@ func (t *Trial) Learn(outcome books.Outcome, kind string) Lesson {
 func (t *Trial) Observe(payment *delivery.Payment, happening dialect.Happening) Lesson {
 	before := t.Read(payment)
 	t.Premise(t.Spared(t.Happen(payment, happening)))
+	sent := time.Now()
 	t.Quiesce()
 	// Only a fact that moves money is sure to show, and so worth the whole wait.
-	patience := t.Briskly()
+	patience := max(t.Briskly()-time.Since(sent), leastQuiet)
 	if outcome := happening.Event.Outcome; outcome == books.Settled || outcome == books.Reversed {
 		patience = t.Settle
 	}

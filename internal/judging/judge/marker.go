@@ -77,7 +77,8 @@ func (t *Trial) awaitEffect(first *delivery.Payment) (ok bool, lag time.Duration
 			}
 			return true, lag + waited.Sub(sent[at]).Truncate(leastQuiet)
 		}
-		if t.progressedSince(waited) {
+		if t.ControlProbe(); t.workedSince(waited) {
+			idle = 0
 			continue
 		}
 		if idle++; idle == mostMarkers {
@@ -89,11 +90,6 @@ func (t *Trial) awaitEffect(first *delivery.Payment) (ok bool, lag time.Duration
 		}
 		markers, sent = append(markers, next), append(sent, time.Now())
 	}
-}
-
-func (m *memory) progressedSince(moment time.Time) (progressed bool) {
-	m.locked(func() { progressed = m.progress.After(moment) })
-	return progressed
 }
 
 // QuiesceInsisting is Quiesce for a receiver that may lose an event now and then: it has stalled

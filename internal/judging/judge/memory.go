@@ -12,9 +12,11 @@ import (
 type memory struct {
 	// stalled says that the receiver has stopped taking valid events, or acting on them.
 	stalled atomic.Bool
-
+	// placed says that the prepare step has worked.
+	placed atomic.Bool
 	// words holds the states that the probe has read while it was known to work.
-	words sync.Map
+	words   sync.Map
+	backlog backlog
 
 	mutex sync.Mutex
 	known map[string]*knowledge
@@ -88,7 +90,10 @@ func (m *memory) remember(name string, value any) {
 	known.value = value
 }
 
-// HoldsOnce is Holds, remembered under a name for the rest of the run.
+// HoldsOnce is Holds, remembered under a name. What did not hold in company is tried again when the checks run alone.
 func (t *Trial) HoldsOnce(name string, steps func(*Trial)) bool {
+	if t.overlapping() {
+		name += " in company"
+	}
 	return Once(t, name, func(t *Trial) bool { return t.Holds(steps) })
 }

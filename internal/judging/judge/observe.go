@@ -110,7 +110,7 @@ func (t *Trial) watch(payment *delivery.Payment, limit time.Duration, wanted fun
 func (t *Trial) until(limit time.Duration, done func() bool) (ok bool, lag time.Duration) {
 	looks, started := 0, time.Now()
 	if ok = t.Within(limit, func() bool { looks++; return done() }); ok && looks > 1 {
-		t.locked(func() { t.progress = time.Now() })
+		t.noteProgress()
 		lag = time.Since(started)
 	}
 	return ok, lag

@@ -31,6 +31,8 @@ type Style struct {
 	Accept            int           // 200 (default), or 202 or 204 where the provider takes them
 	Refuse            int           // 400, 401 (default), 403, or 200 to discard silently
 	Lag               time.Duration // how long after its answer an event takes effect; 0 is inline
+	Workers           int           // how many events can spend their Lag at once; 0 is no limit
+	Polls             bool          // the worker wakes once in every Lag, and takes all that is waiting
 	KnownPaymentsOnly bool          // 404 for a payment that was not prepared; only once an event, if it may be another app's
 	KeyCooldown       time.Duration // least time between JWKS refetches, 1 s by default; the first is never held back
 	RowsPerSettlement int           // 1 (default) or 2

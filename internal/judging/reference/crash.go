@@ -69,6 +69,12 @@ func (r *Receiver) waitsItsTurn(request context.Context) bool {
 		return pause(running, lag)
 	case isWebhook && r.cfg.has(CommitsSeenFirst):
 		return pause(running, commitGap)
+	case lag > 0 && r.cfg.Style.Polls:
+		return pause(r.life, time.Until(time.Now().Truncate(lag).Add(lag)))
+	case lag > 0 && r.cfg.Style.Workers > 0:
+		r.busyWorkers <- struct{}{}
+		defer func() { <-r.busyWorkers }()
+		return pause(r.life, lag)
 	case lag > 0:
 		return pause(r.life, lag)
 	}

@@ -29,6 +29,7 @@ type Receiver struct {
 	process       atomic.Pointer[process]
 	badSignatures atomic.Int64
 	globalLock    chan struct{}
+	busyWorkers   chan struct{}
 
 	life     context.Context // ends at Close
 	end      context.CancelFunc
@@ -48,7 +49,7 @@ func New(cfg Config) (*Receiver, error) {
 	}
 	r := &Receiver{
 		cfg: cfg, provider: p, routes: http.NewServeMux(), store: newStore(cfg, p.payouts), api: newAPI(cfg.APIBase),
-		globalLock: make(chan struct{}, 1),
+		globalLock: make(chan struct{}, 1), busyWorkers: make(chan struct{}, cfg.Style.Workers),
 	}
 	r.keys = &keyring{cfg: cfg, api: r.api}
 	r.life, r.end = context.WithCancel(context.Background())

@@ -14,7 +14,7 @@ const creditWindow = 60 * time.Millisecond
 // in the order of their arrival.
 func (r *Receiver) work(request context.Context, ev event, place turn) {
 	defer r.store.finish(ev, place)
-	if !r.waitsItsTurn(request) {
+	if ev.kind != returnPage && !r.waitsItsTurn(request) {
 		return
 	}
 	if r.cfg.races() && place.foundUnpaid {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -106,7 +105,7 @@ func TestWhatDatabaseClientsPrint(t *testing.T) {
 }
 
 func TestWhatNginxLogs(t *testing.T) {
-	g, nginx, dir, address := NewWithT(t), testenv.Program(t, "nginx", "/usr/sbin/nginx"), t.TempDir(), "127.0.0.1:"+testenv.FreePort(t)
+	g := NewWithT(t)
 	arrived := make(chan struct{})
 	app := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery == "slow" {
@@ -116,18 +115,7 @@ func TestWhatNginxLogs(t *testing.T) {
 		}
 	}))
 	defer app.Close()
-	settings := strings.NewReplacer("ADDRESS", address, "APP", app.URL).Replace(testenv.Page(t, "internal/support/explain/testdata/programs/nginx.conf"))
-	g.Expect(os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(settings), 0o600)).To(Succeed())
-	server := exec.CommandContext(t.Context(), nginx, "-p", dir, "-c", "nginx.conf", "-e", "error.log")
-	g.Expect(server.Start()).To(Succeed())
-	t.Cleanup(func() { _ = server.Wait() })
-	g.Eventually(func() error {
-		connection, err := net.Dial("tcp", address)
-		if err == nil {
-			connection.Close()
-		}
-		return err
-	}, "30s").Should(Succeed())
+	address, dir := testenv.Nginx(t, testenv.Page(t, "internal/support/explain/testdata/programs/nginx.conf"), "proxy_pass "+app.URL+";")
 
 	request := writtenDown(g, "bolivar")
 	post := func(ctx context.Context, query string) {
