@@ -19,6 +19,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/sink"
 )
 
@@ -194,6 +195,7 @@ func withFactRoutes(t *testing.T, name string) *dialect.Provider {
 }
 
 func TestRandomFactsAreTakenOnlyIfAllowedAndTheBooksAgreeWithTheModel(t *testing.T) {
+	testenv.Slow(t)
 	for _, name := range []string{"bolivar", "rivopay", "alibanca", "stripe", "mercadopago", "wompi", "standard-webhooks"} {
 		provider := withFactRoutes(t, name)
 		r, random := start(t, name, harness.Config{Provider: provider}), rand.New(rand.NewPCG(1, 2))

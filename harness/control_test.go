@@ -113,6 +113,7 @@ func TestAKnownPaymentKeepsItsKindRailAndAmount(t *testing.T) {
 }
 
 func TestSearchPagesPastItsBound(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	r := start(t, "bolivar", harness.Config{})
 	old := r.emit(control.Emit{Event: "failed", PaymentID: "order-1", Edits: []string{"payload.reference=50%_OFF"}})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
 // modelEvent is what the provider's rules say of one event. Times are seconds from the start.
@@ -55,6 +56,7 @@ func (m *model) pass(seconds int) {
 }
 
 func TestEventsFollowTheModel(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	var accepts atomic.Bool
 	url := receiver(t, func(w http.ResponseWriter, _ *http.Request) {

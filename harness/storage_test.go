@@ -110,6 +110,7 @@ func TestAnAttemptThatWasCutOffStaysInTheHistory(t *testing.T) {
 }
 
 func TestInMemoryOnlyTheLatestAnswersAreKeptWhole(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	page := bytes.Repeat([]byte("x"), 3000)
 	r := start(t, "bolivar", harness.Config{URL: receiver(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -56,6 +57,7 @@ func readsInvoice(on stripe.EventType, shrugs bool) *stripeShop {
 }
 
 func TestNothingIsJudgedThroughAHole(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const route, refund = "GET /v1/invoices/{id}", "accept/charge.refunded"
 	counted := ContainElement(MatchRegexp(`could not answer GET /v1/invoices/\{id\} \(calls: \d+\)`))

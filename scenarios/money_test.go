@@ -18,6 +18,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -67,6 +68,7 @@ func TestABalanceAloneShowsADoubleCreditAndAForgery(t *testing.T) {
 }
 
 func TestWithNoBalanceSumsAreLeftOutAndTheLastLineSaysSo(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, report := NewWithT(t), newRig(t, ref.Config{Provider: "stripe"}).reading(withoutBalance).run(t)
 	report.RequireObserved = true
@@ -152,6 +154,7 @@ func TestAnAppIsNotBlamedForItsSetUp(t *testing.T) {
 }
 
 func TestAShopInDollarsPassesInDollars(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	r := newRig(t, ref.Config{Provider: "stripe", Style: ref.Style{Currency: "USD"}}).asShop(t).silent()
 	r.config.Currencies = nil

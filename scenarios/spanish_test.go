@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -17,6 +18,7 @@ import (
 var english = regexp.MustCompile(`(?i)(^|\s)(the|an|and|of|to|is|was|it|its|with|not|that|for|in)\s`)
 
 func TestASpanishRunSharesNoTextWithTheEnglishOne(t *testing.T) {
+	testenv.Slow(t)
 	runs := []struct {
 		name     string
 		receiver ref.Config

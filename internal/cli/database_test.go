@@ -154,6 +154,7 @@ func TestFromADatabaseToAVerdict(t *testing.T) {
 }
 
 func TestMistakesAroundADatabaseAreNamed(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	p := newProject(t, testenv.SQLite(t))
 	p.start("none")

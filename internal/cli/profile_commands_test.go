@@ -1,5 +1,12 @@
 package cli
 
-import "testing"
+import (
+	"testing"
 
-func TestProfileCommands(t *testing.T) { runScripts(t, "profiles", nil) }
+	"github.com/paydrill/paydrill/internal/shared/testenv"
+)
+
+func TestProfileCommands(t *testing.T) {
+	testenv.Slow(t)
+	runScripts(t, "profiles", nil)
+}

@@ -144,6 +144,7 @@ func TestServeRefusesWhatItCannotStoreAndLosesNothing(t *testing.T) {
 }
 
 func TestServeKeepsItsSecretOutOfTheLogAndStopsCleanly(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
 	served := startServe(t, "-p", "rivopay", "--data", dir, "--schedule", "1m", "--time-scale", "0")
@@ -185,6 +186,7 @@ func (s servedSandbox) playConsole(t *testing.T, console string) {
 }
 
 func TestTheSandboxManualsExamples(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g := NewWithT(t)
 	testenv.Program(t, "curl")
@@ -210,6 +212,7 @@ func sandboxPage(t *testing.T) (orders, rest string) {
 }
 
 func TestTheSandboxManualsOrdersAndRefunds(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	page, _ := sandboxPage(t)
 	down := httptest.NewServer(http.NotFoundHandler())

@@ -36,6 +36,7 @@ func recordingReceiver(t *testing.T) (url string, received func() []sink.Request
 }
 
 func TestTheSinkManualsExamples(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, manual := NewWithT(t), testenv.Page(t, "docs/sink.md")
 	var servers []servedSandbox
@@ -60,6 +61,7 @@ func TestTheSinkManualsExamples(t *testing.T) {
 }
 
 func TestTheSinkCommandKeepsBytesThroughAKillAndPrintsThemAsText(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, flags := NewWithT(t), []string{"--data", t.TempDir(), "--max-requests", "2"}
 	const body = "\x1b[2J\xff\x00\r\n"
@@ -78,6 +80,7 @@ func TestTheSinkCommandKeepsBytesThroughAKillAndPrintsThemAsText(t *testing.T) {
 }
 
 func TestTheSinkVerifiesWithAJWKS(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, keys := NewWithT(t), filepath.Join(t.TempDir(), "keys.json")
 	sandbox := startServe(t, "-p", "alibanca")
@@ -88,6 +91,7 @@ func TestTheSinkVerifiesWithAJWKS(t *testing.T) {
 }
 
 func TestReplayReadsARunningSinkOrSandbox(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g := NewWithT(t)
 	receiver, received := recordingReceiver(t)

@@ -31,6 +31,7 @@ func serveForSupport(t *testing.T, config reference.Config) string {
 }
 
 func TestSupportCommands(t *testing.T) {
+	testenv.Slow(t)
 	const secret = "whsec_example_0123456789abcdef"
 	// The echo refuses everything, so that replay prints what arrived.
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -67,6 +68,7 @@ func TestSupportCommands(t *testing.T) {
 
 // TestTheSupportPages runs each page's commands, finds the lines that it shows in their output, and plays its scenarios.
 func TestTheSupportPages(t *testing.T) {
+	testenv.Slow(t)
 	shell := testenv.Program(t, "sh")
 	for _, page := range []string{"support.md", "explain.md", "scenarios.md"} {
 		t.Run(page, func(t *testing.T) {

@@ -103,6 +103,7 @@ func TestABadCommandIsNamedWithItsOutput(t *testing.T) {
 }
 
 func TestCommandsLeaveNoProcessBehind(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Program(t, "/bin/sh")
 	for name, ending := range map[string]string{"finished": "echo paid", "stopped": "wait"} {
 		t.Run(name, func(t *testing.T) {

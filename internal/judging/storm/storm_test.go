@@ -20,6 +20,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -31,6 +32,7 @@ func flawed(t *testing.T, provider string, defects ...reference.Defect) *rig {
 }
 
 func TestStorm(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	sideBySide(t, map[string]func(*testing.T, Gomega){
 		"a refused valid event is one finding":   refusedValidEvent,

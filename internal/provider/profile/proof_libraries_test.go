@@ -11,6 +11,7 @@ import (
 	"github.com/stripe/stripe-go/v85/webhook"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -57,6 +58,7 @@ func stripeReader(options webhook.ConstructEventOptions) reader {
 }
 
 func TestStripesLibraryAgreesWithEveryCheck(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "stripe", map[string]string{"api_version": stripe.APIVersion}), Secret: secret}
 	report := requireConforms(t, config, stripeReader(webhook.ConstructEventOptions{}),
@@ -74,6 +76,7 @@ func TestStripesLibraryRefusesAnotherAPIVersion(t *testing.T) {
 }
 
 func TestStripesLibraryWithoutItsToleranceFailsOnlyFreshness(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "stripe", nil), Secret: secret}
 	report := judged(t, config, true, stripeReader(webhook.ConstructEventOptions{IgnoreTolerance: true}))

@@ -72,6 +72,7 @@ func mercadoPagoReader(t *testing.T, api *atomic.Value) reader {
 }
 
 func TestMercadoPagoAgreesWithOpenSSL(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	var api atomic.Value
 	// This receiver looks up before it answers, so a hanging lookup would only use up the deadline.
@@ -128,6 +129,7 @@ func wompiReader(t *testing.T, fixed ...string) reader {
 }
 
 func TestWompiAgreesWithOpenSSL(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	config := judge.Config{Provider: shipped(t, "wompi", map[string]string{"upper_case": "true"}), Secret: secret}
 	report := judged(t, config, true, wompiReader(t))
@@ -157,6 +159,7 @@ func TestWompisDocumentedExample(t *testing.T) {
 
 // Ed25519 and PKCS#1 v1.5 are deterministic, so key pairs too must give openssl's very bytes.
 func TestEveryAlgorithmAgreesWithOpenSSL(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	run, dir := openssl(t), t.TempDir()
 	for _, algorithm := range dialect.Algorithms() {

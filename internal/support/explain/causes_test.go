@@ -22,6 +22,7 @@ import (
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/internal/support/explain"
 )
 
@@ -103,6 +104,7 @@ func TestEachDamageIsNamed(t *testing.T) {
 }
 
 func TestACutIsNamedAndAChangeIsNot(t *testing.T) {
+	testenv.Slow(t)
 	all := providers.All()
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)

@@ -45,6 +45,7 @@ func expectEachValid(g Gomega, prints string, count int) {
 }
 
 func TestWhatLanguagesPrint(t *testing.T) {
+	testenv.Slow(t)
 	for program, c := range map[string]struct {
 		script string
 		prints int

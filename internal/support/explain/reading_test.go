@@ -17,6 +17,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
 	"github.com/paydrill/paydrill/internal/support/replay"
@@ -192,6 +193,7 @@ func wompiCard(g Gomega, status string) string {
 }
 
 func TestALogPastTheSizeOfAPasteIsStreamedAndNarrowed(t *testing.T) {
+	testenv.Slow(t)
 	g := NewWithT(t)
 	noise := strings.Repeat("2026-07-28T20:21:35Z DEBUG "+strings.Repeat("cache miss ", 90)+"\n", capture.MaxPaste/1000)
 	other := strings.ReplaceAll(logSample("json-lines.log"), "5b0c7f0e", "aaaaaaaa")
