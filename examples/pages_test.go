@@ -25,6 +25,13 @@ func TestTheMoneyPage(t *testing.T) {
 	NewWithT(t).Expect(s.follow(blocksOf(t, "money.md", "sh", "text", "yaml"))).NotTo(MatchRegexp(`WARN|unobserved`))
 }
 
+func TestTheCheckoutPage(t *testing.T) {
+	t.Parallel()
+	s := newShell(t)
+	s.startExample("Stripe Checkout")
+	s.follow(blocksOf(t, "apis.md", "sh", "text")[:2]) // the tests of the APIs run the rest
+}
+
 func TestTheDatabasePage(t *testing.T) {
 	t.Parallel()
 	s := newShell(t)

@@ -7,15 +7,19 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	. "github.com/onsi/gomega"
 	"github.com/stripe/stripe-go/v85"
 	"github.com/stripe/stripe-go/v85/webhook"
+	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness"
 	"github.com/paydrill/paydrill/harness/providers"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/internal/shared/testenv/browser"
 )
 
@@ -57,6 +61,14 @@ func TestABrowserGoesFromAShopThroughThePayPageAndBack(t *testing.T) {
 	tab.Shows("p", "/thanks")
 	r.Eventually(paid, "30s").Should(Receive(Equal("order <17>")))
 	r.Expect(tab.Complaints()).To(BeEmpty())
+}
+
+func TestTheManualsSessionIsPaidWithNoBrowser(t *testing.T) {
+	testenv.Program(t, "curl")
+	r := start(t, "stripe")
+	command := strings.ReplaceAll(testenv.Code(t, "docs/apis.md", "The pay page", "sh")[0], "http://127.0.0.1:4780", r.url)
+	session := must(exec.CommandContext(t.Context(), "sh", "-ec", command).Output())
+	r.Expect(r.choose(gjson.GetBytes(session, "url").Str, "settled")).To(Equal("http://localhost:3000/thanks"))
 }
 
 func TestThePayPageSpeaksSpanishAndRefusesOtherSites(t *testing.T) {
