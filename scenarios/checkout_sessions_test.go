@@ -2,11 +2,16 @@ package scenarios_test
 
 import (
 	"context"
+	"fmt"
+	"io"
+	"net/http"
 	"slices"
+	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"github.com/stripe/stripe-go/v85"
+	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
@@ -53,6 +58,27 @@ func TestAShopOfSessionsIsToldTheRightCause(t *testing.T) {
 	g.Expect(result(report, pending)).To(And(HaveField("Status", reports.Fail),
 		HaveField("Fix", MatchRegexp(`has no checkout.session.completed, .*checkout.session.async_payment_succeeded`))))
 	g.Expect(result(report, refund)).To(And(HaveField("Status", reports.Fail), HaveField("Fix", ContainSubstring("--events"))))
+}
+
+func TestARefundThatIsDroppedBeforeItsPaymentIsNamed(t *testing.T) {
+	t.Parallel()
+	const id = "order/late-settlement"
+	var states sync.Map
+	report := against(t, "stripe", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch event := gjson.ParseBytes(body); event.Get("type").Str {
+		case "payment_intent.succeeded":
+			states.LoadOrStore(event.Get("data.object.id").Str, "paid")
+		case "charge.refunded":
+			states.CompareAndSwap(event.Get("data.object.payment_intent").Str, "paid", "refunded")
+		}
+	}), func(config *judge.Config) {
+		config.Only, config.Probe = []string{id}, func(_ context.Context, payment probe.Payment) (probe.Reading, error) {
+			state, _ := states.Load(payment.ID)
+			return probe.Reading{State: fmt.Sprint(state)}, nil
+		}
+	})
+	NewWithT(t).Expect(result(report, id)).To(And(HaveField("Status", reports.Fail), HaveField("Fix", ContainSubstring("acknowledged and dropped"))))
 }
 
 func TestACheckoutThatMadeNoPaymentIsNamed(t *testing.T) {

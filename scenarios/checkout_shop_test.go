@@ -29,6 +29,8 @@ import (
 type stripeShop struct {
 	// confirms has it charge a card in place of opening a session. dropsUnknown acknowledges an event for a payment that it has not stored.
 	confirms, dropsUnknown bool
+	// booksAnswer has it pay the order if the card's charge is answered as succeeded.
+	booksAnswer bool
 	// also is called with each event that is about an order, and may fail it.
 	also func(api *stripe.Client, event stripe.Event) error
 	// bySession, if set, books from the sessions' events alone. Orders are then known by their client_reference_id.
@@ -50,22 +52,26 @@ func (s *stripeShop) checkout(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "no cart", http.StatusBadRequest)
 		return
 	}
-	id, page, err := s.charge(r, cents)
+	order := &shopOrder{}
+	id, page, err := s.charge(r, order, cents)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.orders[id] = &shopOrder{}
+	s.orders[id] = order
 	http.Redirect(w, r, page, http.StatusSeeOther)
 }
 
-func (s *stripeShop) charge(r *http.Request, cents int64) (id, page string, err error) {
+func (s *stripeShop) charge(r *http.Request, order *shopOrder, cents int64) (id, page string, err error) {
 	if s.confirms {
 		intent, err := s.api.Load().V1PaymentIntents.Create(r.Context(), &stripe.PaymentIntentCreateParams{
 			Amount: &cents, Currency: new("usd"), Confirm: new(true), PaymentMethod: new("pm_card_visa"),
 		})
+		if s.booksAnswer && intent.Status == stripe.PaymentIntentStatusSucceeded {
+			order.paid = intent.AmountReceived
+		}
 		return intent.ID, "/thanks", err
 	}
 	var reference *string

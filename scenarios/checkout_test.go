@@ -43,6 +43,26 @@ func TestLosingAnOutcomeThatBeatsTheCreateCallFails(t *testing.T) {
 	}
 }
 
+func TestAShopThatBooksACardFromTheCallsAnswerLosesNothing(t *testing.T) {
+	t.Parallel()
+	report := (&stripeShop{confirms: true, dropsUnknown: true, booksAnswer: true}).judged(t, nil, raceID)
+	NewWithT(t).Expect(result(report, raceID).Status).To(Equal(reports.Pass), "%q", unpassed(report))
+}
+
+func TestChokingOnlyOnTheTestModesThirdSignatureWarns(t *testing.T) {
+	t.Parallel()
+	const id = "signature/several-last"
+	for most, want := range map[int]reports.Status{1: reports.Fail, 2: reports.Warn, 3: reports.Pass} {
+		report := against(t, "stripe", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			header := r.Header.Get("Stripe-Signature")
+			if strings.Count(header, "v1=") > most || strings.Count(header, ",v") > max(most, 2) {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+		}), func(config *judge.Config) { config.Only = []string{id} })
+		NewWithT(t).Expect(result(report, id).Status).To(Equal(want), "%q", unpassed(report))
+	}
+}
+
 // readsInvoice calls a route that paydrill lacks on events of a type, and fails with it unless it shrugs.
 func readsInvoice(on stripe.EventType, shrugs bool) *stripeShop {
 	return &stripeShop{also: func(api *stripe.Client, event stripe.Event) error {

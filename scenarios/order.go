@@ -123,14 +123,16 @@ func actsAfterUnknown(t *judge.Trial) {
 }
 
 // overtake delivers two facts in the opposite order to that in which they happened. A receiver may put off one that it is not ready for.
-func overtake(t *judge.Trial, earlier, later *delivery.Fact) {
+// It returns what the probe read between the two.
+func overtake(t *judge.Trial, earlier, later *delivery.Fact) (between probe.Reading) {
 	t.Offer(later)
 	t.Quiesce()
-	t.Look(later.Of)
+	between = t.Look(later.Of)
 	t.Emit(earlier, func(event *delivery.Event, sending *delivery.Sending) {
 		sending.Label, sending.Exact = lang.T("the earlier %s", event.Event), true
 	})
 	t.SkipIfRateLimited(earlier.Main.Answer)
+	return between
 }
 
 // overtaking returns a check's Run in which one outcome overtakes another.
@@ -144,7 +146,10 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 		payment := t.Payment()
 		first := t.Plain(payment, earlier)
 		second := t.Plain(payment, later)
-		overtake(t, first, second)
+		finding := judge.Finding{What: undone}
+		if between := overtake(t, first, second); later == books.Reversed && second.Acknowledged() && between.Unmoved(wrong.Before) {
+			finding.Fix = lang.T("The reversal came before the order was paid, and was acknowledged and dropped. Refuse it so that it is retried, keep it for later, or read the payment back before you pay the order.")
+		}
 		if t.Rest(); !second.Acknowledged() {
 			t.RequireAccepted(second.Main.Answer)
 		}
@@ -153,6 +158,6 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 			return !undone && (!bySum || !t.Audit(payment, reading).SumWrong)
 		}
 		expected := probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text()
-		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(expected, right), judge.Finding{What: undone})
+		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(expected, right), finding)
 	}
 }

@@ -23,13 +23,37 @@ func overlapChecks(provider *dialect.Provider) []judge.Check {
 	tryEach := lang.T("Split %s into its items and try each signature. A map keeps only one of them.", header)
 	return when(provider.Scheme.Overlap > 0,
 		check("several-first", lang.T("Accepts the first of several signatures"), lang.T("a settlement signed with the receiver's key, and then with another"), tryEach,
-			accepting(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Key, t.Stranger }))),
+			acceptingSeveral(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Key, t.Stranger }))),
 		check("several-last", lang.T("Accepts the last of several signatures"), lang.T("a settlement signed with another key, and then with the receiver's"), tryEach,
-			accepting(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Stranger, t.Key }))),
+			acceptingSeveral(signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Stranger, t.Key }))),
 		check("several-wrong", lang.T("Refuses several signatures that are all wrong"), lang.T("a settlement signed twice with a key that is not the provider's"),
 			lang.T("Refuse the event unless one of its signatures matches."),
 			refusing(anyoneCanForge(), signedByBoth(func(t *judge.Trial) (_, _ dialect.Key) { return t.Stranger, t.Stranger }))),
 	)
+}
+
+// acceptingSeveral judges the header of a live event first. That of a test event has a decoy too, and moves no money.
+func acceptingSeveral(build forge) func(*judge.Trial) {
+	return func(t *judge.Trial) {
+		place, decoy := t.Provider.Scheme.Signature[0], t.Provider.Scheme.Decoy.Prefix
+		if decoy == "" {
+			accepting(build)(t)
+			return
+		}
+		accepting(func(t *judge.Trial, message dialect.Message) wire.Request {
+			request, item := build(t, message), place
+			item.Prefix = decoy
+			item.Write(&request)
+			return request
+		})(t)
+		if !t.Holds(accepting(build)) {
+			t.Broken(judge.Finding{
+				What:     lang.T("The receiver takes two signatures, but not when the %s item of a test event follows them. During a rotation it loses events in test mode only.", decoy),
+				Expected: lang.T("the same with that item as without it"), Got: lang.T("an event that was refused or had no effect"),
+				Fix: lang.T("Put no limit on the number of items in %s, and ignore those that you do not know.", place.Name()), Level: dialect.Should,
+			})
+		}
+	}
 }
 
 func signedByBoth(choose func(*judge.Trial) (first, second dialect.Key)) forge {

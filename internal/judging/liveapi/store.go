@@ -195,11 +195,22 @@ func (c *store) Happen(payment books.Payment, fact books.Fact) (dialect.Entry, e
 	return c.payments[payment.ID].Entry, nil
 }
 
-// Attempt leaves the payment open, since what becomes of it is the run's to say.
-func (c *store) Attempt(payment books.Payment, _ ...dialect.Step) (dialect.Entry, error) {
+// Attempt leaves the payment open, since what becomes of it is the run's to say. Where the provider
+// settles within the call, as for a card, a race is played here, so that the answer tells its outcome.
+func (c *store) Attempt(payment books.Payment, usual ...dialect.Step) (dialect.Entry, error) {
 	entry, err := c.Put(payment)
-	c.attempted = c.payments[payment.ID]
-	return entry, err
+	if c.attempted = c.payments[payment.ID]; c.checkout == nil || len(usual) == 0 || usual[0].After > 0 {
+		return entry, err
+	}
+	if event, _ := c.provider.Event(usual[0].Event); event.Outcome == books.Settled {
+		race := c.checkout.note(c, false)
+		if c.made = nil; race != nil {
+			c.mutex.Unlock()
+			race()
+			c.mutex.Lock()
+		}
+	}
+	return c.attempted.Entry, err
 }
 
 func (c *store) Save(id string, object json.RawMessage) error {

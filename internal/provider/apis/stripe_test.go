@@ -106,6 +106,14 @@ func TestStripesLibraryConfirmsDeclinesAndCancelsIntents(t *testing.T) {
 	r.Expect(stripeError(api.V1PaymentIntents.Cancel(ctx, intent.ID, nil))).To(HaveField("Code", stripe.ErrorCodePaymentIntentUnexpectedState))
 	r.Expect(r.told(intent.ID)).To(ConsistOf("payment_intent.payment_failed", "charge.failed", "payment_intent.succeeded", "charge.succeeded"))
 
+	failed := declined.PaymentIntent.LatestCharge.ID
+	r.Expect(r.answer(200, "GET /v1/charges?payment_intent="+intent.ID, "").Get("data.#.[id,status]").Raw).
+		To(Equal(`[["`+intent.LatestCharge.ID+`","succeeded"],["`+failed+`","failed"]]`), "each try has a charge of its own")
+	r.Expect(must(api.V1Charges.Retrieve(ctx, failed, nil)).Paid).To(BeFalse())
+	paid := must(api.V1Charges.Retrieve(ctx, intent.LatestCharge.ID, &stripe.ChargeRetrieveParams{Expand: []*string{new("balance_transaction")}}))
+	r.Expect(paid.BalanceTransaction.Amount).To(BeEquivalentTo(7000))
+	r.Expect(r.told(paid.ID)).To(Equal(r.told(intent.ID)))
+
 	open := must(api.V1PaymentIntents.Create(ctx, &stripe.PaymentIntentCreateParams{Amount: new(int64(5000)), Currency: new("mxn")}))
 	r.Expect(must(api.V1PaymentIntents.Cancel(ctx, open.ID, &stripe.PaymentIntentCancelParams{CancellationReason: new("abandoned")}))).
 		To(And(HaveField("Status", stripe.PaymentIntentStatusCanceled), HaveField("CancellationReason", stripe.PaymentIntentCancellationReasonAbandoned)))

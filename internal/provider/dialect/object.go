@@ -17,7 +17,7 @@ import (
 // Object is one of the things that a provider keeps about a payment, such as a charge or a session.
 type Object struct {
 	Name string
-	// ID holds {paymentId}, and may hold {refunds}.
+	// ID holds {paymentId}, and may hold {refunds} and {retry}.
 	ID Template
 	// Body is a sample with holes, as it is before any fact. After holds what each fact changes in it.
 	Body  []byte
@@ -62,12 +62,29 @@ func (p *Provider) ObjectID(name string, payment books.Payment) string {
 	}
 	object, _ := p.Object(name)
 	return object.ID.Expand(func(hole, _ string) string {
-		if hole == "paymentId" {
+		switch hole {
+		case "paymentId":
 			return payment.ID
+		case "retry":
+			_, retried := FailedTry(payment)
+			return choose(retried, retrySuffix, "")
 		}
 		count, _ := json.Marshal(payment.Count(books.Reversed))
 		return string(count)
 	})
+}
+
+const retrySuffix = "_retry"
+
+// FailedTry returns a payment as it stood after a failure, if it was then tried again and settled.
+func FailedTry(payment books.Payment) (_ books.Payment, retried bool) {
+	first := func(outcome books.Outcome) int {
+		return slices.IndexFunc(payment.Facts, func(fact books.Fact) bool { return fact.Outcome == outcome })
+	}
+	failure := first(books.Failed)
+	retried = failure >= 0 && failure < first(books.Settled)
+	payment.Facts = slices.Clip(payment.Facts[:failure+1])
+	return payment, retried
 }
 
 // GivenIDs lists the ids of a payment's objects that do not follow from its own.
@@ -84,8 +101,10 @@ func (p *Provider) GivenIDs(payment books.Payment) (ids []string) {
 func (p *Provider) PaymentIDsIn(objectID string) (ids []string) {
 	for _, object := range p.Objects {
 		form := strings.NewReplacer(`\{paymentId\}`, `(.+)`, `\{refunds\}`, `\d+`).Replace(regexp.QuoteMeta(string(object.ID)))
-		if found := regexp.MustCompile(`(?s)^` + form + `$`).FindStringSubmatch(objectID); len(found) > 1 && found[1] != objectID {
-			ids = append(ids, found[1])
+		for _, form := range slices.Compact([]string{strings.ReplaceAll(form, `\{retry\}`, retrySuffix), strings.ReplaceAll(form, `\{retry\}`, "")}) {
+			if found := regexp.MustCompile(`(?s)^` + form + `$`).FindStringSubmatch(objectID); len(found) > 1 && found[1] != objectID {
+				ids = append(ids, found[1])
+			}
 		}
 	}
 	return ids

@@ -13,7 +13,7 @@ import (
 
 type object struct {
 	Name  slug                       `yaml:"name,required" doc:"such as charge"`
-	ID    objectID                   `yaml:"id,required" doc:"its id, such as \"ch_{paymentId}\"; {refunds} numbers a refund"`
+	ID    objectID                   `yaml:"id,required" doc:"its id, such as \"ch_{paymentId}\"; {refunds} numbers a refund, and {retry} sets apart a try that follows a failure"`
 	Body  yamlfile.Value             `yaml:"body,required" doc:"a sample of it before anything has happened"`
 	After map[outcome]yamlfile.Value `yaml:"after" doc:"by outcome, the values that it changes, by path"`
 }
@@ -22,7 +22,7 @@ type objectID string
 
 func (o *objectID) UnmarshalText(text []byte) error {
 	*o = objectID(text)
-	if err := checkTemplate(string(text), "{paymentId}", "{refunds}"); err != nil || strings.Contains(string(text), "{paymentId}") {
+	if err := checkTemplate(string(text), "{paymentId}", "{refunds}", "{retry}"); err != nil || strings.Contains(string(text), "{paymentId}") {
 		return err
 	}
 	return fmt.Errorf("every payment would have the id %.60q; put {paymentId} in it, as in ch_{paymentId}", text)

@@ -69,7 +69,11 @@ func (c call) intent(entry dialect.Entry) []byte {
 
 func charges() kind {
 	return kind{"charge", "/v1/charges", func(c call, entry dialect.Entry) []json.RawMessage {
-		return one(charged(entry.Payment), func() []byte { return c.Provider.Shown("charge", entry.Payment) })
+		all := one(charged(entry.Payment), func() []byte { return c.Provider.Shown("charge", entry.Payment) })
+		if failed, retried := dialect.FailedTry(entry.Payment); retried && c.Provider.ObjectID("charge", failed) != c.Provider.ObjectID("charge", entry.Payment) {
+			all = append(all, c.Provider.Shown("charge", failed))
+		}
+		return all
 	}}
 }
 

@@ -136,7 +136,7 @@ objects:
       expired: {status: canceled, canceled_at: "{now:unix-seconds}", cancellation_reason: expired}
 
   - name: charge
-    id: ch_{paymentId}
+    id: ch_{paymentId}{retry}
     body:
       id: "{id:charge}"
       object: charge
@@ -386,7 +386,7 @@ objects:
       dispute-lost: {status: lost}
 
   - name: transaction
-    id: txn_ch_{paymentId}
+    id: txn_ch_{paymentId}{retry}
     body:
       id: txn_{id:charge}
       object: balance_transaction
@@ -633,7 +633,7 @@ notes:
 assumed:
   - The deadline is 10 seconds.
   - The waits between retries. Stripe says only that they back off for up to three days.
-  - Objects hold the fields that Stripe's specification requires, as for a card. An intent keeps one charge through all its attempts.
+  - Objects hold the fields that Stripe's specification requires, as for a card.
   - A cancellation with the reason expired stands for expired.
   - The fee is 3.6%, and the smallest payment in a currency that Stripe lists no minimum for is 1000.
   - A dispute is of the whole amount, and a payment is never refunded before it is disputed.

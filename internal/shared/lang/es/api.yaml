@@ -47,3 +47,8 @@
 "Close the order on %s too.": "Cierre el pedido también con %s."
 "Handle this event if you need it.": "Procese este evento si lo necesita."
 "If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.": "Si la aplicación lo registra, haga que la sonda lo muestre. Si el pedido debe seguir abierto, no se pierde dinero."
+"The receiver takes two signatures, but not when the %s item of a test event follows them. During a rotation it loses events in test mode only.": "El receptor acepta dos firmas, pero no cuando las sigue el elemento %s de un evento de prueba. Durante una rotación pierde eventos solo en modo de prueba."
+"the same with that item as without it": "lo mismo con ese elemento que sin él"
+"an event that was refused or had no effect": "un evento rechazado o sin efecto"
+"Put no limit on the number of items in %s, and ignore those that you do not know.": "No limite la cantidad de elementos de %s, e ignore los que no conozca."
+"The reversal came before the order was paid, and was acknowledged and dropped. Refuse it so that it is retried, keep it for later, or read the payment back before you pay the order.": "La reversión llegó antes de que el pedido estuviera pagado, y se aceptó y se descartó. Rechácela para que se reintente, guárdela para después o consulte el pago antes de marcar el pedido como pagado."

@@ -46,6 +46,6 @@
 "An event may come while a transaction is still PENDING, and the largest payment is 30,000,000 pesos.": "Puede llegar un evento mientras la transacción sigue en PENDING, y el pago más grande es de 30.000.000 de pesos."
 "The status_detail of refunded and cancelled payments, and the words of the API's errors.": "El status_detail de los pagos reembolsados y cancelados, y el texto de los errores de la API."
 "A payment is by card unless the app says otherwise, and the account is in Argentina.": "Un pago es con tarjeta, salvo que la aplicación indique otra cosa, y la cuenta es de Argentina."
-"Objects hold the fields that Stripe's specification requires, as for a card. An intent keeps one charge through all its attempts.": "Los objetos traen los campos que exige la especificación de Stripe, con los valores de una tarjeta. Un intent conserva el mismo cargo en todos sus intentos."
+"Objects hold the fields that Stripe's specification requires, as for a card.": "Los objetos traen los campos que exige la especificación de Stripe, con los valores de una tarjeta."
 "A price that is named by its id costs the usual amount.": "Un precio indicado por su id vale el monto habitual."
 "The words of the API's errors, and its answer to a void.": "El texto de los errores de la API y su respuesta a una anulación."
