@@ -2,7 +2,6 @@ package failingreceiver
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -45,9 +45,9 @@ func parse(script string) ([]step, error) {
 		case err != nil:
 			return nil, err
 		case times < 1:
-			return nil, fmt.Errorf("the step %q is repeated %d times; write x1 or more", word, times)
+			return nil, lang.Errorf("the step %q is repeated %d times; write x1 or more", word, times)
 		case times > maxSteps-len(steps):
-			return nil, fmt.Errorf("a script has at most %d steps; its last one repeats anyway", maxSteps)
+			return nil, lang.Errorf("a script has at most %d steps; its last one repeats anyway", maxSteps)
 		}
 		steps = append(steps, slices.Repeat([]step{{text, act}}, times)...)
 	}
@@ -57,7 +57,7 @@ func parse(script string) ([]step, error) {
 func action(text string) (func(call), error) {
 	if status, err := strconv.Atoi(text); err == nil {
 		if status < 200 || status > 599 {
-			return nil, fmt.Errorf("the step %s is no final status; use 200 to 599", text)
+			return nil, lang.Errorf("the step %s is no final status; use 200 to 599", text)
 		}
 		return func(c call) { c.answer(status) }, nil
 	}
@@ -71,15 +71,15 @@ func action(text string) (func(call), error) {
 	case name == "slow":
 		delay, err := time.ParseDuration(cmp.Or(argument, defaultSlow.String()))
 		if err != nil || delay < 0 || delay > maxHold {
-			return nil, fmt.Errorf("the step %q needs a delay such as slow:2s, of at most %s", text, maxHold)
+			return nil, lang.Errorf("the step %q needs a delay such as slow:2s, of at most %s", text, maxHold)
 		}
 		return func(c call) { c.answerAfter(delay) }, nil
 	case name == "redirect":
 		status, _ := strconv.Atoi(cmp.Or(argument, "302"))
 		if !slices.Contains([]int{301, 302, 303, 307, http.StatusPermanentRedirect}, status) {
-			return nil, fmt.Errorf("the step %q needs the status 301, 302, 303, 307 or 308", text)
+			return nil, lang.Errorf("the step %q needs the status 301, 302, 303, 307 or 308", text)
 		}
 		return func(c call) { c.redirect(status) }, nil
 	}
-	return nil, fmt.Errorf("%w, or a status such as 500", suggest.Unknown("step", text, []string{"timeout", "reset", "slow", "redirect", "endless"}))
+	return nil, lang.Errorf("%w, or a status such as 500", suggest.Unknown(lang.T("step"), text, []string{"timeout", "reset", "slow", "redirect", "endless"}))
 }

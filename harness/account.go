@@ -2,13 +2,13 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // account is what can be changed while a sandbox runs. It is stored as JSON, and never changed
@@ -38,11 +38,11 @@ func (s *Sandbox) loadAccount() error {
 		return err
 	}
 	if stored.Provider != s.provider.Name {
-		return fmt.Errorf("the data folder %s holds a %s sandbox; give %s a folder of its own", config.DataDir, stored.Provider, s.provider.Name)
+		return lang.Errorf("the data folder %s holds a %s sandbox; give %s a folder of its own", config.DataDir, stored.Provider, s.provider.Name)
 	}
 	var err error
 	if stored.pairs, err = dialect.DecodePairs([]byte(stored.PEM)); err != nil {
-		return fmt.Errorf("the keys in the data folder %s cannot be read: %w", config.DataDir, err)
+		return lang.Errorf("the keys in the data folder %s cannot be read: %w", config.DataDir, err)
 	}
 	s.account.Store(&stored)
 

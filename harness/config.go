@@ -2,8 +2,6 @@ package harness
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -75,30 +74,30 @@ const (
 // provider returns the provider with the Config's delivery facts.
 func (c Config) provider() (*dialect.Provider, error) {
 	if c.Provider == nil {
-		return nil, errors.New("the sandbox needs a provider, from package providers")
+		return nil, lang.Errorf("the sandbox needs a provider, from package providers")
 	}
 	provider := *c.Provider
 	if c.NoKey && c.Secret != "" {
-		return nil, errors.New("a secret and no key cannot both be asked for; keep one")
+		return nil, lang.Errorf("a secret and no key cannot both be asked for; keep one")
 	}
 	if c.NoKey || c.Secret != "" {
 		if err := provider.CheckSecret(c.Secret, c.NoKey); err != nil {
 			return nil, err
 		}
 	}
-	if err := checkSpan("the deadline", control.Duration(c.Deadline), maxDeadline); err != nil {
+	if err := checkSpan(lang.T("the deadline"), control.Duration(c.Deadline), maxDeadline); err != nil {
 		return nil, err
 	}
 	if len(c.Schedule) > maxRetries {
-		return nil, fmt.Errorf("the schedule has %d waits; the limit is %d", len(c.Schedule), maxRetries)
+		return nil, lang.Errorf("the schedule has %d waits; the limit is %d", len(c.Schedule), maxRetries)
 	}
 	for _, wait := range c.Schedule {
-		if err := checkSpan("a wait of the schedule", control.Duration(wait), maxSpan); err != nil {
+		if err := checkSpan(lang.T("a wait of the schedule"), control.Duration(wait), maxSpan); err != nil {
 			return nil, err
 		}
 	}
 	if slices.ContainsFunc(c.APIKeys, func(key string) bool { return key == "" || key != strings.TrimSpace(key) }) {
-		return nil, errors.New("an API key is empty, or starts or ends with white space, which a header cannot carry")
+		return nil, lang.Errorf("an API key is empty, or starts or ends with white space, which a header cannot carry")
 	}
 	if c.Deadline > 0 {
 		provider.Delivery.Deadline = c.Deadline
@@ -127,7 +126,7 @@ func (c Config) sending() sender.Options {
 	return c.Sending
 }
 
-func checkSpan(what string, span control.Duration, most time.Duration) error {
+func checkSpan(what lang.Text, span control.Duration, most time.Duration) error {
 	if span < 0 || time.Duration(span) > most {
 		return dialect.Invalid("%s is %s; it must be from 0s to %s", what, span, most)
 	}

@@ -138,7 +138,10 @@ func asProblem(err error) error {
 		return err
 	}
 	refusal := asRefusal(err)
-	return controlapi.Errorf(refusal.Status, "%s", refusal.Message)
+	if refusal.Message != err.Error() {
+		err = refusal
+	}
+	return controlapi.Errorf(refusal.Status, "%v", err)
 }
 
 func asRefusal(err error) *dialect.Refusal {

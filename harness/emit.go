@@ -16,6 +16,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/ledger"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // The limits of one Emit.
@@ -160,7 +161,7 @@ func (s *Sandbox) checkEmit(emit control.Emit) error {
 	orderBytes := len(emit.Reference) + len(emit.Customer)
 	for key, value := range emit.Metadata {
 		if orderBytes += len(key) + len(value); len(key)+len(value) > maxID {
-			texts["a key of metadata with its value"] = key + value
+			return dialect.Invalid("a key of metadata with its value has %d bytes; the limit is %d", len(key)+len(value), maxID)
 		}
 	}
 	for name, text := range texts {
@@ -171,7 +172,7 @@ func (s *Sandbox) checkEmit(emit control.Emit) error {
 	if orderBytes*emit.Count > maxEmitBytes {
 		return tooLarge(emit.Count, orderBytes)
 	}
-	return checkSpan("after", emit.After, maxSpan)
+	return checkSpan(lang.Raw("after"), emit.After, maxSpan)
 }
 
 // checkDraft looks at what a user's changes may have spoiled, in one of so many events.

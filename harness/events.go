@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -51,7 +52,7 @@ func (s *Sandbox) list(ctx context.Context, query outbox.Query) (outbox.Page, er
 	case query.Limit < 1 || query.Limit > maxLimit:
 		return outbox.Page{}, dialect.Invalid("limit is %d; it must be from 1 to %d", query.Limit, maxLimit)
 	case query.Status != "" && !slices.Contains(dialect.Statuses(), string(query.Status)):
-		return outbox.Page{}, invalid(suggest.Unknown("status", string(query.Status), dialect.Statuses()))
+		return outbox.Page{}, invalid(suggest.Unknown(lang.T("status"), string(query.Status), dialect.Statuses()))
 	case len(query.Search) > maxID:
 		return outbox.Page{}, dialect.Invalid("the search has %d bytes; the limit is %d", len(query.Search), maxID)
 	}

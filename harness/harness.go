@@ -19,6 +19,7 @@ import (
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
 	"github.com/paydrill/paydrill/internal/sandbox/outbox"
 	"github.com/paydrill/paydrill/internal/shared/browserguard"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/sink"
 )
 
@@ -125,7 +126,7 @@ func (s *Sandbox) FailingReceiver() *failingreceiver.Receiver { return s.failing
 // Advance skips schedule time. It waits for the attempts in flight, stops at each due time to make
 // those attempts, retries of retries too, and then returns.
 func (s *Sandbox) Advance(ctx context.Context, by time.Duration) error {
-	if err := checkSpan("the advance", control.Duration(by), maxSpan); err != nil {
+	if err := checkSpan(lang.T("the advance"), control.Duration(by), maxSpan); err != nil {
 		return err
 	}
 	return s.outbox.Advance(ctx, by)

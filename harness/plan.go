@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/ledger"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const maxSteps = 20
@@ -52,7 +53,7 @@ func dialectSteps(steps []control.Step) []dialect.Step {
 func (k *bookkeeper) live(l *ledger.Ledger, steps []dialect.Step) error {
 	var after time.Duration
 	for _, step := range steps {
-		if err := checkSpan("a step's wait", control.Duration(step.After), maxSpan); err != nil {
+		if err := checkSpan(lang.T("a step's wait"), control.Duration(step.After), maxSpan); err != nil {
 			return err
 		}
 		after += step.After

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -32,10 +32,10 @@ func checkReplies(replies map[string]json.RawMessage, routes []dialect.Route) er
 	names = append(names, errorReply)
 	for _, name := range slices.Sorted(maps.Keys(replies)) {
 		if !slices.Contains(names, name) {
-			return suggest.Unknown("route among the replies", name, names)
+			return suggest.Unknown(lang.T("route among the replies"), name, names)
 		}
 		if !json.Valid(replies[name]) {
-			return fmt.Errorf("the reply for %s is not JSON", name)
+			return lang.Errorf("the reply for %s is not JSON", name)
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -51,29 +52,29 @@ func (s *Sandbox) setWebhook(ctx context.Context, destination control.Destinatio
 
 // vetURL refuses at once a URL that every delivery would. "" stays "".
 func (s *Sandbox) vetURL(ctx context.Context, typed string) (string, error) {
-	refuse := func(format string, args ...any) (string, error) {
-		return "", dialect.Refuse(http.StatusBadRequest, "invalid_url", format, args...)
+	refuse := func(why lang.Text) (string, error) {
+		return "", dialect.Refuse(http.StatusBadRequest, "invalid_url", "%s", why)
 	}
 	if strings.TrimSpace(typed) == "" {
 		return "", nil
 	}
 	if len(typed) > maxURL {
-		return refuse("the URL has %d bytes; the limit is %d", len(typed), maxURL)
+		return refuse(lang.T("the URL has %d bytes; the limit is %d", len(typed), maxURL))
 	}
 	target, err := sender.ParseURL(typed)
 	if err != nil {
-		return refuse("%v", err)
+		return refuse(lang.T("%v", err))
 	}
 	strict := s.config.StrictDestinations
 	if strict && target.Scheme != "https" {
-		return refuse("the URL's scheme is %s; with strict destinations, as in production, it must be https", target.Scheme)
+		return refuse(lang.T("the URL's scheme is %s; with strict destinations, as in production, it must be https", target.Scheme))
 	}
 	ctx, cancel := context.WithTimeout(ctx, resolveLimit)
 	defer cancel()
 	err = s.outbox.Vet(ctx, target.Hostname())
 	// A container that has not started has no name yet. Each delivery is vetted again.
 	if _, unresolved := errors.AsType[*net.DNSError](err); err != nil && (strict || !unresolved) {
-		return refuse("the URL is refused: %v", err)
+		return refuse(lang.T("the URL is refused: %v", err))
 	}
 	return target.String(), nil
 }
@@ -91,7 +92,7 @@ func (s *Sandbox) SetFaults(ctx context.Context, faults control.Faults) error {
 	if status := faults.APIErrorStatus; status != 0 && (status < 400 || status > 599) {
 		return dialect.Invalid("apiErrorStatus is %d; it must be from 400 to 599", status)
 	}
-	if err := cmp.Or(checkSpan("delayBy", faults.DelayBy, maxSpan), checkSpan("apiSlowBy", faults.APISlowBy, maxDeadline)); err != nil {
+	if err := cmp.Or(checkSpan(lang.Raw("delayBy"), faults.DelayBy, maxSpan), checkSpan(lang.Raw("apiSlowBy"), faults.APISlowBy, maxDeadline)); err != nil {
 		return err
 	}
 	if faults.Delay > 0 {
@@ -124,7 +125,7 @@ func (s *Sandbox) SetOptions(ctx context.Context, options control.Options) error
 // checkAndScale checks all the options first, so that a bad one changes nothing.
 func (s *Sandbox) checkAndScale(ctx context.Context, options control.Options) error {
 	if options.URLChangeDelay != nil {
-		if err := checkSpan("the delay of a URL change", *options.URLChangeDelay, maxSpan); err != nil {
+		if err := checkSpan(lang.T("the delay of a URL change"), *options.URLChangeDelay, maxSpan); err != nil {
 			return err
 		}
 	}

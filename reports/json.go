@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // WriteJSON writes the report in the form that Parse reads.
@@ -24,21 +25,21 @@ func Parse(text []byte) (*Report, error) {
 	syntax, misfit := new(json.SyntaxError), new(json.UnmarshalTypeError)
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
-		return nil, errors.New("it is empty")
+		return nil, lang.Errorf("it is empty")
 	case errors.As(err, &syntax):
-		return nil, fmt.Errorf("line %d is not valid JSON (%w); the file should hold what --json wrote, and nothing else", lineAt(text, syntax.Offset), err)
+		return nil, lang.Errorf("line %d is not valid JSON (%w); the file should hold what --json wrote, and nothing else", lineAt(text, syntax.Offset), err)
 	case report.Schema > Schema:
-		return nil, fmt.Errorf("its schema is %d, and this paydrill reads up to %d; upgrade paydrill", report.Schema, Schema)
+		return nil, lang.Errorf("its schema is %d, and this paydrill reads up to %d; upgrade paydrill", report.Schema, Schema)
 	case errors.As(err, &misfit) && misfit.Field != "":
-		return nil, fmt.Errorf("on line %d, %s cannot be a JSON %s", lineAt(text, misfit.Offset), misfit.Field, misfit.Value)
+		return nil, lang.Errorf("on line %d, %s cannot be a JSON %s", lineAt(text, misfit.Offset), misfit.Field, misfit.Value)
 	case err != nil && report.Schema > 0:
-		return nil, fmt.Errorf("a time or a body in it is damaged: %w", err)
+		return nil, lang.Errorf("a time or a body in it is damaged: %w", err)
 	case report.Schema < 1 || report.Verdict == "" || report.Checks == nil:
-		return nil, errors.New("it is not a report: one has schema, verdict and checks, as check, run and storm write them with --json")
+		return nil, lang.Errorf("it is not a report: one has schema, verdict and checks, as check, run and storm write them with --json")
 	}
 	for _, check := range report.Checks {
 		if !slices.Contains(bySeverity(), check.Status) {
-			return nil, fmt.Errorf("check %.80q has the status %.80q, which is none of %v", check.ID, check.Status, bySeverity())
+			return nil, lang.Errorf("check %.80q has the status %.80q, which is none of %v", check.ID, check.Status, bySeverity())
 		}
 	}
 	report.Conclude() // what is shown follows the checks, whatever an edited file claims

@@ -3,12 +3,12 @@ package scenarios
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"testing"
 
 	"github.com/paydrill/paydrill/internal/judging/gotarget"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -25,7 +25,7 @@ func Check(ctx context.Context, target Target) (*reports.Report, error) {
 	}
 	report, _ := run.Finish(ctx)
 	if report.Error != "" {
-		return report, errors.New(report.Error)
+		return report, lang.Errorf("%s", report.Error)
 	}
 	return report, nil
 }

@@ -3,7 +3,6 @@ package sink
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
@@ -29,14 +29,14 @@ type forwarder struct {
 func newForwarder(options Options) (*forwarder, error) {
 	target, err := sender.ParseURL(options.Forward)
 	if err != nil {
-		return nil, fmt.Errorf("cannot forward: %w", err)
+		return nil, lang.Errorf("cannot forward: %w", err)
 	}
 	out, err := sender.New(options.Sending)
 	if err != nil {
 		return nil, err
 	}
 	if err := out.Permits(context.Background(), target.String()); err != nil {
-		return nil, fmt.Errorf("cannot forward: %w", err)
+		return nil, lang.Errorf("cannot forward: %w", err)
 	}
 	redactor := redact.New(target.String(), options.Sending.Headers, options.Secret)
 	return &forwarder{target, out, redactor, "1.1 paydrill-" + rand.Text()[:8]}, nil

@@ -4,12 +4,11 @@ package sink
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -55,12 +54,12 @@ type Sink struct {
 	serving sync.RWMutex
 }
 
-var errClosed = errors.New("the sink is closed")
+var errClosed = lang.Errorf("the sink is closed")
 
 // New makes a Sink. Close it when done.
 func New(options Options) (*Sink, error) {
 	if options.MaxRequests < 0 || options.MaxBytes < 0 {
-		return nil, fmt.Errorf("the sink's limits are %d requests and %d bytes; neither may be negative", options.MaxRequests, options.MaxBytes)
+		return nil, lang.Errorf("the sink's limits are %d requests and %d bytes; neither may be negative", options.MaxRequests, options.MaxBytes)
 	}
 	if options.Secret != "" {
 		key, err := keyFrom(options.Provider, options.Secret)
@@ -89,11 +88,11 @@ func New(options Options) (*Sink, error) {
 
 func keyFrom(provider *dialect.Provider, secret string) (dialect.Key, error) {
 	if provider == nil {
-		return dialect.Key{}, errors.New("a secret needs a provider, whose scheme says what is signed")
+		return dialect.Key{}, lang.Errorf("a secret needs a provider, whose scheme says what is signed")
 	}
 	key, err := provider.Scheme.KeyFrom(secret)
 	if err != nil && provider.PublishesKeys() {
-		err = fmt.Errorf("%s signs with a private key, so no secret can verify it; use its JWKS, or a public key as PEM", provider.Name)
+		err = lang.Errorf("%s signs with a private key, so no secret can verify it; use its JWKS, or a public key as PEM", provider.Name)
 	}
 	key.ID = "" // the provider's name for a key pair is not known
 	return key, err
@@ -139,7 +138,7 @@ func (s *Sink) Wait(ctx context.Context, count int, query Query) (Page, error) {
 		case <-s.open.Done():
 			return s.List(query), errClosed
 		case <-ctx.Done():
-			return s.List(query), fmt.Errorf("the sink got %d of %d requests: %w", matched, count, ctx.Err())
+			return s.List(query), lang.Errorf("the sink got %d of %d requests: %w", matched, count, ctx.Err())
 		}
 	}
 }

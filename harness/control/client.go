@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Client calls a sandbox's control API. Its methods do what harness.Sandbox's do.
@@ -71,7 +72,8 @@ func call[Out any](ctx context.Context, c *Client, method, path string, in any) 
 func refusalIn(response *http.Response) error {
 	refusal := &Error{}
 	if json.NewDecoder(io.LimitReader(response.Body, 4<<20)).Decode(refusal) != nil || refusal.Detail == "" {
-		refusal.Detail = fmt.Sprintf("%s answered %s, but not as paydrill does", response.Request.URL.Host, response.Status)
+		asked := lang.Language(response.Request.Header.Get(lang.Header))
+		refusal.Detail = lang.T("%s answered %s, but not as paydrill does", response.Request.URL.Host, response.Status).In(asked)
 	}
 	refusal.Status = response.StatusCode
 	return refusal

@@ -2,9 +2,10 @@ package control
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Duration is written in JSON as text, such as "90s" or "24h".
@@ -19,7 +20,7 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(string(text), " ", "")))
 	if err != nil || parsed < 0 {
-		return fmt.Errorf("%.40q is not a duration; write it like 90s, 6m or 48h", text)
+		return lang.Errorf("%.40q is not a duration; write it like 90s, 6m or 48h", text)
 	}
 	*d = Duration(parsed)
 	return nil

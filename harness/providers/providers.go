@@ -2,7 +2,6 @@
 package providers
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/paydrill/paydrill/harness/providers/alibanca"
@@ -10,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/harness/providers/rivopay"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -66,11 +66,11 @@ func named(typed string, variables map[string]string) (*Provider, error) {
 	name, ok := yamlfile.Match(typed, names)
 	switch {
 	case !ok:
-		return nil, suggest.Unknown("provider", typed, names)
+		return nil, suggest.Unknown(lang.T("provider"), typed, names)
 	case slices.Contains(profile.ShippedNames(), name):
 		return profile.Shipped(name, profile.Options{Variables: variables})
 	case len(variables) > 0:
-		return nil, fmt.Errorf("%s has no variables to set", name)
+		return nil, lang.Errorf("%s has no variables to set", name)
 	}
 	return builtIn()[slices.Index(names, name)], nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
@@ -37,7 +37,7 @@ func (f *captureFlags) register(cmd *cobra.Command) {
 
 func (f *captureFlags) options(cmd *cobra.Command, paths []string) (options explain.Options, err error) {
 	if slices.Contains(paths, "-") && f.secret.file == "-" {
-		return options, fmt.Errorf("the capture and the secret cannot both come from stdin; set PAYDRILL_SECRET")
+		return options, lang.Errorf("the capture and the secret cannot both come from stdin; set PAYDRILL_SECRET")
 	}
 	options = explain.Options{Providers: providers.All(), Only: f.only}
 	// In the settings and the environment these two are for send and sink, and would hide most of a ticket.
@@ -76,17 +76,17 @@ func readTicket(cmd *cobra.Command, paths []string, options explain.Options) (*c
 			defer file.Close()
 			turnOf(cmd).noteInput(file.Stat())
 			if info, err := file.Stat(); err == nil && info.IsDir() {
-				return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s", path, filepath.Join(path, "*"))
+				return nil, lang.Errorf("%s is a folder; name the files in it, as in %s", path, filepath.Join(path, "*"))
 			} else if err == nil {
 				size += info.Size()
 			}
 			source = file
 		}
-		files = append(files, explain.File{Name: captureName(path), Text: countedReader{source, &read}})
+		files = append(files, explain.File{Name: say(cmd, captureName(path)), Text: countedReader{source, &read}})
 	}
 	defer liveProgress(cmd.ErrOrStderr(), func() (float64, string) {
 		if done := read.Load(); done > capture.MaxPaste {
-			return min(1, float64(done)/float64(max(size, done))), fmt.Sprintf("%d MiB read", done>>20)
+			return min(1, float64(done)/float64(max(size, done))), say(cmd, lang.T("%d MiB read", done>>20))
 		}
 		return 0, ""
 	})()
@@ -106,7 +106,7 @@ func (r countedReader) Read(into []byte) (int, error) {
 
 func askForPaste(cmd *cobra.Command, path string) {
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && path == "-" && term.IsTerminal(int(stdin.Fd())) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Paste the request, then press Enter and Ctrl-D (on Windows, Ctrl-Z and Enter).")
+		remark(cmd, lang.T("Paste the request, then press Enter and Ctrl-D (on Windows, Ctrl-Z and Enter)."))
 	}
 }
 
@@ -125,12 +125,12 @@ func aboutCapture(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", captureName(path), err)
+	return lang.Errorf("%s: %w", captureName(path), err)
 }
 
-func captureName(path string) string {
+func captureName(path string) lang.Text {
 	if path == "-" {
-		return "the paste"
+		return lang.T("the paste")
 	}
-	return path
+	return lang.Raw(path)
 }

@@ -97,7 +97,7 @@ func (f *checkFlags) config(cmd *cobra.Command, target string) (judge.Config, er
 			return config, err
 		}
 		if config.Return, err = probe.ReturnURL(via, f.returnURL); err != nil {
-			return config, fmt.Errorf("--return-url: %w", err)
+			return config, lang.Errorf("--return-url: %w", err)
 		}
 	}
 	if f.fault != "" {
@@ -130,10 +130,7 @@ func dryRun(cmd *cobra.Command, config judge.Config) error {
 	if _, err := sender.ParseURL(config.URL); err != nil {
 		return err
 	}
-	language, err := languageOf(cmd)
-	if err != nil {
-		return err
-	}
+	language := languageOf(cmd)
 	report, sent, err := rehearsal.Run(cmd.Context(), config, scenarios.Catalogue(config.Provider, config.NoKey))
 	if err != nil {
 		return err

@@ -39,10 +39,7 @@ func checksCommand() *cobra.Command {
   paydrill checks 'duplicate/*' --provider bolivar`,
 		Args: needs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			language, err := languageOf(cmd)
-			if err != nil {
-				return err
-			}
+			language := languageOf(cmd)
 			chosen := providers.All()
 			if provider.name != "" {
 				one, err := provider.load(cmd)
@@ -55,7 +52,7 @@ func checksCommand() *cobra.Command {
 			rows := listChecks(chosen, glob, language)
 			switch {
 			case len(rows) == 0:
-				return fmt.Errorf("%q matches no check; paydrill checks lists them", glob)
+				return lang.Errorf("%q matches no check; paydrill checks lists them", glob)
 			case jsonFile != "":
 				return writeJSONFile(cmd, jsonFile, map[string]any{"schema": 1, "checks": rows})
 			}
@@ -63,7 +60,6 @@ func checksCommand() *cobra.Command {
 		},
 	}
 	provider.register(cmd)
-	addLanguageFlag(cmd)
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show each rule in full")
 	cmd.Flags().StringVar(&jsonFile, "json", "", "write the list as JSON to this `file`, or - for stdout")
 	return cmd

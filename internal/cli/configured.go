@@ -28,11 +28,10 @@ func Configured(ctx context.Context) (targets []gotarget.Configured, _ lang.Lang
 	check.RunE = t.onlyWithATarget(check.RunE)
 	_, err := root.ExecuteContextC(context.WithValue(ctx, turnKey{}, t))
 	if err == nil {
-		language, err := languageOf(check)
-		return targets, language, err
+		return targets, languageOf(check), nil
 	}
 	if !errors.Is(err, errAlreadyTold) {
-		printError(&said, translateError(check, err))
+		printError(check, err)
 	}
 	return nil, "", errors.New(strings.TrimSpace(said.String()))
 }
@@ -52,13 +51,11 @@ func (t *turn) onlyWithATarget(run func(*cobra.Command, []string) error) func(*c
 	}
 }
 
-func (f *checkFlags) handOver(cmd *cobra.Command, config judge.Config, collect func(gotarget.Configured)) (err error) {
+func (f *checkFlags) handOver(cmd *cobra.Command, config judge.Config, collect func(gotarget.Configured)) error {
 	if f.dryRun {
 		return lang.Errorf("%s is set, so nothing was sent; to list the specs, use Ginkgo's own --dry-run instead", flagAndSource(cmd.Flag("dry-run")))
 	}
-	if config.Language, err = languageOf(cmd); err != nil {
-		return err
-	}
+	config.Language = languageOf(cmd)
 	terms := gotarget.Terms{Strict: f.report.strict, RequireObserved: f.report.requireObserved}
 	terms.Waivers, terms.Waivable = waiversFor(cmd, config.Provider)
 	collect(gotarget.Configured{Name: turnOf(cmd).target, Config: config, Terms: terms})

@@ -21,14 +21,10 @@ func demoCommand() *cobra.Command {
 		Example: "  paydrill demo",
 		Args:    needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			language, err := languageOf(cmd)
-			if err != nil {
-				return err
-			}
+			language := languageOf(cmd)
 			return runDemo(cmd, &reportFlags{language: language})
 		},
 	}
-	addLanguageFlag(cmd)
 	return cmd
 }
 

@@ -24,8 +24,8 @@ const maxJWKSFile = 1 << 20
 
 type explainFlags struct {
 	captureFlags
-	otherSecret, jwks, receivedAt, computed, language, json, scenario string
-	reply                                                             bool
+	otherSecret, jwks, receivedAt, computed, json, scenario string
+	reply                                                   bool
 }
 
 func explainCommand() *cobra.Command {
@@ -54,11 +54,9 @@ It exits 1 if a signature is invalid or absent, and 2 if nothing could be read w
 	flags.StringVar(&f.jwks, "jwks", "", "verify with the public keys in this JWKS `file`")
 	flags.StringVar(&f.receivedAt, "received-at", "", "the `time` at which the request arrived, such as 2026-07-28T15:21:35-05:00")
 	flags.StringVar(&f.computed, "computed", "", "the `signature` that the receiver computed; names the mistake that yields it")
-	flags.StringVar(&f.language, "lang", "en", "the `language`: en or es")
 	flags.StringVar(&f.json, "json", "", "also write the result as JSON to this `file`; - puts it on stdout, alone")
 	flags.StringVar(&f.scenario, "scenario", "", "also write a scenario that reproduces it to this `file`, for paydrill run")
 	flags.BoolVar(&f.reply, "reply", false, "print only the reply for the customer")
-	completeWith(cmd, "lang", "en", "es")
 	return cmd
 }
 
@@ -82,7 +80,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 		return errAtFault
 	}
 	if explanation.Unjudged() {
-		return errors.New("no signature could be judged from this copy")
+		return lang.Errorf("no signature could be judged from this copy")
 	}
 	return nil
 }
@@ -94,19 +92,17 @@ func (f *explainFlags) explainOptions(cmd *cobra.Command, paths []string) (expla
 	}
 	for _, output := range []string{f.json, f.scenario} {
 		if slices.ContainsFunc(append([]string{f.secret.file}, paths...), func(input string) bool { return isSameFile(output, input) }) {
-			return options, fmt.Errorf("writing %s would overwrite an input; choose another name", output)
+			return options, lang.Errorf("writing %s would overwrite an input; choose another name", output)
 		}
 	}
 	if f.reply && (f.json == "-" || f.scenario == "-") || f.json != "" && f.json == f.scenario {
-		return options, errors.New("--reply, --json and --scenario each need a place of their own; name a file")
+		return options, lang.Errorf("--reply, --json and --scenario each need a place of their own; name a file")
 	}
 	options.OtherSecret, options.Computed = f.otherSecret, f.computed
-	if options.Language, err = lang.Parse(f.language); err != nil {
-		return options, err
-	}
+	options.Language = languageOf(cmd)
 	if f.receivedAt != "" {
 		if options.ReceivedAt, err = capture.ParseMoment(f.receivedAt); err != nil {
-			return options, fmt.Errorf("--received-at: %w", err)
+			return options, lang.Errorf("--received-at: %w", err)
 		}
 	}
 	if f.jwks == "" {
@@ -152,14 +148,14 @@ func (f *explainFlags) writeScenario(cmd *cobra.Command, captured *capture.Captu
 	}
 	scenario, err := explain.Reproduce(captured, options)
 	if err != nil {
-		return fmt.Errorf("--scenario: %w", err)
+		return lang.Errorf("--scenario: %w", err)
 	}
 	text, err := scenario.YAML()
 	if err == nil {
 		err = writeFile(cmd, f.scenario, text)
 	}
 	if err == nil && f.scenario != "-" {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Wrote the scenario. Play it with: %s\n", sender.Command("paydrill", "run", f.scenario))
+		remark(cmd, lang.T("Wrote the scenario. Play it with: %s", sender.Command("paydrill", "run", f.scenario)))
 	}
 	return err
 }

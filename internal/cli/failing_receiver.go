@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,6 +9,7 @@ import (
 	failingreceiver "github.com/paydrill/paydrill/failing-receiver"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
 	"github.com/paydrill/paydrill/internal/shared/browserguard"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
@@ -56,17 +56,17 @@ func (f *failingReceiverFlags) run(cmd *cobra.Command) (err error) {
 		}
 	}
 	if !f.quiet {
-		log := startServerLog(cmd.ErrOrStderr())
+		log := startServerLog(cmd)
 		defer log.stop()
 		options.OnAttempt = func(attempt failingreceiver.Attempt) {
-			log.add(func() string {
-				return fmt.Sprintf("%s  event %d  attempt %d: %s", time.Now().Format(time.TimeOnly), attempt.Event, attempt.Number, attempt.Step)
+			log.add(func() lang.Text {
+				return lang.T("%s  event %d  attempt %d: %s", time.Now().Format(time.TimeOnly), attempt.Event, attempt.Number, attempt.Step)
 			})
 		}
 	}
 	receiver, err := failingreceiver.New(options)
 	if err != nil {
-		return fmt.Errorf("--script: %w", err)
+		return lang.Errorf("--script: %w", err)
 	}
 	defer receiver.Close()
 	listener, err := f.listen.listen()
@@ -77,5 +77,5 @@ func (f *failingReceiverFlags) run(cmd *cobra.Command) (err error) {
 	// The control API has nothing but health, so that a health check takes no step of the script.
 	controls := controlapi.New(controlapi.Options{Title: "paydrill failing-receiver"})
 	return serveUntilStopped(cmd, listener, controlapi.Beside(controls, browserguard.Handler(receiver)),
-		fmt.Sprintf("A failing receiver. Each event gets %s; the last step repeats. Ctrl-C stops it.", redact.Excerpt(cmp.Or(f.script, "500"), 200)))
+		lang.T("A failing receiver. Each event gets %s; the last step repeats. Ctrl-C stops it.", redact.Excerpt(cmp.Or(f.script, "500"), 200)))
 }

@@ -3,13 +3,13 @@ package cli
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/terminal"
 )
 
@@ -38,7 +38,7 @@ func cannotRead(path string, err error) error {
 	if inner := new(fs.PathError); errors.As(err, &inner) {
 		err = inner.Err
 	}
-	return fmt.Errorf("cannot read %s: %w", path, err)
+	return lang.Errorf("cannot read %s: %w", path, err)
 }
 
 // writeFile writes a file, or stdout for "-".

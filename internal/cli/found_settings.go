@@ -46,7 +46,7 @@ func (t *turn) announce(cmd *cobra.Command) {
 	if found.path == "" || !found.used {
 		return
 	}
-	language, _ := languageOf(cmd) // the command reports a bad one
+	language := languageOf(cmd)
 	rows := [][]string{{lang.T("Using %s, which is in this folder. To ignore it, pass --config none.", found.path).In(language)}}
 	add := func(label lang.Text, text string) {
 		if text != "" {

@@ -49,7 +49,6 @@ Without --db nothing is sent, and a provider with several rails gets a target fo
 	f.probe.register(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.wait, "wait", 0, "how long to wait for the receiver to come up")
-	addLanguageFlag(cmd)
 	flags.StringVar(&f.out, "out", settingsFile, "the `file` to write, or - for stdout")
 	flags.BoolVar(&f.schema, "schema", false, "print the JSON Schema of the settings instead, for editors")
 	return cmd
@@ -65,10 +64,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	if f.schema {
 		return writeFile(cmd, "-", settings.Schema(cmd.Root()))
 	}
-	language, err := languageOf(cmd)
-	if err != nil {
-		return err
-	}
+	language := languageOf(cmd)
 	starter, unset, err := f.starter(cmd, args, language)
 	if err != nil {
 		return err
@@ -160,7 +156,8 @@ var bareUser = regexp.MustCompile(`://[^:/@\s]+@`)
 // keyFor carries a flag over into the settings, unless it may hold a credential.
 func (f *initFlags) keyFor(cmd *cobra.Command, flag *pflag.Flag, language lang.Language) (key settings.Key, keep bool) {
 	writtenApart := slices.Contains([]string{"provider", "secret", "secret-file", databaseFlag, "out"}, flag.Name)
-	if writtenApart || cmd.InheritedFlags().Lookup(flag.Name) != nil || !typedFlag(flag) && !f.discovers() {
+	inherited := cmd.InheritedFlags().Lookup(flag.Name) != nil && flag != languageFlag(cmd)
+	if writtenApart || inherited || !typedFlag(flag) && !f.discovers() {
 		return key, false
 	}
 	key = settings.Key{Name: flag.Name, Values: []string{flag.Value.String()}, HasVariables: takesCommand(flag)}

@@ -2,12 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const (
@@ -66,7 +67,7 @@ func fillOne(flags *pflag.FlagSet, flag *pflag.Flag, offer layer) error {
 	}
 	for _, value := range values {
 		if err := flags.Set(flag.Name, value); err != nil {
-			return fmt.Errorf("%s: %w", source, err)
+			return lang.Errorf("%s: %w", source, wordInvalidValue(err))
 		}
 	}
 	flag.Changed = true // an empty list, too, outranks the layers below
@@ -83,18 +84,18 @@ func rivals(flags *pflag.FlagSet, names ...string) {
 func given(flag *pflag.Flag) bool { return flag.Changed && flag.Value.String() != flag.DefValue }
 
 // flagAndSource names a flag and, unless it was typed, where it came from.
-func flagAndSource(flag *pflag.Flag) string {
+func flagAndSource(flag *pflag.Flag) lang.Text {
 	if source := flag.Annotations[sourceAnnotation]; source != nil {
-		return fmt.Sprintf("--%s (from %s)", flag.Name, source[0])
+		return lang.T("--%s (from %s)", flag.Name, source[0])
 	}
-	return "--" + flag.Name
+	return lang.Raw("--" + flag.Name)
 }
 
 func checkRivals(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(flag *pflag.Flag) {
 		for _, rival := range flag.Annotations[rivalsAnnotation] {
 			if rival != flag.Name && given(flags.Lookup(rival)) && given(flag) {
-				err = fmt.Errorf("%s and %s cannot be used together; keep one", flagAndSource(flags.Lookup(rival)), flagAndSource(flag))
+				err = lang.Errorf("%s and %s cannot be used together; keep one", flagAndSource(flags.Lookup(rival)), flagAndSource(flag))
 			}
 		}
 	})

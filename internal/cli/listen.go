@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // stopGrace is how long requests in flight may take once a server is told to stop.
@@ -45,10 +46,10 @@ func (f *listenFlags) listen() (net.Listener, error) {
 		return nil, err
 	}
 	if f.token != strings.TrimSpace(f.token) {
-		return nil, errors.New("--control-token starts or ends with white space, which a header cannot carry")
+		return nil, lang.Errorf("--control-token starts or ends with white space, which a header cannot carry")
 	}
 	if f.hasControl && f.token == "" && controlapi.OffLoopback(address) {
-		return nil, fmt.Errorf("other machines can reach %s, so the control API needs a token: pass --control-token or set PAYDRILL_CONTROL_TOKEN, or listen on 127.0.0.1", f.address)
+		return nil, lang.Errorf("other machines can reach %s, so the control API needs a token: pass --control-token or set PAYDRILL_CONTROL_TOKEN, or listen on 127.0.0.1", f.address)
 	}
 	return listenTCP(f.address)
 }
@@ -61,11 +62,11 @@ func resolveListen(typed string) (*net.TCPAddr, error) {
 	}
 	_, port, err := net.SplitHostPort(text)
 	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
-		return nil, fmt.Errorf("--listen is %q; write it as HOST:PORT, such as 127.0.0.1:4780, with a port from 0 to 65535", typed)
+		return nil, lang.Errorf("--listen is %q; write it as HOST:PORT, such as 127.0.0.1:4780, with a port from 0 to 65535", typed)
 	}
 	address, err := net.ResolveTCPAddr("tcp", text)
 	if err != nil {
-		return nil, fmt.Errorf("--listen is %q, whose host is not known; use 127.0.0.1, or 0.0.0.0 for every address", typed)
+		return nil, lang.Errorf("--listen is %q, whose host is not known; use 127.0.0.1, or 0.0.0.0 for every address", typed)
 	}
 	return address, nil
 }
@@ -82,11 +83,11 @@ func listenTCP(typed string) (net.Listener, error) {
 	case err == nil:
 		return listener, nil
 	case errors.Is(err, syscall.EADDRINUSE), errors.Is(err, takenOnWindows):
-		return nil, fmt.Errorf("%s is already in use; stop the program that has it, or pass another --listen (port 0 picks a free one)", address)
+		return nil, lang.Errorf("%s is already in use; stop the program that has it, or pass another --listen (port 0 picks a free one)", address)
 	case errors.Is(err, os.ErrPermission):
-		return nil, fmt.Errorf("listening on %s is not permitted; pass a --listen port above 1023", address)
+		return nil, lang.Errorf("listening on %s is not permitted; pass a --listen port above 1023", address)
 	}
-	return nil, fmt.Errorf("cannot listen on %s (%w); use 127.0.0.1, or 0.0.0.0 for every address", address, errors.Unwrap(err))
+	return nil, lang.Errorf("cannot listen on %s (%w); use 127.0.0.1, or 0.0.0.0 for every address", address, errors.Unwrap(err))
 }
 
 // listenerURL returns the base URL by which this machine reaches a listener.
@@ -99,7 +100,7 @@ func listenerURL(listener net.Listener) string {
 
 // serveUntilStopped prints the base URL, alone on the first line of stdout, and then the notes
 // on stderr. It serves until the command is interrupted, which also ends each request's context.
-func serveUntilStopped(cmd *cobra.Command, listener net.Listener, handler http.Handler, notes ...string) error {
+func serveUntilStopped(cmd *cobra.Command, listener net.Listener, handler http.Handler, notes ...lang.Text) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
@@ -113,13 +114,13 @@ func serveUntilStopped(cmd *cobra.Command, listener net.Listener, handler http.H
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), listenerURL(listener))
 	for _, note := range notes {
-		fmt.Fprintln(cmd.ErrOrStderr(), note)
+		remark(cmd, note)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
-		return fmt.Errorf("the server stopped: %w", err)
+		return lang.Errorf("the server stopped: %w", err)
 	case <-cmd.Context().Done():
 	}
 	grace, cancel := context.WithTimeout(context.Background(), stopGrace)

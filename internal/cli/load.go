@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"runtime/debug"
 	"time"
@@ -23,7 +22,6 @@ type loadFlags struct {
 	probe             probeFlags
 	options           load.Options
 	wait              time.Duration
-	language          string
 	json, html, junit string
 }
 
@@ -57,8 +55,6 @@ The events are real to the receiver: use a test or staging database.`,
 	f.probe.register(cmd)
 	flags.IntVar(&o.Sample, "sample", load.DefaultSample, "how many accepted events to read back through the probe")
 	flags.DurationVar(&o.Drain, "drain", load.DefaultDrain, "how long the receiver may take to work off its queue after the load")
-	flags.StringVar(&f.language, "lang", "en", "the `language` of findings and reports: en or es")
-	completeWith(cmd, "lang", "en", "es")
 	flags.StringVar(&f.json, "json", "", "write the report as JSON to this `file`, or - for stdout")
 	flags.StringVar(&f.junit, "junit", "", "write the thresholds as JUnit XML to this `file`, or - for stdout")
 	flags.StringVar(&f.html, "html", "", "write the report as one HTML page, with plots, to this `file`, or - for stdout")
@@ -97,7 +93,7 @@ func (f *loadFlags) run(cmd *cobra.Command, args []string) error {
 	err = errors.Join(files.write(cmd, report.Report), report.WriteTerminal(console, terminalFor(console)))
 	switch {
 	case report.Error != "":
-		return errors.Join(errors.New(report.Error), err)
+		return errors.Join(lang.Errorf("%s", report.Error), err)
 	case err == nil && report.AtFault():
 		return errAtFault
 	}
@@ -111,12 +107,10 @@ func (f *loadFlags) config(cmd *cobra.Command, target string) (judge.Config, err
 	}
 	for name, zero := range map[string]bool{"duration": f.options.Duration == 0, "count": f.options.Count == 0} {
 		if zero && cmd.Flags().Changed(name) {
-			return config, fmt.Errorf("--%s must be more than zero; a load always has an end", name)
+			return config, lang.Errorf("--%s must be more than zero; a load always has an end", name)
 		}
 	}
-	if config.Language, err = lang.Parse(f.language); err != nil {
-		return config, err
-	}
+	config.Language = languageOf(cmd)
 	config.Wait = f.wait
 	return config, f.probe.apply(cmd, &config)
 }

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const (
@@ -38,14 +38,14 @@ func (f *orderFlags) register(cmd *cobra.Command) {
 func (f *orderFlags) particulars(cmd *cobra.Command) (dialect.Particulars, error) {
 	given := f.given
 	if len(f.currencies) > 1 && typedFlag(cmd.Flag("currency")) {
-		return given, fmt.Errorf("a payment has one currency, and --currency names %d", len(f.currencies))
+		return given, lang.Errorf("a payment has one currency, and --currency names %d", len(f.currencies))
 	}
 	given.Currency = cmp.Or(f.currencies...)
 	given.Metadata = map[string]string{}
 	for _, pair := range f.metadata {
 		key, value, ok := strings.Cut(pair, "=")
 		if key = strings.TrimSpace(key); !ok || key == "" {
-			return given, fmt.Errorf("--metadata %.100q is not key=value, such as order_id=1042", pair)
+			return given, lang.Errorf("--metadata %.100q is not key=value, such as order_id=1042", pair)
 		}
 		given.Metadata[key] = value
 	}

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"mime"
 	"net/url"
 	"strings"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -56,10 +55,10 @@ func (f *probeFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 		return err
 	}
 	if f.cart != (probe.Cart{}) && f.prepareURL == "" {
-		return errors.New("--prepare-body and --prepare-content-type describe the request to --prepare-url, so pass that too")
+		return lang.Errorf("--prepare-body and --prepare-content-type describe the request to --prepare-url, so pass that too")
 	}
 	if _, _, err := mime.ParseMediaType(f.cart.ContentType); err != nil && f.cart.ContentType != "" {
-		return fmt.Errorf("--prepare-content-type is %.60q; write a type such as application/json or application/x-www-form-urlencoded", f.cart.ContentType)
+		return lang.Errorf("--prepare-content-type is %.60q; write a type such as application/json or application/x-www-form-urlencoded", f.cart.ContentType)
 	}
 	if err := f.database.apply(cmd, config); err != nil {
 		return err
@@ -76,7 +75,7 @@ func (f *probeFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 			return err
 		}
 		if config.Probe, err = probe.URL(via, f.url, f.paths); err != nil {
-			return fmt.Errorf("--probe-url: %w", err)
+			return lang.Errorf("--probe-url: %w", err)
 		}
 	}
 	if f.prepareURL != "" {
@@ -85,7 +84,7 @@ func (f *probeFlags) apply(cmd *cobra.Command, config *judge.Config) error {
 			return err
 		}
 		if config.Prepare, err = f.cart.PrepareURL(via, f.prepareURL); err != nil {
-			return fmt.Errorf("--prepare-url: %w", err)
+			return lang.Errorf("--prepare-url: %w", err)
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,7 +11,9 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/support/capture"
 )
@@ -53,8 +54,8 @@ func newProfileCommand() *cobra.Command {
 			if err := writeNewProfile(out, text); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Edit it, and test it against a request that the provider sent:\n"+
-				"  paydrill providers verify CAPTURE --provider %[1]s --secret-file secret.txt\n", redact.Printable(out))
+			tell(cmd, lang.T("Wrote %s. Edit it, and test it against a request that the provider sent:\n"+
+				"  paydrill providers verify CAPTURE --provider %[1]s --secret-file secret.txt", out))
 			return nil
 		},
 	}
@@ -67,7 +68,7 @@ func newProfileCommand() *cobra.Command {
 func writeNewProfile(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s is already there; remove it, or name another file with --out", path)
+		return lang.Errorf("%s is already there; remove it, or name another file with --out", path)
 	}
 	if err != nil {
 		return err
@@ -122,7 +123,7 @@ CAPTURE is a file in any form that explain reads, or - for stdin. Exits 1 if the
 func profileKeys(cmd *cobra.Command, provider *dialect.Provider, secret, jwks string) ([]dialect.Key, error) {
 	switch shared := provider.Scheme.Algorithm.Shared(); {
 	case shared && secret == "":
-		return nil, errors.New("the secret that signed the capture is missing: pass --secret or --secret-file, or set PAYDRILL_SECRET")
+		return nil, lang.Errorf("the secret that signed the capture is missing: pass --secret or --secret-file, or set PAYDRILL_SECRET")
 	case shared: // not decoded here, since how to decode it is one of the things under test
 		return []dialect.Key{{Secret: secret}}, nil
 	case jwks != "":
@@ -132,7 +133,7 @@ func profileKeys(cmd *cobra.Command, provider *dialect.Provider, secret, jwks st
 		}
 		return dialect.ParseJWKS(text)
 	case secret == "":
-		return nil, errors.New("the provider's public key is missing: pass --jwks, or --secret-file with a PEM file")
+		return nil, lang.Errorf("the provider's public key is missing: pass --jwks, or --secret-file with a PEM file")
 	}
 	key, err := provider.Scheme.KeyFrom(secret)
 	return []dialect.Key{key}, err
@@ -145,7 +146,7 @@ func signedRequests(cmd *cobra.Command, path string, provider *dialect.Provider)
 		return nil, err
 	}
 	if len(captured.Requests) == 0 {
-		return nil, fmt.Errorf("%s holds no request with a body; capture one with paydrill sink", path)
+		return nil, lang.Errorf("%s holds no request with a body; capture one with paydrill sink", path)
 	}
 	signed := slices.DeleteFunc(slices.Clone(captured.Requests), func(r capture.Request) bool { return len(provider.Scheme.Signatures(r.Request)) == 0 })
 	if len(signed) == 0 {
@@ -155,24 +156,30 @@ func signedRequests(cmd *cobra.Command, path string, provider *dialect.Provider)
 }
 
 func printComparisons(cmd *cobra.Command, provider *dialect.Provider, requests []capture.Request, keys []dialect.Key, redactor *redact.Redactor) error {
-	out, wrong := cmd.OutOrStdout(), false
+	const agreementWidth, partWidth = 7, 12
+	wrong := false
 	for i, request := range requests[:min(len(requests), mostVerified)] {
 		if len(requests) > 1 {
-			fmt.Fprintf(out, "Request %d of %d\n", i+1, len(requests))
+			tell(cmd, lang.T("Request %d of %d", i+1, len(requests)))
 		}
-		for _, remark := range profile.Compare(provider, request.Request, keys) {
-			fmt.Fprintf(out, "%-6s %-11s %s\n", remark.Agreement, remark.Part, redact.Printable(redactor.Text(remark.Text)))
-			wrong = wrong || remark.Agreement == profile.Wrong
+		var screen terminal.Screen
+		for _, found := range profile.Compare(provider, request.Request, keys) {
+			lead := terminal.Pad(say(cmd, found.Agreement.Text()), agreementWidth) + terminal.Pad(found.Part, partWidth)
+			screen.Paragraph(lead, redactor.Text(found.Text.In(languageOf(cmd))))
+			wrong = wrong || found.Agreement == profile.Wrong
 		}
-		fmt.Fprintln(out)
+		screen.Line()
+		if err := screen.Print(cmd.OutOrStdout()); err != nil {
+			return err
+		}
 	}
 	if len(requests) > mostVerified {
-		fmt.Fprintf(out, "Only the first %d were looked at.\n", mostVerified)
+		tell(cmd, lang.T("Only the first %d were looked at.", mostVerified))
 	}
 	if wrong {
-		fmt.Fprintln(out, "The profile does not match the capture.")
+		tell(cmd, lang.T("The profile does not match the capture."))
 		return errAtFault
 	}
-	fmt.Fprintln(out, "The profile matches the capture.")
+	tell(cmd, lang.T("The profile matches the capture."))
 	return nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/provider/profile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
@@ -44,13 +44,13 @@ func (f *providerFlag) completeVariables(*cobra.Command, []string, string) (choi
 
 func (f *providerFlag) load(cmd *cobra.Command) (*dialect.Provider, error) {
 	if f.name == "" {
-		return nil, fmt.Errorf("--provider is missing; choose from: %s; or give a profile, such as ./acme.yaml", strings.Join(providers.Names(), ", "))
+		return nil, lang.Errorf("--provider is missing; choose from: %s; or give a profile, such as ./acme.yaml", strings.Join(providers.Names(), ", "))
 	}
 	variables := map[string]string{}
 	for _, pair := range f.variables {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, fmt.Errorf("--var %q has no value; write it as name=value", pair)
+			return nil, lang.Errorf("--var %q has no value; write it as name=value", pair)
 		}
 		variables[name] = value
 	}

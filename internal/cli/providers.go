@@ -21,10 +21,7 @@ func providersCommand() *cobra.Command {
 		Args:      needs(0, 1),
 		ValidArgs: providers.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			language, err := languageOf(cmd)
-			if err != nil {
-				return err
-			}
+			language := languageOf(cmd)
 			if len(args) == 0 {
 				var rows [][]string
 				for _, provider := range providers.All() {
@@ -39,7 +36,6 @@ func providersCommand() *cobra.Command {
 			return printTable(cmd.OutOrStdout(), describeProvider(provider, language))
 		},
 	}
-	addLanguageFlag(cmd)
 	cmd.AddCommand(profileCommands()...)
 	return cmd
 }

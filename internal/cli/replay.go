@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/provider/keycache"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/support/replay"
@@ -48,11 +46,11 @@ It exits 1 if the receiver does not accept every request.`,
 
 func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	if f.to == "" {
-		return errors.New("--to is missing; a replay goes only to the URL that you give, never to one in the capture")
+		return lang.Errorf("--to is missing; a replay goes only to the URL that you give, never to one in the capture")
 	}
 	target, err := sender.ParseURL(f.to)
 	if err != nil {
-		return fmt.Errorf("--to: %w", err)
+		return lang.Errorf("--to: %w", err)
 	}
 	options, err := f.options(cmd, args)
 	if err != nil {

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
@@ -23,7 +23,7 @@ func (f *replaySourceFlags) register(cmd *cobra.Command) {
 func (f *replaySourceFlags) read(cmd *cobra.Command, client *sender.Sender, from string, options explain.Options) (*capture.Capture, error) {
 	if !strings.HasPrefix(from, "http://") && !strings.HasPrefix(from, "https://") {
 		if f.event != "" {
-			return nil, errors.New("--event needs the URL of a running sandbox in place of FILE; in a file, pick with --request")
+			return nil, lang.Errorf("--event needs the URL of a running sandbox in place of FILE; in a file, pick with --request")
 		}
 		return readTicket(cmd, []string{from}, options)
 	}

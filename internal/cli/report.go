@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -43,7 +42,7 @@ func showSavedRuns(cmd *cobra.Command, paths []string, forms *reportForms) error
 		if err != nil {
 			return cannotRead(path, err)
 		}
-		runs, claimed[realPath(path)] = append(runs, run), "the saved run"
+		runs, claimed[realPath(path)] = append(runs, run), lang.T("the saved run")
 	}
 	for _, file := range forms.files {
 		// A lasting setting is there for the commands that make a run, and must not overwrite a saved one.
@@ -73,14 +72,14 @@ func showSavedRuns(cmd *cobra.Command, paths []string, forms *reportForms) error
 
 func showComparison(cmd *cobra.Command, comparison *reports.Comparison, forms *reportForms) error {
 	if forms.annotations && typedFlag(cmd.Flags().Lookup("annotations")) {
-		return errors.New("--annotations takes one run; a comparison is written to the terminal, or with --markdown")
+		return lang.Errorf("--annotations takes one run; a comparison is written to the terminal, or with --markdown")
 	}
 	for _, file := range forms.files {
 		if file.path == "" {
 			continue
 		}
 		if file.flag != "markdown" {
-			return fmt.Errorf("--%s takes one run; a comparison is written to the terminal, or with --markdown", file.flag)
+			return lang.Errorf("--%s takes one run; a comparison is written to the terminal, or with --markdown", file.flag)
 		}
 		if err := file.save(cmd, comparison.WriteMarkdown); err != nil {
 			return err

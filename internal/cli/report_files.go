@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -55,10 +54,10 @@ func (t *turn) supersedeReports(cmd *cobra.Command, why error) {
 	if dry, _ := cmd.Flags().GetBool("dry-run"); dry || t.report != nil || !testsAReceiver(cmd) {
 		return
 	}
-	language, _ := languageOf(cmd) // a bad --lang is told in English
+	language := languageOf(cmd)
 	report := &reports.Report{
 		Schema: reports.Schema, Command: cmd.Name(), Version: version.String(), Provider: cmd.Flag("provider").Value.String(),
-		Lang: string(cmp.Or(language, lang.English)), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
+		Lang: string(language), StartedAt: time.Now().UTC().Truncate(time.Millisecond),
 		Name: t.target, Error: lang.OfError(why).In(language), Checks: []reports.Check{},
 	}
 	report.Conclude()
@@ -69,23 +68,31 @@ func (t *turn) supersedeReports(cmd *cobra.Command, why error) {
 		}
 	}
 	if err := files.write(cmd, report); err != nil {
-		printError(cmd.ErrOrStderr(), err)
+		printError(cmd, err)
 	}
 }
 
 // claimedPaths says what each file of a command is for, so that none is overwritten by another.
-type claimedPaths map[string]string
+type claimedPaths map[string]lang.Text
 
-func (c claimedPaths) claim(path, use string) error {
+func (c claimedPaths) claim(path string, use lang.Text) error {
 	key := path
 	if path != "-" {
 		key = realPath(path)
 	}
 	if earlier, taken := c[key]; taken {
-		return fmt.Errorf("%s and %s both name %s; give each its own file", earlier, use, path)
+		return lang.Errorf("%s and %s both name %s; give each its own file", earlier, use, path)
 	}
 	c[key] = use
 	return nil
+}
+
+// flagOf names a flag, with its target if there are several.
+func flagOf(target, flag string) lang.Text {
+	if target == "" {
+		return lang.Raw("--" + flag)
+	}
+	return lang.T("%s's --%s", target, flag)
 }
 
 // realPath is absolute and follows links, as far as the path exists.
@@ -107,7 +114,7 @@ func (f reportFiles) check(cmd *cobra.Command, claimed claimedPaths) error {
 			return err
 		}
 		if other := reportAuthor(file.path); other != "" && other != cmd.Name() && testsAReceiver(cmd) && !typedFlag(cmd.Flag(file.flag)) {
-			language, _ := languageOf(cmd) // the command reports a bad one
+			language := languageOf(cmd)
 			fmt.Fprintln(cmd.ErrOrStderr(), redact.Printable(lang.T(
 				"%s holds the report of %s, and %s will replace it. To keep both, put %s under each command's name in the settings.",
 				file.path, other, cmd.Name(), file.flag).In(language)))
@@ -116,11 +123,11 @@ func (f reportFiles) check(cmd *cobra.Command, claimed claimedPaths) error {
 	return nil
 }
 
-func (f *reportFile) check(cmd *cobra.Command, claimed claimedPaths, whose string) error {
+func (f *reportFile) check(cmd *cobra.Command, claimed claimedPaths, target string) error {
 	if f.path == "" || f.path == os.DevNull {
 		return nil
 	}
-	if err := claimed.claim(f.path, whose+"--"+f.flag); err != nil {
+	if err := claimed.claim(f.path, flagOf(target, f.flag)); err != nil {
 		return err
 	}
 	err := turnOf(cmd).mayReplace(f.path)

@@ -16,7 +16,6 @@ import (
 type reportFlags struct {
 	language lang.Language
 
-	code                    string
 	strict, requireObserved bool
 	forms                   reportForms
 }
@@ -25,16 +24,12 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.strict, "strict", false, "exit 1 on a warning too")
 	flags.BoolVar(&f.requireObserved, "require-observed", false, "exit 1 if any check was unobserved or skipped")
-	flags.StringVar(&f.code, "lang", "en", "the `language` of findings and reports: en or es")
-	completeWith(cmd, "lang", "en", "es")
 	f.forms.register(cmd)
 }
 
 // open checks the flags before anything is sent.
-func (f *reportFlags) open(cmd *cobra.Command) (err error) {
-	if f.language, err = lang.Parse(f.code); err != nil {
-		return err
-	}
+func (f *reportFlags) open(cmd *cobra.Command) error {
+	f.language = languageOf(cmd)
 	return f.forms.files.check(cmd, claimedPaths{})
 }
 
@@ -56,7 +51,7 @@ func (f *reportFlags) deliver(cmd *cobra.Command, report *reports.Report) error 
 	}
 	switch {
 	case report.Error != "":
-		return errors.Join(errors.New(report.Error), err)
+		return errors.Join(lang.Errorf("%s", report.Error), err)
 	case err == nil && report.AtFault():
 		return errAtFault
 	}

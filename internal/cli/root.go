@@ -4,20 +4,16 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	_ "github.com/paydrill/paydrill/internal/cli/gomegaenv" // it acts before main
 	"github.com/paydrill/paydrill/internal/cli/settings"
-	"github.com/paydrill/paydrill/internal/shared/redact"
-	"github.com/paydrill/paydrill/internal/shared/suggest"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/internal/shared/version"
 )
@@ -30,10 +26,10 @@ const (
 
 // errAtFault ends a command whose output has already said what is wrong with the receiver or
 // the capture. Any other error means that the test could not be made.
-var errAtFault = errors.New("at fault")
+var errAtFault = lang.Errorf("at fault")
 
 // errAlreadyTold ends a command that could not test, and has said why.
-var errAlreadyTold = errors.New("could not test")
+var errAlreadyTold = lang.Errorf("could not test")
 
 // Main runs the command line, and returns its exit code.
 func Main() int {
@@ -57,7 +53,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetIn(stdin)
 	root.SetOut(terminal.Guard(stdout))
 	root.SetErr(terminal.Guard(stderr))
-	cmd, err := root.ExecuteContextC(context.WithValue(ctx, turnKey{}, t))
+	root.SetContext(context.WithValue(ctx, turnKey{}, t))
+	foreseeLanguage(root, args)
+	cmd, err := root.ExecuteC()
 	switch {
 	case err == nil:
 		return exitDone
@@ -66,15 +64,16 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, errAlreadyTold):
 		return exitCannotTest
 	}
+	languageFromSettings(cmd)
 	if len(t.several) == 0 {
 		t.supersedeReports(cmd, err)
 	}
-	printError(root.ErrOrStderr(), translateError(cmd, err))
+	printError(cmd, err)
 	return exitCannotTest
 }
 
-func printError(stderr io.Writer, err error) {
-	fmt.Fprintln(stderr, "paydrill:", redact.Printable(err.Error()))
+func printError(cmd *cobra.Command, err error) {
+	remark(cmd, lang.Join(" ", lang.Raw("paydrill:"), lang.OfError(err)))
 }
 
 func rootCommand() *cobra.Command {
@@ -110,31 +109,8 @@ Exit codes: 0 conforms or done, 1 the receiver or capture is at fault, 2 could n
 		}
 	}
 	registerSettings(root)
+	registerLanguage(root)
 	listSwitchesPlainly(root)
+	translateHelpWhenShown(root)
 	return root
-}
-
-func explainFlagError(cmd *cobra.Command, err error) error {
-	var unknown *pflag.NotExistError
-	if !errors.As(err, &unknown) {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	return suggest.Unknown("flag", "--"+unknown.GetSpecifiedName(), names)
-}
-
-// needs is cobra.RangeArgs with an error that shows the command's usage and first example.
-func needs(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) >= least && len(args) <= most {
-			return nil
-		}
-		problem := "too many arguments"
-		if len(args) < least {
-			problem = "an argument is missing"
-		}
-		example, _, _ := strings.Cut(cmd.Example, "\n")
-		return fmt.Errorf("%s\n  usage:   %s\n  example: %s", problem, cmd.UseLine(), strings.TrimSpace(example))
-	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/playbill"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/reports"
@@ -52,7 +52,7 @@ With --to they judge your receiver. The events are real to it, so use a test or 
 
 func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if f.all == (len(args) > 0) {
-		return errors.New("name the scenario files to play, or pass --all for the built-in ones; paydrill scenarios lists those")
+		return lang.Errorf("name the scenario files to play, or pass --all for the built-in ones; paydrill scenarios lists those")
 	}
 	bills, err := f.bills(cmd, args)
 	if err != nil {
@@ -109,7 +109,7 @@ func (f *runFlags) bills(cmd *cobra.Command, args []string) (_ []*playbill.Bill,
 func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (scenariofile.Config, error) {
 	for _, name := range []string{"probe-url", "probe-cmd", "prepare-url", "prepare-cmd"} {
 		if f.to == "" && cmd.Flags().Changed(name) {
-			return scenariofile.Config{}, fmt.Errorf("--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged", name)
+			return scenariofile.Config{}, lang.Errorf("--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged", name)
 		}
 	}
 	config, err := f.target.signer.configFor(cmd, provider, f.to, f.to != "")
@@ -119,9 +119,7 @@ func (f *runFlags) config(cmd *cobra.Command, provider *dialect.Provider) (scena
 	if err != nil {
 		return scenariofile.Config{}, err
 	}
-	if config.Language, err = languageOf(cmd); err != nil {
-		return scenariofile.Config{}, err
-	}
+	config.Language = languageOf(cmd)
 	return scenariofile.Config{Config: config, NextSecret: f.nextSecret, Checks: scenarios.Catalogue(config.Provider, false)}, nil
 }
 

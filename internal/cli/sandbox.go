@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
@@ -39,7 +40,7 @@ func noOtherCommand(cmd *cobra.Command, args []string) error {
 	for _, known := range cmd.Commands() {
 		names = append(names, known.Name())
 	}
-	return suggest.Unknown(cmd.Name()+" command", args[0], names)
+	return suggest.Unknown(lang.T("%s command", cmd.Name()), args[0], names)
 }
 
 func healthCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func overControl(cmd *cobra.Command, run func(*cobra.Command, *control.Client, [
 		}
 		err = run(cmd, client, args)
 		if failure, ok := errors.AsType[*url.Error](err); ok && cmd.Context().Err() == nil {
-			return fmt.Errorf("nothing answers at %s (%w); start paydrill serve or paydrill sink there, or pass --server", client.BaseURL, failure.Err)
+			return lang.Errorf("nothing answers at %s (%w); start paydrill serve or paydrill sink there, or pass --server", client.BaseURL, failure.Err)
 		}
 		return err
 	}
@@ -83,12 +84,24 @@ func overControl(cmd *cobra.Command, run func(*cobra.Command, *control.Client, [
 func controlClientOf(cmd *cobra.Command) (*control.Client, error) {
 	server, err := sender.ParseURL(cmd.Flag("server").Value.String())
 	if err != nil {
-		return nil, fmt.Errorf("--server: %w", err)
+		return nil, lang.Errorf("--server: %w", err)
 	}
 	server.User, server.RawQuery = nil, ""
 	// A proxy or a redirect would take the token elsewhere.
-	direct := &http.Client{Transport: &http.Transport{}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	direct := &http.Client{Transport: askingIn{languageOf(cmd), &http.Transport{}}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return &control.Client{BaseURL: server.String(), Token: cmd.Flag("control-token").Value.String(), HTTP: direct}, nil
+}
+
+// askingIn has the server word its refusals in a language.
+type askingIn struct {
+	language lang.Language
+	next     http.RoundTripper
+}
+
+func (a askingIn) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set(lang.Header, string(a.language))
+	return a.next.RoundTrip(request)
 }
 
 // showOverControl is overControl for a command whose answer is shown as text, or with --json as it came.

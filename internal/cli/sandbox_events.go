@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -12,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
@@ -52,7 +52,7 @@ EVENT is an outcome (settled, failed, reversed, expired, pending, disputed and s
 	_ = cmd.RegisterFlagCompletionFunc("variant", completeFromSandbox(sandboxVariantNames)) // the flag exists
 	return showOverControl(cmd, func(ctx context.Context, client *control.Client, args []string) (emitted control.Emitted, err error) {
 		if emit.Event = args[0]; emit.Count < 1 {
-			return emitted, fmt.Errorf("--count is %d; it must be 1 or more", emit.Count)
+			return emitted, lang.Errorf("--count is %d; it must be 1 or more", emit.Count)
 		}
 		given, err := order.particulars(cmd)
 		if err != nil {
@@ -66,14 +66,14 @@ EVENT is an outcome (settled, failed, reversed, expired, pending, disputed and s
 				return emitted, err
 			}
 			if emit.Body = string(body); len(body) == 0 || !utf8.Valid(body) {
-				return emitted, fmt.Errorf("%s is empty or is not UTF-8 text; paydrill send --body sends any bytes", bodyFile)
+				return emitted, lang.Errorf("%s is empty or is not UTF-8 text; paydrill send --body sends any bytes", bodyFile)
 			}
 		}
 		emitted.Events, err = client.Emit(ctx, emit)
 		return emitted, err
 	}, func(cmd *cobra.Command, emitted control.Emitted) {
 		if len(emitted.Events) == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "note: it is in the books, but the sandbox's --events names no event that tells of it")
+			remark(cmd, lang.T("note: it is in the books, but the sandbox's --events names no event that tells of it"))
 		}
 		for _, event := range emitted.Events {
 			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(event.ID+" "+event.PaymentID))
@@ -107,9 +107,9 @@ func sandboxEventsCommand() *cobra.Command {
 			query.Cursor = page.NextCursor
 		}
 	}, func(cmd *cobra.Command, page control.Page) {
-		printEventTable(cmd.OutOrStdout(), page.Events)
+		printEventTable(cmd, page.Events)
 		if page.NextCursor != "" {
-			fmt.Fprintln(cmd.ErrOrStderr(), "There are more: add --cursor", redact.Printable(page.NextCursor))
+			remark(cmd, lang.T("There are more: add --cursor %s", page.NextCursor))
 		}
 	})
 }
@@ -148,14 +148,14 @@ func sandboxRetryCommand() *cobra.Command {
 		requeued := 1
 		switch {
 		case *dead == (len(args) == 1):
-			return errors.New("give either an event's id or --dead")
+			return lang.Errorf("give either an event's id or --dead")
 		case *dead:
 			requeued, err = client.RetryDead(cmd.Context())
 		default:
 			err = client.Retry(cmd.Context(), args[0])
 		}
 		if err == nil {
-			fmt.Fprintln(cmd.OutOrStdout(), "requeued", requeued)
+			tell(cmd, lang.T("requeued %d", requeued))
 		}
 		return err
 	})

@@ -14,18 +14,23 @@ import (
 
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// printSandboxRows cuts long cells short.
-func printSandboxRows(out io.Writer, rows [][]string) {
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = redact.Excerpt(cell, 400)
+// row holds a table's cells. Those that are Texts are translated.
+type row []any
+
+// printRows cuts long cells short.
+func printRows(cmd *cobra.Command, rows []row) {
+	table := make([][]string, len(rows))
+	for i, cells := range rows {
+		for _, cell := range cells {
+			table[i] = append(table[i], redact.Excerpt(lang.T("%v", cell).In(languageOf(cmd)), 400))
 		}
 	}
-	_ = printTable(out, rows) // a closed stdout has no reader to tell
+	_ = printTable(cmd.OutOrStdout(), table) // a closed stdout has no reader to tell
 }
 
 func scheduleTimeText(at time.Time) string {
@@ -35,95 +40,106 @@ func scheduleTimeText(at time.Time) string {
 	return at.UTC().Format(time.RFC3339)
 }
 
-func describeRail(rail control.Rail) string {
-	text := "events go to " + rail.URL
-	switch {
-	case rail.URL == "":
-		text = "there is no URL, so events stay pending"
-	case !rail.HasKey:
-		text += ", unsigned"
+func describeStatus(status control.Status) lang.Text {
+	if worded, known := map[control.Status]lang.Text{
+		control.Pending: lang.T("pending"), control.Published: lang.T("published"), control.Dead: lang.T("dead"),
+	}[status]; known {
+		return worded
 	}
-	if rail.NextURL != "" {
-		text += fmt.Sprintf("; from %s, to %s", scheduleTimeText(rail.NextAt), rail.NextURL)
-	}
-	return redact.Printable(strings.TrimPrefix(rail.Name+": "+text, ": "))
+	return lang.Raw(string(status))
 }
 
-func describeAttempt(attempt control.Attempt) string {
-	if attempt.Response == nil {
-		return redact.Excerpt(attempt.Error, 400)
+func describeRail(rail control.Rail) lang.Text {
+	text := lang.T("events go to %s", rail.URL)
+	switch {
+	case rail.URL == "":
+		text = lang.T("there is no URL, so events stay pending")
+	case !rail.HasKey:
+		text = lang.T("%s, unsigned", text)
 	}
-	text := fmt.Sprintf("%s in %.0f ms", sender.Describe(attempt.Exchange), attempt.DurationMs)
+	if rail.NextURL != "" {
+		text = lang.T("%s; from %s, to %s", text, scheduleTimeText(rail.NextAt), rail.NextURL)
+	}
+	return lang.Join(": ", lang.Raw(rail.Name), text)
+}
+
+func describeAttempt(attempt control.Attempt) lang.Text {
+	if attempt.Response == nil {
+		return sender.Reason(redact.Excerpt(attempt.Error, 400))
+	}
+	text := lang.T("%s in %.0f ms", sender.Describe(attempt.Exchange), attempt.DurationMs)
 	if attempt.Fault != "" {
-		text += " (" + attempt.Fault + ")"
+		return lang.T("%s (%s)", text, attempt.Fault)
 	}
 	return text
 }
 
-// printSandboxStatus prints the rows that only names, or all of them. Trouble is always shown.
-func printSandboxStatus(out io.Writer, state control.State, only []string) {
-	var rows [][]string
-	add := func(name, format string, args ...any) {
-		if only == nil || slices.Contains(only, name) || name == "trouble" {
-			rows = append(rows, []string{name, fmt.Sprintf(format, args...)})
+// printSandboxStatus prints the rows that only names in English, or all of them. Trouble is always shown.
+func printSandboxStatus(cmd *cobra.Command, state control.State, only []string) {
+	var rows []row
+	add := func(name lang.Text, value any) {
+		if only == nil || slices.Contains(only, name.String()) {
+			rows = append(rows, row{name, value})
 		}
 	}
-	add("provider", "%s", state.Provider.Name)
+	add(lang.T("provider"), state.Provider.Name)
 	for _, rail := range state.Rails {
-		add("delivery", "%s", describeRail(rail))
+		add(lang.T("delivery"), describeRail(rail))
 	}
 	if len(state.KeyIDs) > 0 {
-		add("keys", "%s (the first one signs)", strings.Join(state.KeyIDs, ", "))
+		add(lang.T("keys"), lang.T("%s (the first one signs)", strings.Join(state.KeyIDs, ", ")))
 	}
-	add("clock", "%s, at %v times wall speed", scheduleTimeText(state.Clock.Now), state.Clock.Scale)
-	add("events", "%d pending, %d published, %d dead", state.Counts.Pending, state.Counts.Published, state.Counts.Dead)
+	add(lang.T("clock"), lang.T("%s, at %v times wall speed", scheduleTimeText(state.Clock.Now), state.Clock.Scale))
+	add(lang.T("events"), lang.T("%d pending, %d published, %d dead", state.Counts.Pending, state.Counts.Published, state.Counts.Dead))
 	faults, _ := json.Marshal(state.Faults) // it came as JSON
-	add("faults", "%s", cmp.Or(strings.NewReplacer("{", "", "}", "", `"`, "", ":", " ", ",", ", ").Replace(string(faults)), "none"))
+	add(lang.T("faults"), cmp.Or(strings.NewReplacer("{", "", "}", "", `"`, "", ":", " ", ",", ", ").Replace(string(faults)), say(cmd, lang.T("none"))))
 	if options := state.Options; options.Backdate != nil && options.URLChangeDelay != nil {
-		add("options", "backdate %t, url-change-delay %s", *options.Backdate, *options.URLChangeDelay)
+		add(lang.T("options"), fmt.Sprintf("backdate %t, url-change-delay %s", *options.Backdate, *options.URLChangeDelay))
 	}
-	var steps []string
+	var steps []lang.Text
 	for _, step := range state.Plan.Steps {
-		steps = append(steps, fmt.Sprintf("%s after %s", strings.TrimSuffix(step.Event+"/"+step.Variant, "/"), step.After))
+		steps = append(steps, lang.T("%s after %s", strings.TrimSuffix(step.Event+"/"+step.Variant, "/"), step.After))
 	}
 	if len(steps) > 0 {
-		add("plan", "%s", strings.Join(steps, ", then "))
+		add(lang.T("plan"), lang.Join(say(cmd, lang.T(", then ")), steps...))
 	}
 	if state.Trouble != "" {
-		add("trouble", "%s", state.Trouble)
+		rows = append(rows, row{lang.T("trouble"), state.Trouble})
 	}
-	printSandboxRows(out, rows)
+	printRows(cmd, rows)
 }
 
-func printEventTable(out io.Writer, events []control.Event) {
+func printEventTable(cmd *cobra.Command, events []control.Event) {
 	if len(events) == 0 {
-		fmt.Fprintln(out, "No events.")
+		tell(cmd, lang.T("No events."))
 		return
 	}
-	rows := [][]string{{"ID", "TYPE", "PAYMENT", "STATUS", "ATTEMPTS", "NEXT", "LAST ANSWER"}}
+	rows := []row{{"ID", lang.T("TYPE"), lang.T("PAYMENT"), lang.T("STATUS"), lang.T("ATTEMPTS"), lang.T("NEXT"), lang.T("LAST ANSWER")}}
 	for _, event := range events {
-		last := cmp.Or(redact.Excerpt(event.LastError, 60), "-")
+		last := cmp.Or(redact.Excerpt(sender.Reason(event.LastError).In(languageOf(cmd)), 60), "-")
 		if event.LastStatus != 0 {
 			last = fmt.Sprint(event.LastStatus)
 		}
-		rows = append(rows, []string{
-			event.ID, event.Type, redact.Excerpt(event.PaymentID, 40), string(event.Status), fmt.Sprint(event.AttemptCount), scheduleTimeText(event.NextAttemptAt), last,
+		rows = append(rows, row{
+			event.ID, event.Type, redact.Excerpt(event.PaymentID, 40), describeStatus(event.Status), event.AttemptCount, scheduleTimeText(event.NextAttemptAt), last,
 		})
 	}
-	printSandboxRows(out, rows)
+	printRows(cmd, rows)
 }
 
 func printSandboxEvent(cmd *cobra.Command, event control.Event) {
 	out := cmd.OutOrStdout()
-	status := string(event.Status)
+	status := describeStatus(event.Status)
 	if event.Status == control.Pending {
-		status += ", due at " + scheduleTimeText(event.NextAttemptAt)
+		status = lang.T("%s, due at %s", status, scheduleTimeText(event.NextAttemptAt))
 	}
-	rows := [][]string{{"event", fmt.Sprintf("%s: %s, variant %s", event.ID, event.Type, event.Variant)}, {"payment", event.PaymentID}, {"status", status}}
+	rows := []row{
+		{lang.T("event"), lang.T("%s: %s, variant %s", event.ID, event.Type, event.Variant)}, {lang.T("payment"), event.PaymentID}, {lang.T("status"), status},
+	}
 	for _, attempt := range event.Attempts {
-		rows = append(rows, []string{fmt.Sprint("attempt ", attempt.Number), scheduleTimeText(attempt.At), describeAttempt(attempt)})
+		rows = append(rows, row{lang.T("attempt %d", attempt.Number), scheduleTimeText(attempt.At), describeAttempt(attempt)})
 	}
-	printSandboxRows(out, rows)
+	printRows(cmd, rows)
 	if len(event.Attempts) == 0 {
 		fmt.Fprintf(out, "\n%s\n", redact.Printable(event.Body))
 		return
@@ -133,7 +149,7 @@ func printSandboxEvent(cmd *cobra.Command, event control.Event) {
 	if response := last.Response; response != nil {
 		printAttemptMessage(out, sender.Describe(last.Exchange).String(), response.Headers, response.Body)
 		if response.Truncated {
-			fmt.Fprintln(out, "(the body went on)")
+			tell(cmd, lang.T("(the body went on)"))
 		}
 	}
 }
@@ -150,29 +166,29 @@ func printAttemptMessage(out io.Writer, firstLine string, headers wire.Header, b
 }
 
 func printSandboxPayment(cmd *cobra.Command, payment control.Payment) {
-	rows := [][]string{{"payment", payment.ID}, {"outcome", payment.Outcome}}
+	rows := []row{{lang.T("payment"), payment.ID}, {lang.T("outcome"), payment.Outcome}}
 	order := payment.Order
-	rows = append(rows, []string{"order", order.Reference + ", for " + order.Amount.Text})
+	rows = append(rows, row{lang.T("order"), lang.T("%s, for %s", order.Reference, order.Amount.Text)})
 	if len(order.Payments) > 1 {
-		rows = append(rows, []string{"attempts", strings.Join(order.Payments, ", ")})
+		rows = append(rows, row{lang.T("attempts"), strings.Join(order.Payments, ", ")})
 	}
 	for _, key := range slices.Sorted(maps.Keys(order.Metadata)) {
-		rows = append(rows, []string{"metadata", key + "=" + order.Metadata[key]})
+		rows = append(rows, row{lang.T("metadata"), key + "=" + order.Metadata[key]})
 	}
 	for _, object := range slices.Sorted(maps.Keys(payment.IDs)) {
-		rows = append(rows, []string{object, payment.IDs[object]})
+		rows = append(rows, row{object, payment.IDs[object]})
 	}
 	for _, fact := range payment.Facts {
-		rows = append(rows, []string{"fact", strings.TrimSpace(scheduleTimeText(fact.At) + ": " + fact.Outcome + " " + fact.Refund.Text)})
+		rows = append(rows, row{lang.T("fact"), strings.TrimSpace(scheduleTimeText(fact.At) + ": " + fact.Outcome + " " + fact.Refund.Text)})
 	}
-	rows = append(rows, []string{"moved", payment.Moved.Text})
+	rows = append(rows, row{lang.T("moved"), payment.Moved.Text})
 	if payment.Record != nil {
-		rows = append(rows, []string{"record", string(payment.Record)})
+		rows = append(rows, row{lang.T("record"), string(payment.Record)})
 	}
 	for _, lookup := range payment.Lookups {
-		rows = append(rows, []string{"lookup", fmt.Sprintf("%s: %d %s", scheduleTimeText(lookup.At), lookup.Status, lookup.Outcome)})
+		rows = append(rows, row{lang.T("lookup"), fmt.Sprintf("%s: %d %s", scheduleTimeText(lookup.At), lookup.Status, lookup.Outcome)})
 	}
-	printSandboxRows(cmd.OutOrStdout(), rows)
+	printRows(cmd, rows)
 	fmt.Fprintln(cmd.OutOrStdout())
-	printEventTable(cmd.OutOrStdout(), payment.Events)
+	printEventTable(cmd, payment.Events)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
@@ -40,7 +41,7 @@ func changeOverControl(cmd *cobra.Command, rows []string, change func(context.Co
 			return control.State{}, err
 		}
 		return client.State(ctx)
-	}, func(cmd *cobra.Command, state control.State) { printSandboxStatus(cmd.OutOrStdout(), state, rows) })
+	}, func(cmd *cobra.Command, state control.State) { printSandboxStatus(cmd, state, rows) })
 }
 
 func sandboxDestinationCommand() *cobra.Command {
@@ -74,7 +75,7 @@ func sandboxKeysCommand() *cobra.Command {
 			return
 		}
 		for _, key := range keys.Keys {
-			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(strings.TrimSpace(key.Rail+" "+cmp.Or(key.Public, key.Secret, "(no key)"))))
+			fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(strings.TrimSpace(key.Rail+" "+cmp.Or(key.Public, key.Secret, say(cmd, lang.T("(no key)"))))))
 		}
 	})
 }
@@ -101,7 +102,7 @@ func sandboxRotateCommand() *cobra.Command {
 	}, func(cmd *cobra.Command, made control.Key) {
 		shown := cmp.Or(made.ID, made.Secret)
 		if key.Secret != "" {
-			shown = "registered"
+			shown = say(cmd, lang.T("registered"))
 		}
 		fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(shown))
 	})

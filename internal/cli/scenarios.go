@@ -38,7 +38,6 @@ func scenariosCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the JSON Schema of a scenario file, for editors")
-	addLanguageFlag(cmd)
 	return cmd
 }
 
@@ -51,10 +50,7 @@ func scenarioShelf(cmd *cobra.Command) playbill.Shelf {
 func builtInScenarioNames() []string { return playbill.Shelf{BuiltIn: stories.FS()}.Names() }
 
 func listScenarios(cmd *cobra.Command) error {
-	language, err := languageOf(cmd)
-	if err != nil {
-		return err
-	}
+	language := languageOf(cmd)
 	all, err := scenarioShelf(cmd).Read(nil)
 	if err != nil {
 		return err

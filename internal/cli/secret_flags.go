@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
 
@@ -42,9 +42,9 @@ func (f *secretFlags) load(cmd *cobra.Command) (string, error) {
 	secret := strings.TrimSpace(string(text))
 	switch {
 	case secret == "":
-		return "", fmt.Errorf("the secret file %s is empty", f.file)
+		return "", lang.Errorf("the secret file %s is empty", f.file)
 	case strings.ContainsAny(secret, "\r\n") && !strings.HasPrefix(secret, "-----BEGIN"):
-		return "", fmt.Errorf("the secret file %s has several lines; it should hold the secret alone", f.file)
+		return "", lang.Errorf("the secret file %s has several lines; it should hold the secret alone", f.file)
 	}
 	return secret, nil
 }

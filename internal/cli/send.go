@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/support/send"
 )
@@ -83,7 +84,7 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) error {
 	options.OnLine = func(line string) { fmt.Fprintln(cmd.OutOrStdout(), line) }
 	report, err := send.Run(cmd.Context(), options)
 	for _, note := range report.Notes {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note:", note)
+		remark(cmd, lang.T("note: %s", note))
 	}
 	if err == nil && report.Refused > 0 {
 		return errAtFault
@@ -96,6 +97,7 @@ func (f *sendFlags) read(cmd *cobra.Command, target, event string) (options send
 	if options.Config, err = f.signer.config(cmd, target, false); err != nil {
 		return options, err
 	}
+	options.Config.Language = languageOf(cmd)
 	if options.Config.Provider, err = options.Config.Provider.Subscribed(f.events); err != nil {
 		return options, err
 	}
@@ -112,7 +114,7 @@ func (f *sendFlags) read(cmd *cobra.Command, target, event string) (options send
 	}
 	choice.Body, err = readFile(cmd, choice.BodyName, maxSendBody, textfile.Bytes)
 	if text, _ := textfile.Text(bytes.NewReader(choice.Body), 2*maxSendBody); !bytes.Equal(text, choice.Body) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "note: %s starts with a byte-order mark, and is signed and sent as it is; providers send UTF-8 without one\n", choice.BodyName)
+		remark(cmd, lang.T("note: %s starts with a byte-order mark, and is signed and sent as it is; providers send UTF-8 without one", choice.BodyName))
 	}
 	return options, err
 }

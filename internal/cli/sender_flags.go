@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
@@ -44,7 +43,7 @@ func (f *senderFlags) options(cmd *cobra.Command) (sender.Options, error) {
 	}
 	if f.caCert != "" {
 		if options.CACert, err = readFile(cmd, f.caCert, maxCAFile, textfile.Text); err == nil && len(options.CACert) == 0 {
-			err = fmt.Errorf("the CA file %s is empty", f.caCert)
+			err = lang.Errorf("the CA file %s is empty", f.caCert)
 		}
 	}
 	return options, err
@@ -57,10 +56,10 @@ func parseHeaders(flag string, lines []string) (wire.Header, error) {
 		name, value, ok := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if !ok || !httpguts.ValidHeaderFieldName(name) {
-			return nil, errors.New(flag + " takes 'Name: value', with no space in the name")
+			return nil, lang.Errorf("%s takes 'Name: value', with no space in the name", flag)
 		}
 		if !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("the value of %s %s holds a line break or a control character", flag, name)
+			return nil, lang.Errorf("the value of %s %s holds a line break or a control character", flag, name)
 		}
 		headers[name] = append(headers[name], value)
 	}

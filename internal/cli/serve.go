@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -14,7 +12,7 @@ import (
 	"github.com/paydrill/paydrill/harness/control"
 	"github.com/paydrill/paydrill/internal/provider/keycache"
 	"github.com/paydrill/paydrill/internal/sandbox/inspector"
-	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -80,10 +78,10 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer listener.Close()
 	if !f.quiet {
-		log := startServerLog(cmd.ErrOrStderr())
+		log := startServerLog(cmd)
 		defer log.stop()
 		config.OnAttempt = func(event control.Event, attempt control.Attempt) {
-			log.add(func() string { return attemptLine(event, attempt) })
+			log.add(func() lang.Text { return attemptLine(event, attempt) })
 		}
 	}
 	config.Routes = inspector.SandboxRoutes(config.Provider)
@@ -95,13 +93,13 @@ func (f *serveFlags) run(cmd *cobra.Command) (err error) {
 	return serveUntilStopped(cmd, listener, inspector.Beside(sandbox.Handler()), serveNotes(config, sandbox, listenerURL(listener))...)
 }
 
-func attemptLine(event control.Event, attempt control.Attempt) string {
-	next := string(event.Status)
+func attemptLine(event control.Event, attempt control.Attempt) lang.Text {
+	next := describeStatus(event.Status)
 	if event.Status == control.Pending {
-		next = "next in " + max(0, event.NextAttemptAt.Sub(attempt.At)-attempt.Duration()).Round(time.Second).String()
+		next = lang.T("next in %s", max(0, event.NextAttemptAt.Sub(attempt.At)-attempt.Duration()).Round(time.Second))
 	}
-	return fmt.Sprintf("%s  %s %s  attempt %d: %s; %s", attempt.StartedAt.Format(time.TimeOnly),
-		event.Type, redact.Printable(event.ID), attempt.Number, describeAttempt(attempt), next)
+	return lang.T("%s  %s %s  attempt %d: %s; %s", attempt.StartedAt.Format(time.TimeOnly),
+		event.Type, event.ID, attempt.Number, describeAttempt(attempt), next)
 }
 
 func (f *serveFlags) read(cmd *cobra.Command) (config harness.Config, err error) {
@@ -131,7 +129,7 @@ func parseRetrySchedule(typed string) ([]time.Duration, error) {
 	for _, word := range strings.Fields(strings.ReplaceAll(typed, ",", " ")) {
 		var wait control.Duration
 		if err := wait.UnmarshalText([]byte(word)); err != nil {
-			return nil, fmt.Errorf("--schedule: %w", err)
+			return nil, lang.Errorf("--schedule: %w", err)
 		}
 		waits = append(waits, time.Duration(wait))
 	}
@@ -149,7 +147,7 @@ func readRepliesFile(cmd *cobra.Command, path string) (map[string]json.RawMessag
 	var file struct {
 		Replies map[string]yamlfile.Value `yaml:"replies,required"`
 	}
-	_, err = yamlfile.Format{Name: "replies file", Version: 1}.Decode(path, text, &file)
+	_, err = yamlfile.Format{Name: lang.T("replies file"), Version: 1}.Decode(path, text, &file)
 	replies := map[string]json.RawMessage{}
 	for route, body := range file.Replies {
 		replies[route] = body.JSON()
@@ -158,25 +156,30 @@ func readRepliesFile(cmd *cobra.Command, path string) (map[string]json.RawMessag
 }
 
 // serveNotes tells a new user what is running, and what to type next.
-func serveNotes(config harness.Config, sandbox *harness.Sandbox, baseURL string) []string {
+func serveNotes(config harness.Config, sandbox *harness.Sandbox, baseURL string) []lang.Text {
 	command := func(words string) string {
 		return "paydrill sandbox " + words + serverFlagFor(baseURL, defaultSandboxAddress)
 	}
-	notes := []string{fmt.Sprintf("A sandbox for %s, with its data %s. Ctrl-C stops it.", config.Provider.Name, dataPlace(config.DataDir))}
+	notes := []lang.Text{lang.T("A sandbox for %s, with its data %s. Ctrl-C stops it.", config.Provider.Name, dataPlace(config.DataDir))}
 	rails := sandbox.Rails()
 	for _, rail := range rails {
-		notes = append(notes, "  "+describeRail(rail))
+		notes = append(notes, lang.T("  %s", describeRail(rail)))
 	}
 	if rails[0].URL == "" {
-		notes = append(notes, "Set a URL:      "+command("destination URL"))
+		notes = append(notes, lang.T("Set a URL:      %s", command("destination URL")))
 	}
 	if config.Secret == "" && rails[0].HasKey {
-		notes = append(notes, "See the key:    "+command("keys"))
+		notes = append(notes, lang.T("See the key:    %s", command("keys")))
 	}
-	return append(notes, "Send an event:  "+command("emit "+config.Provider.EventNames()[0]), "In a browser:   "+baseURL)
+	return append(notes, lang.T("Send an event:  %s", command("emit "+config.Provider.EventNames()[0])), lang.T("In a browser:   %s", baseURL))
 }
 
-func dataPlace(dir string) string { return "in " + cmp.Or(dir, "memory") }
+func dataPlace(dir string) lang.Text {
+	if dir == "" {
+		return lang.T("in memory")
+	}
+	return lang.T("in %s", dir)
+}
 
 // serverFlagFor returns what a command needs to reach a server that is not at its usual address.
 func serverFlagFor(baseURL, usualAddress string) string {

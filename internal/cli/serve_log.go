@@ -2,17 +2,22 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"sync/atomic"
 	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 // serverLog prints a line for each request without ever keeping one waiting on the terminal.
 type serverLog struct {
-	lines   chan string
-	skipped atomic.Int64
-	stopped chan struct{}
-	done    chan struct{}
+	language lang.Language
+	lines    chan string
+	skipped  atomic.Int64
+	stopped  chan struct{}
+	done     chan struct{}
 }
 
 // A serverLog prints at most serverLogBurst lines each serverLogPeriod, and counts the rest.
@@ -21,8 +26,9 @@ const (
 	serverLogPeriod = 100 * time.Millisecond
 )
 
-func startServerLog(out io.Writer) *serverLog {
-	log := &serverLog{lines: make(chan string, serverLogBurst), stopped: make(chan struct{}), done: make(chan struct{})}
+func startServerLog(cmd *cobra.Command) *serverLog {
+	out := cmd.ErrOrStderr()
+	log := &serverLog{language: languageOf(cmd), lines: make(chan string, serverLogBurst), stopped: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(log.done)
 		for stopping := false; !stopping; {
@@ -36,7 +42,7 @@ func startServerLog(out io.Writer) *serverLog {
 				text += <-log.lines
 			}
 			if skipped := log.skipped.Swap(0); skipped > 0 {
-				text += fmt.Sprintf("… and %d more\n", skipped)
+				text += lang.T("… and %d more", skipped).In(log.language) + "\n"
 			}
 			fmt.Fprint(out, text)
 			select {
@@ -49,10 +55,10 @@ func startServerLog(out io.Writer) *serverLog {
 }
 
 // add makes the line only if there is room for it. It is safe for concurrent use.
-func (l *serverLog) add(line func() string) {
+func (l *serverLog) add(line func() lang.Text) {
 	if len(l.lines) < cap(l.lines) {
 		select {
-		case l.lines <- line() + "\n":
+		case l.lines <- redact.Printable(line().In(l.language)) + "\n":
 			return
 		default:
 		}

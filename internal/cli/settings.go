@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -47,15 +46,21 @@ func registerSettings(root *cobra.Command) {
 // fillFlags gives the flags that the command line left out their values from the environment,
 // and then from the settings.
 func fillFlags(cmd *cobra.Command, args []string) error {
-	if err := fillFrom(cmd.Flags(), environment); err != nil || !settings.Reads(cmd) {
+	if cmd.Name() == "help" || cmd.Name() == cobra.ShellCompRequestCmd {
+		translateHelp(cmd)
+		return nil
+	}
+	if err := cmp.Or(fillFrom(cmd.Flags(), environment), checkLanguage(cmd)); err != nil || !settings.Reads(cmd) {
 		return err
 	}
 	t := turnOf(cmd)
 	file, err := readSettings(cmd)
 	if err != nil {
+		t.languageKnown = true
 		return err
 	}
 	t.file = file
+	t.takeLanguage(cmd, file)
 	if err := t.chooseTarget(cmd, args); err != nil || len(t.several) > 0 {
 		return err
 	}
@@ -81,7 +86,7 @@ func (t *turn) fill(cmd *cobra.Command, args []string) (err error) {
 			err = lang.Errorf("%s: %w", flagAndSource(flag), missing)
 		}
 	})
-	return err
+	return cmp.Or(err, checkLanguage(cmd))
 }
 
 // fillFromLevel keeps the targets' reports apart even when they are run one by one.
@@ -120,7 +125,7 @@ func readSettings(cmd *cobra.Command) (*settings.File, error) {
 			}
 		}
 		if len(found) > 1 {
-			return nil, fmt.Errorf("there are both %s; keep one, or choose with --config", strings.Join(found, " and "))
+			return nil, lang.Errorf("there are both %s; keep one, or choose with --config", lang.And(found...))
 		}
 		turnOf(cmd).found.path = path
 	}
@@ -171,9 +176,9 @@ func (t *turn) withURL(cmd *cobra.Command, args []string) ([]string, error) {
 	}
 	switch {
 	case t.target != "":
-		return nil, fmt.Errorf("the target %s has no url; add one to the settings, or give it as an argument", t.target)
+		return nil, lang.Errorf("the target %s has no url; add one to the settings, or give it as an argument", t.target)
 	case len(t.file.Targets) > 0:
-		return nil, fmt.Errorf("%s takes one target; give a URL, or pass --target and choose from: %s", cmd.Name(), strings.Join(t.file.Targets, ", "))
+		return nil, lang.Errorf("%s takes one target; give a URL, or pass --target and choose from: %s", cmd.Name(), strings.Join(t.file.Targets, ", "))
 	}
 	return args, nil
 }

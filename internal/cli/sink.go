@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/internal/sandbox/inspector"
 	"github.com/paydrill/paydrill/internal/sandbox/sinkapi"
 	"github.com/paydrill/paydrill/internal/shared/browserguard"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/sink"
@@ -76,9 +75,9 @@ func (f *sinkFlags) run(cmd *cobra.Command) (err error) {
 	}
 	defer listener.Close()
 	if !f.quiet {
-		log := startServerLog(cmd.ErrOrStderr())
+		log := startServerLog(cmd)
 		defer log.stop()
-		options.OnRequest = func(request sink.Request) { log.add(func() string { return sinkLine(request) }) }
+		options.OnRequest = func(request sink.Request) { log.add(func() lang.Text { return sinkLine(request) }) }
 	}
 	recorder, err := sink.New(options)
 	if err != nil {
@@ -97,7 +96,7 @@ func sinkHandler(recorder *sink.Sink, options sink.Options, token string) http.H
 func (f *sinkFlags) read(cmd *cobra.Command) (options sink.Options, err error) {
 	options = f.options
 	if options.MaxBytes = int64(f.mebibytes) << 20; options.MaxRequests < 1 || options.MaxBytes < 1 {
-		return options, fmt.Errorf("--max-requests is %d and --max-mib is %d; each must be 1 or more", options.MaxRequests, f.mebibytes)
+		return options, lang.Errorf("--max-requests is %d and --max-mib is %d; each must be 1 or more", options.MaxRequests, f.mebibytes)
 	}
 	if options.Sending, err = f.sender.options(cmd); err != nil {
 		return options, err
@@ -120,7 +119,7 @@ func (f *sinkFlags) read(cmd *cobra.Command) (options sink.Options, err error) {
 
 func (f *sinkFlags) publishedKeys(cmd *cobra.Command, provider *dialect.Provider) (func() []dialect.Key, error) {
 	if provider.Scheme.Algorithm.Shared() {
-		return nil, fmt.Errorf("%s signs with a shared secret, so --jwks does not apply; pass --secret or --secret-file", provider.Name)
+		return nil, lang.Errorf("%s signs with a shared secret, so --jwks does not apply; pass --secret or --secret-file", provider.Name)
 	}
 	text, err := readFile(cmd, f.jwks, maxJWKSFile, textfile.Text)
 	if err != nil {
@@ -130,31 +129,30 @@ func (f *sinkFlags) publishedKeys(cmd *cobra.Command, provider *dialect.Provider
 	return func() []dialect.Key { return keys }, aboutCapture(f.jwks, err)
 }
 
-func sinkLine(request sink.Request) string {
-	words := []string{request.ReceivedAt.Local().Format(time.TimeOnly), fmt.Sprint("#", request.ID), request.Method + " " + redact.Excerpt(request.Path, 100)}
-	if request.EventType != "" {
-		words = append(words, redact.Excerpt(request.EventType, 60))
-	}
+func sinkLine(request sink.Request) lang.Text {
+	var signature lang.Text
 	if request.Signature != sink.Unverified {
-		words = append(words, "signature "+describeSinkSignature(request))
+		signature = lang.T("signature %s", describeSinkSignature(request))
 	}
-	return strings.Join(append(words, fmt.Sprintf("%d bytes", len(request.Body)), describeSinkAnswer(request)), "  ")
+	return lang.Join("  ",
+		lang.T("%s  #%d  %s %s", request.ReceivedAt.Local().Format(time.TimeOnly), request.ID, request.Method, redact.Excerpt(request.Path, 100)),
+		lang.Raw(redact.Excerpt(request.EventType, 60)), signature, lang.T("%d bytes", len(request.Body)), describeSinkAnswer(request))
 }
 
 // sinkNotes tells a new user what is running, and what to type next.
-func sinkNotes(options sink.Options, baseURL string) []string {
-	notes := []string{fmt.Sprintf("A sink, with its data %s. Ctrl-C stops it.", dataPlace(options.DataDir))}
+func sinkNotes(options sink.Options, baseURL string) []lang.Text {
+	notes := []lang.Text{lang.T("A sink, with its data %s. Ctrl-C stops it.", dataPlace(options.DataDir))}
 	switch provider := options.Provider; {
 	case provider == nil:
 	case options.Secret != "" || options.Keys != nil:
-		notes = append(notes, "  it verifies signatures as "+provider.Name+" makes them")
+		notes = append(notes, lang.T("  it verifies signatures as %s makes them", provider.Name))
 	case provider.PublishesKeys():
-		notes = append(notes, "  it has no key, so it verifies nothing; pass --jwks")
+		notes = append(notes, lang.T("  it has no key, so it verifies nothing; pass --jwks"))
 	default:
-		notes = append(notes, "  it has no key, so it verifies nothing; pass --secret or --secret-file")
+		notes = append(notes, lang.T("  it has no key, so it verifies nothing; pass --secret or --secret-file"))
 	}
 	if options.Forward != "" {
-		notes = append(notes, "  it forwards to "+redact.New(options.Forward, nil).Typed(options.Forward))
+		notes = append(notes, lang.T("  it forwards to %s", redact.New(options.Forward, nil).Typed(options.Forward)))
 	}
-	return append(notes, "See what came:  paydrill sink list"+serverFlagFor(baseURL, defaultSinkAddress), "In a browser:   "+baseURL)
+	return append(notes, lang.T("See what came:  paydrill sink list%s", serverFlagFor(baseURL, defaultSinkAddress)), lang.T("In a browser:   %s", baseURL))
 }

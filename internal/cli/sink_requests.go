@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/harness/control"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 	"github.com/paydrill/paydrill/sink"
@@ -61,7 +61,7 @@ func sinkListCommand() *cobra.Command {
 	}, func(cmd *cobra.Command, page sink.Page) {
 		printSinkPage(cmd, page)
 		if page.NextCursor != 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "There are %d in all; for more, add --cursor %d\n", page.Total, page.NextCursor)
+			remark(cmd, lang.T("There are %d in all; for more, add --cursor %d", page.Total, page.NextCursor))
 		}
 	})
 }
@@ -81,11 +81,11 @@ func sinkWaitCommand() *cobra.Command {
 	showOverControl(cmd, func(ctx context.Context, client *control.Client, args []string) (page sink.Page, err error) {
 		if len(args) > 0 {
 			if count, err = strconv.Atoi(args[0]); err != nil || count < 1 {
-				return page, fmt.Errorf("COUNT is %q; it must be a whole number, 1 or more", args[0])
+				return page, lang.Errorf("COUNT is %q; it must be a whole number, 1 or more", args[0])
 			}
 		}
 		if *timeout < 0 || *timeout > 5*time.Minute {
-			return page, fmt.Errorf("--timeout is %s; it must be from 0s to 5m", *timeout)
+			return page, lang.Errorf("--timeout is %s; it must be from 0s to 5m", *timeout)
 		}
 		page, err = client.SearchSink(ctx, query, count, *timeout)
 		got = page.Total
@@ -95,7 +95,7 @@ func sinkWaitCommand() *cobra.Command {
 		if got >= count {
 			return nil
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "After %s, the sink holds %d of the %d requests that were wanted.\n", *timeout, got, count)
+		remark(cmd, lang.T("After %s, the sink holds %d of the %d requests that were wanted.", *timeout, got, count))
 		return errAtFault
 	}
 	return cmd
@@ -112,7 +112,7 @@ func sinkShowCommand() *cobra.Command {
 	return showOverControl(cmd, func(ctx context.Context, client *control.Client, args []string) (sink.Request, error) {
 		id, err := strconv.ParseInt(strings.TrimPrefix(args[0], "#"), 10, 64)
 		if err != nil {
-			return sink.Request{}, fmt.Errorf("ID is %q; it must be a number from paydrill sink list", args[0])
+			return sink.Request{}, lang.Errorf("ID is %q; it must be a number from paydrill sink list", args[0])
 		}
 		return client.SinkRequest(ctx, id)
 	}, func(cmd *cobra.Command, request sink.Request) {
@@ -120,7 +120,7 @@ func sinkShowCommand() *cobra.Command {
 			_ = writeFile(cmd, "-", request.Body) // a closed stdout has no reader to tell
 			return
 		}
-		printSinkRequest(cmd.OutOrStdout(), request)
+		printSinkRequest(cmd, request)
 	})
 }
 
@@ -149,49 +149,56 @@ func sinkExportCommand() *cobra.Command {
 	return cmd
 }
 
-func describeSinkSignature(request sink.Request) string {
-	if request.Freshness == "stale" {
-		return string(request.Signature) + ", stale"
+func describeSinkSignature(request sink.Request) lang.Text {
+	verdict := lang.Raw(string(request.Signature))
+	if worded, known := map[sink.Signature]lang.Text{
+		sink.Valid: lang.T("valid"), sink.Invalid: lang.T("invalid"), sink.Absent: lang.T("absent"), sink.Unverified: lang.T("unverified"),
+	}[request.Signature]; known {
+		verdict = worded
 	}
-	return string(request.Signature)
+	if request.Freshness == "stale" {
+		return lang.T("%s, stale", verdict)
+	}
+	return verdict
 }
 
-func describeSinkAnswer(request sink.Request) string {
+func describeSinkAnswer(request sink.Request) lang.Text {
 	switch forwarded := request.Forwarded; {
 	case request.Truncated:
-		return fmt.Sprintf("%d (the body is cut short)", request.Status)
+		return lang.T("%d (the body is cut short)", request.Status)
 	case forwarded == nil:
-		return strconv.Itoa(request.Status)
+		return lang.T("%d", request.Status)
 	case forwarded.Response == nil:
-		return fmt.Sprintf("%d (%s)", request.Status, redact.Excerpt(forwarded.Error, 300))
+		return lang.T("%d (%s)", request.Status, sender.Reason(redact.Excerpt(forwarded.Error, 300)))
 	default:
-		return fmt.Sprintf("%d (forwarded, %.0f ms)", request.Status, forwarded.DurationMs)
+		return lang.T("%d (forwarded, %.0f ms)", request.Status, forwarded.DurationMs)
 	}
 }
 
 func printSinkPage(cmd *cobra.Command, page sink.Page) {
-	rows := [][]string{{"ID", "RECEIVED", "REQUEST", "TYPE", "PAYMENT", "SIGNATURE", "BYTES", "ANSWER"}}
+	rows := []row{{"ID", lang.T("RECEIVED"), lang.T("REQUEST"), lang.T("TYPE"), lang.T("PAYMENT"), lang.T("SIGNATURE"), "BYTES", lang.T("ANSWER")}}
 	for _, r := range page.Requests {
-		rows = append(rows, []string{
-			fmt.Sprint(r.ID), scheduleTimeText(r.ReceivedAt), redact.Excerpt(r.Method+" "+r.Path, 60), cmp.Or(redact.Excerpt(r.EventType, 40), "-"),
-			cmp.Or(redact.Excerpt(r.PaymentID, 40), "-"), describeSinkSignature(r), fmt.Sprint(len(r.Body)), redact.Excerpt(describeSinkAnswer(r), 60),
+		rows = append(rows, row{
+			r.ID, scheduleTimeText(r.ReceivedAt), redact.Excerpt(r.Method+" "+r.Path, 60), cmp.Or(redact.Excerpt(r.EventType, 40), "-"),
+			cmp.Or(redact.Excerpt(r.PaymentID, 40), "-"), describeSinkSignature(r), len(r.Body), redact.Excerpt(say(cmd, describeSinkAnswer(r)), 60),
 		})
 	}
 	if len(page.Requests) == 0 {
-		rows = [][]string{{"No requests."}}
+		rows = []row{{lang.T("No requests.")}}
 	}
-	printSandboxRows(cmd.OutOrStdout(), rows)
+	printRows(cmd, rows)
 	if page.Dropped > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "The oldest %d were dropped, to stay within the sink's limits.\n", page.Dropped)
+		remark(cmd, lang.T("The oldest %d were dropped, to stay within the sink's limits.", page.Dropped))
 	}
 }
 
-func printSinkRequest(out io.Writer, request sink.Request) {
-	printSandboxRows(out, [][]string{
-		{"request", fmt.Sprintf("%d, from %s at %s", request.ID, request.RemoteAddr, scheduleTimeText(request.ReceivedAt))},
-		{"signature", describeSinkSignature(request)},
-		{"answer", describeSinkAnswer(request)},
+func printSinkRequest(cmd *cobra.Command, request sink.Request) {
+	printRows(cmd, []row{
+		{lang.T("request"), lang.T("%d, from %s at %s", request.ID, request.RemoteAddr, scheduleTimeText(request.ReceivedAt))},
+		{lang.T("signature"), describeSinkSignature(request)},
+		{lang.T("answer"), describeSinkAnswer(request)},
 	})
+	out := cmd.OutOrStdout()
 	printAttemptMessage(out, request.Method+" "+request.URL, request.Headers, request.Body)
 	if forwarded := request.Forwarded; forwarded != nil && forwarded.Response != nil {
 		printAttemptMessage(out, sender.Describe(*forwarded).String(), forwarded.Response.Headers, forwarded.Response.Body)

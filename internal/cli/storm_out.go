@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,7 +31,7 @@ func (o *stormOut) open(cmd *cobra.Command) error {
 	case "-":
 		for _, name := range []string{"json", "junit", "html", "markdown"} {
 			if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.String() == "-" {
-				return fmt.Errorf("--out and --%s cannot both go to stdout", name)
+				return lang.Errorf("--out and --%s cannot both go to stdout", name)
 			}
 		}
 		o.stdout = terminal.Exact(cmd.OutOrStdout())
@@ -41,7 +40,7 @@ func (o *stormOut) open(cmd *cobra.Command) error {
 		info, err := os.Stat(o.path)
 		o.folder = err == nil && info.IsDir() || os.IsPathSeparator(o.path[len(o.path)-1])
 		if err := cmp.Or(turnOf(cmd).mayReplace(o.path), os.MkdirAll(filepath.Dir(o.path), 0o755)); err != nil {
-			return fmt.Errorf("cannot write --out %s: %w", o.path, err)
+			return lang.Errorf("cannot write --out %s: %w", o.path, err)
 		}
 	}
 	return nil
@@ -81,7 +80,7 @@ func (o *stormOut) write(cmd *cobra.Command, run *storm.Storm, report *reports.R
 			text = append(text, scenarioMark...)
 		}
 		if err := writeFile(cmd, path, text); err != nil {
-			problems = append(problems, fmt.Errorf("cannot write --out: %w", err))
+			problems = append(problems, lang.Errorf("cannot write --out: %w", err))
 			continue
 		}
 		line := rerunLine(cmd, config, []string{path, "--to", config.URL}, "payments", "concurrency", "max-time", "only", "skip")

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/cli/settings"
 	"github.com/paydrill/paydrill/internal/judging/gotarget"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
@@ -23,6 +23,8 @@ import (
 type turn struct {
 	file  *settings.File
 	found foundSettings
+	// languageKnown says that --lang was given, or that the settings have had their say.
+	languageKnown bool
 	// inputs are the files that no output may replace.
 	inputs []fs.FileInfo
 	// several are the targets that take turns, if there are more than one.
@@ -62,7 +64,7 @@ func (t *turn) chooseTarget(cmd *cobra.Command, args []string) error {
 	case len(names) == 1:
 		t.target = names[0]
 	case len(names) > 1 && (hasURL || !settings.Judges(cmd)):
-		return fmt.Errorf("only check, run and storm take several targets, each at its own url; pass one --target: %s", strings.Join(names, " or "))
+		return lang.Errorf("only check, run and storm take several targets, each at its own url; pass one --target: %s", lang.Or(names...))
 	case len(names) > 1:
 		t.several = names
 	}
@@ -75,9 +77,9 @@ func (t *turn) namedTargets(cmd *cobra.Command) (names []string, _ error) {
 		known, ok := yamlfile.Match(name, t.file.Targets)
 		switch {
 		case len(t.file.Targets) == 0:
-			return nil, fmt.Errorf("--target takes the name of a target in %s, and there is none; give a URL as an argument, or see paydrill init --help", settingsFile)
+			return nil, lang.Errorf("--target takes the name of a target in %s, and there is none; give a URL as an argument, or see paydrill init --help", settingsFile)
 		case !ok:
-			return nil, suggest.Unknown("target", name, t.file.Targets)
+			return nil, suggest.Unknown(lang.T("target"), name, t.file.Targets)
 		case !slices.Contains(names, known):
 			names = append(names, known)
 		}

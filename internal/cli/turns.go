@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -79,20 +80,20 @@ func (t *turn) rehearse(cmd *cobra.Command, args []string, claimed claimedPaths)
 		return err
 	}
 	if to := cmd.Flags().Lookup("to"); to != nil && to.Value.String() == "" {
-		return fmt.Errorf("the target %s has no url; add one to the settings", t.target)
+		return lang.Errorf("the target %s has no url; add one to the settings", t.target)
 	}
 	for _, flag := range outputFlags(cmd.Flags()) {
 		file := reportFile{flag: flag.Name, path: flag.Value.String()}
 		switch {
 		case file.path == "-" && (flag.Name == "json" || flag.Name == "markdown"): // these can follow one another
 		case file.path == "-":
-			return fmt.Errorf("stdout takes one target's --%s; name a file, or pass one --target", flag.Name)
+			return lang.Errorf("stdout takes one target's --%s; name a file, or pass one --target", flag.Name)
 		case flag.Name == "out": // storm makes its folders
-			if err := claimed.claim(file.path, t.target+"'s --out"); err != nil {
+			if err := claimed.claim(file.path, flagOf(t.target, flag.Name)); err != nil {
 				return err
 			}
 		default:
-			if err := file.check(cmd, claimed, t.target+"'s "); err != nil {
+			if err := file.check(cmd, claimed, t.target); err != nil {
 				return err
 			}
 		}
@@ -113,7 +114,7 @@ func (t *turn) takeTurns(cmd *cobra.Command, args []string, run func(*cobra.Comm
 			worst = cmp.Or(worst, err)
 		case err != nil:
 			t.supersedeReports(cmd, err)
-			printError(cmd.ErrOrStderr(), fmt.Errorf("%s: %w", t.target, translateError(cmd, err)))
+			printError(cmd, lang.Errorf("%s: %w", t.target, err))
 			worst = errAlreadyTold
 		}
 		if runs = append(runs, t.report); t.report != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
@@ -19,6 +20,9 @@ import (
 
 // URLKey is the receiver's URL, which some commands take as an argument and others as a flag.
 const URLKey = "url"
+
+// LanguageKey is the one flag of every command that the settings may give.
+const LanguageKey = "lang"
 
 const (
 	waiversKey = "waivers"
@@ -29,7 +33,7 @@ const (
 // targetName keeps a name fit to be part of a file's name. A count in it would add 7 ms to every start.
 var targetName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
-func format() yamlfile.Format { return yamlfile.Format{Name: "settings file", Version: 1} }
+func format() yamlfile.Format { return yamlfile.Format{Name: lang.T("settings file"), Version: 1} }
 
 // File is a settings file. The zero value sets nothing.
 type File struct {
@@ -120,13 +124,9 @@ func readSection(from yamlfile.Value, cmd *cobra.Command, own ...string) (s sect
 
 // unknownKey lists no choices, since there are more than a hundred.
 func unknownKey(value yamlfile.Value, cmd *cobra.Command, keys []string) error {
-	hint := ""
-	if nearest := suggest.Nearest(value.Key, keys); nearest != "" {
-		hint = " (did you mean " + nearest + "?)"
-	}
-	help := cmd.CommandPath()
+	hint, help := suggest.Hint(suggest.Nearest(value.Key, keys)), lang.Raw(cmd.CommandPath())
 	if !cmd.HasParent() {
-		help += " COMMAND"
+		help = lang.T("%s COMMAND", help)
 	}
 	return value.KeyAt.Errorf("unknown key %.60q%s; the keys are the flags that %s --help lists, without their dashes", value.Key, hint, help)
 }
@@ -159,6 +159,9 @@ func flagsUnder(cmd *cobra.Command) map[string][]*pflag.Flag {
 			flags[flag.Name] = []*pflag.Flag{flag}
 		}
 	})
+	if language := cmd.Root().PersistentFlags().Lookup(LanguageKey); language != nil {
+		flags[LanguageKey] = []*pflag.Flag{language}
+	}
 	if URLIsArgument(cmd) {
 		flags[URLKey] = []*pflag.Flag{URLFlag()}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/paydrill/paydrill/internal/provider/profile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
@@ -118,7 +119,7 @@ func (e Environment) resolve(text string, flag *pflag.Flag, file string) (_ stri
 		}
 		name := strings.Trim(mention, "${}")
 		if e.Getenv(name) == "" {
-			err = fmt.Errorf("the environment variable %s is not set", name)
+			err = lang.Errorf("the environment variable %s is not set", name)
 		}
 		return e.Getenv(name)
 	})

@@ -2,7 +2,6 @@ package discover
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -129,7 +128,7 @@ func (w *watcher) look(ctx context.Context, subjects []*subject) (snapshot, erro
 	read := make([][]row, len(w.tables))
 	err := w.each(func(at int, table *watched) (err error) {
 		if read[at], err = w.read(ctx, table, subjects); err != nil {
-			return fmt.Errorf("%s: %w", table.Name, err)
+			return lang.Errorf("%s: %w", table.Name, err)
 		}
 		return nil
 	})

@@ -3,7 +3,6 @@ package liveapi
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -53,7 +52,7 @@ type Calls struct{ Lookups, KeyFetches, Issued int }
 // Listen starts a Server that publishes some keys. It passes tell the events of what the app makes happen.
 func Listen(address string, provider *dialect.Provider, keys []dialect.Key, tell func([]dialect.Message)) (*Server, error) {
 	if host, port, err := net.SplitHostPort(address); err != nil {
-		return nil, fmt.Errorf("--listen takes HOST:PORT, such as %s, not %q", DefaultListen, address)
+		return nil, lang.Errorf("--listen takes HOST:PORT, such as %s, not %q", DefaultListen, address)
 	} else if host == "" {
 		address = net.JoinHostPort("127.0.0.1", port)
 	}

@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -44,7 +43,7 @@ func newSource(session *judge.Session) (*source, error) {
 	provider := session.Provider
 	settlement, err := delivery.Plainly(provider, books.Settled, provider.UsualKind())
 	if err != nil {
-		return nil, fmt.Errorf("load sends settlements, and %w", err)
+		return nil, lang.Errorf("load sends settlements, and %w", err)
 	}
 	settlement.Alone, settlement.EveryEdit = !settlement.Event.Muted, session.Edits
 	s := &source{Session: session, settlement: settlement}
@@ -101,7 +100,7 @@ func (s *source) ahead(ctx context.Context, plan *schedule, watch watcher) ([]ev
 	}
 	open := plan.flat() && plan.events == mostEvents
 	if s.Prepare != nil && !open && plan.events > mostAhead {
-		return nil, fmt.Errorf("with --prepare-url or --prepare-cmd a run has at most %d events, not %d", mostAhead, plan.events)
+		return nil, lang.Errorf("with --prepare-url or --prepare-cmd a run has at most %d events, not %d", mostAhead, plan.events)
 	}
 	wanted, limit, workers := min(plan.events, mostAhead), mostDuration, runtime.GOMAXPROCS(0)
 	if open {
@@ -141,7 +140,7 @@ func (s *source) ahead(ctx context.Context, plan *schedule, watch watcher) ([]ev
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, errors.New(s.Quote(err.Error()))
+		return nil, lang.Errorf("%s", s.Quote(lang.OfError(err).In(s.Language)))
 	}
 	if open {
 		plan.events = int64(len(stock))

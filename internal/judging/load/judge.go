@@ -122,7 +122,7 @@ func (r *Run) judge(report *Report, stopped error) {
 		report.Notes = append(report.Notes, report.say(note))
 	}
 	if stopped != nil {
-		report.Error = r.Quote(stopped.Error())
+		report.Error = r.Quote(lang.OfError(stopped).In(r.Language))
 	} else if excused && report.Count(reports.Fail) == 0 {
 		report.Error = report.say(lang.T("a threshold was missed, but paydrill was the limit, so that is no verdict on the receiver"))
 	}

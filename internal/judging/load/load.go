@@ -4,8 +4,6 @@ package load
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -97,7 +95,7 @@ func (r *Run) Run(ctx context.Context) (*Report, error) {
 		err = judge.ErrInterrupted
 	}
 	if err != nil && report.Sent == 0 && ctx.Err() == nil {
-		return nil, errors.New(r.Quote(err.Error()))
+		return nil, lang.Errorf("%s", r.Quote(lang.OfError(err).In(r.Language)))
 	}
 	report.Report = r.NewReport("load", started)
 	r.judge(report, err)
@@ -112,7 +110,7 @@ func (r *Run) open(ctx context.Context) error {
 		first := fact.Main.Answer
 		t.Abort(t.Undelivered(first))
 		if status := first.Status(); !t.Accepted(first) && status != 0 && status < 500 && status != http.StatusTooManyRequests {
-			t.Abort(fmt.Errorf("the receiver refused a valid event (%s), so no load was sent; check the URL and the secret, or let paydrill check say why", t.Answer(first)))
+			t.Abort(lang.Errorf("the receiver refused a valid event (%s), so no load was sent; check the URL and the secret, or let paydrill check say why", t.Answer(first)))
 		}
 		if t.Probe == nil {
 			return
@@ -120,12 +118,12 @@ func (r *Run) open(ctx context.Context) error {
 		if r.settlement = t.Learn(books.Settled, ""); len(fact.Events) > 1 {
 			alone := t.Observe(t.Payment(), r.source.settlement)
 			if r.settlement.After = alone.After; !alone.Moved() {
-				t.Abort(fmt.Errorf("load sends one event for each payment, and the receiver does nothing about %s; name the one that it acts on with --events", fact.Main.Event))
+				t.Abort(lang.Errorf("load sends one event for each payment, and the receiver does nothing about %s; name the one that it acts on with --events", fact.Main.Event))
 			}
 		}
 	}})
 	if err == nil && result.Status != reports.Pass {
-		return errors.New("the receiver did not take a valid event, so the probe could not be tried and no load was sent; paydrill check says why")
+		return lang.Errorf("the receiver did not take a valid event, so the probe could not be tried and no load was sent; paydrill check says why")
 	}
 	return err
 }

@@ -1,12 +1,12 @@
 package load
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Defaults and limits of Options.
@@ -53,21 +53,21 @@ type Options struct {
 func (o Options) complete() (Options, error) {
 	switch {
 	case o.Rate != 0 && !(o.Rate >= leastRate && o.Rate <= mostRate):
-		return o, fmt.Errorf("--rate is from %g to %d events a second, or 0 for flat out, not %g", leastRate, mostRate, o.Rate)
+		return o, lang.Errorf("--rate is from %g to %d events a second, or 0 for flat out, not %g", leastRate, mostRate, o.Rate)
 	case o.Count < 0 || o.Count > mostEvents:
-		return o, fmt.Errorf("--count is from 1 to %d, not %d", mostEvents, o.Count)
+		return o, lang.Errorf("--count is from 1 to %d, not %d", mostEvents, o.Count)
 	case o.Duration < 0 || o.Duration > mostDuration:
-		return o, fmt.Errorf("--duration is more than zero and at most 24h, not %s", o.Duration)
+		return o, lang.Errorf("--duration is more than zero and at most 24h, not %s", o.Duration)
 	case o.Connections < 1 || o.Connections > mostConnections:
-		return o, fmt.Errorf("--connections is from 1 to %d, not %d", mostConnections, o.Connections)
+		return o, lang.Errorf("--connections is from 1 to %d, not %d", mostConnections, o.Connections)
 	case o.Sample < 1 || o.Sample > mostSample:
-		return o, fmt.Errorf("--sample is from 1 to %d, not %d", mostSample, o.Sample)
+		return o, lang.Errorf("--sample is from 1 to %d, not %d", mostSample, o.Sample)
 	case o.MaxP99 < 0 || o.Drain < 0 || !(o.MinRate >= 0):
-		return o, errors.New("--max-p99, --min-rate and --drain cannot be negative")
+		return o, lang.Errorf("--max-p99, --min-rate and --drain cannot be negative")
 	case o.FindRate && o.Count > 0:
-		return o, errors.New("--find-rate tries each rate for --duration, so it takes no --count")
+		return o, lang.Errorf("--find-rate tries each rate for --duration, so it takes no --count")
 	case !o.FindRate && o.Rate > 0 && o.MinRate > o.Rate:
-		return o, fmt.Errorf("--min-rate %g cannot be met at --rate %g", o.MinRate, o.Rate)
+		return o, lang.Errorf("--min-rate %g cannot be met at --rate %g", o.MinRate, o.Rate)
 	case o.Duration > 0:
 	case o.FindRate:
 		o.Duration = DefaultStep
@@ -76,12 +76,12 @@ func (o Options) complete() (Options, error) {
 	case o.Rate == 0:
 		o.Duration = DefaultCountTime
 	case float64(o.Count)/o.Rate > mostDuration.Seconds():
-		return o, fmt.Errorf("%d events at %g a second would take over 24h, which is the limit", o.Count, o.Rate)
+		return o, lang.Errorf("%d events at %g a second would take over 24h, which is the limit", o.Count, o.Rate)
 	default:
 		o.Duration = mostDuration
 	}
 	if o.Count == 0 && o.Rate*o.Duration.Seconds() > mostEvents {
-		return o, fmt.Errorf("%g events a second for %s are more than %d, which is the limit", o.Rate, o.Duration, mostEvents)
+		return o, lang.Errorf("%g events a second for %s are more than %d, which is the limit", o.Rate, o.Duration, mostEvents)
 	}
 	return o, nil
 }
@@ -94,7 +94,7 @@ func (s *Share) Set(text string) error {
 	number, signed := strings.CutSuffix(strings.TrimSpace(text), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if err != nil || !(percent >= 0 && percent <= 100) || !signed && percent != 0 {
-		return errors.New("write a percentage from 0% to 100%, with its sign, such as 0.5%")
+		return lang.Errorf("write a percentage from 0%% to 100%%, with its sign, such as 0.5%%")
 	}
 	*s = Share(percent / 100)
 	return nil

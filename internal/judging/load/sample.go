@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -87,7 +86,7 @@ func (r *Run) readBack(ctx context.Context) (*Sample, error) {
 	if err != nil {
 		return nil, err
 	} else if result.Status != reports.Pass {
-		return nil, errors.New(result.Finding)
+		return nil, lang.Errorf("%s", result.Finding)
 	}
 	return found, nil
 }

@@ -4,13 +4,12 @@ package playbill
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 	"github.com/paydrill/paydrill/reports"
@@ -51,7 +50,7 @@ func (r Request) Bills() ([]*Bill, error) {
 		at := slices.IndexFunc(bills, func(bill *Bill) bool { return bill.Config.Provider.Name == provider.Name })
 		if at < 0 {
 			if len(bills) > 0 && r.OneProvider {
-				return nil, fmt.Errorf("one URL takes one provider, and these scenarios are for %s and %s; run them apart", bills[0].Config.Provider.Name, provider.Name)
+				return nil, lang.Errorf("one URL takes one provider, and these scenarios are for %s and %s; run them apart", bills[0].Config.Provider.Name, provider.Name)
 			}
 			config, err := r.Configure(provider)
 			if err != nil {
@@ -66,7 +65,7 @@ func (r Request) Bills() ([]*Bill, error) {
 		}
 	}
 	if bills = slices.DeleteFunc(bills, func(bill *Bill) bool { return len(bill.Scenarios) == 0 }); len(bills) == 0 {
-		return nil, errors.New("no scenario is left to play; --only and --skip match a scenario's name or its check")
+		return nil, lang.Errorf("no scenario is left to play; --only and --skip match a scenario's name or its check")
 	}
 	return bills, nil
 }
@@ -81,14 +80,14 @@ func (r Request) providerFor(scenario *scenariofile.Scenario) (*dialect.Provider
 	if name == "" && r.OneProvider && len(choices) > 1 {
 		at := slices.IndexFunc(r.Scenarios, func(other *scenariofile.Scenario) bool { return other.Provider != "" })
 		if at < 0 {
-			return nil, fmt.Errorf("%s names no provider; pass --provider, and choose from: %s", scenario.Name, strings.Join(names, ", "))
+			return nil, lang.Errorf("%s names no provider; pass --provider, and choose from: %s", scenario.Name, strings.Join(names, ", "))
 		}
 		name = r.Scenarios[at].Provider
 	}
 	if name != "" && len(choices) > 1 {
 		known, ok := yamlfile.Match(name, names)
 		if !ok {
-			return nil, scenario.Errorf("provider", "%w; for a profile of your own, pass its file to --provider", suggest.Unknown("provider", name, names))
+			return nil, scenario.ErrorAt("provider", lang.Errorf("%w; for a profile of your own, pass its file to --provider", suggest.Unknown(lang.T("provider"), name, names)))
 		}
 		choices = choices[slices.Index(names, known):][:1]
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -34,7 +35,7 @@ func (s Shelf) Names() []string {
 func (s Shelf) Text(typed string) ([]byte, error) {
 	name, ok := yamlfile.Match(typed, s.Names())
 	if !ok {
-		return nil, suggest.Unknown("scenario", typed, s.Names())
+		return nil, suggest.Unknown(lang.T("scenario"), typed, s.Names())
 	}
 	return fs.ReadFile(s.BuiltIn, name+".yaml")
 }
@@ -99,7 +100,7 @@ func filesAt(path string) ([]string, error) {
 		}
 	}
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("the folder %s holds no .yaml file", path)
+		return nil, lang.Errorf("the folder %s holds no .yaml file", path)
 	}
 	return paths, nil
 }

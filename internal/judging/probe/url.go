@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -17,7 +16,7 @@ import (
 // URL returns a probe that GETs a URL, in which {id} stands for the payment and {reference} for its order.
 func URL(via *sender.Sender, template string, paths Paths) (Func, error) {
 	if !namesPayment(template) {
-		return nil, errors.New("the probe's URL must hold {id} or {reference}, as in http://localhost:3000/admin/payments/{id}")
+		return nil, lang.Errorf("the probe's URL must hold {id} or {reference}, as in http://localhost:3000/admin/payments/{id}")
 	}
 	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
 		return nil, err
@@ -40,7 +39,7 @@ type Visit func(ctx context.Context, payment Payment) error
 // ReturnURL returns a Visit that GETs a URL which holds {id} or {reference}. A redirect is not followed.
 func ReturnURL(via *sender.Sender, template string) (Visit, error) {
 	if !namesPayment(template) {
-		return nil, errors.New("the return page's URL must hold {id} or {reference}, as in http://localhost:3000/thanks?payment={id}")
+		return nil, lang.Errorf("the return page's URL must hold {id} or {reference}, as in http://localhost:3000/thanks?payment={id}")
 	}
 	if _, err := sender.ParseURL(filled(template, Payment{ID: "id", Reference: "id"})); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -44,14 +45,12 @@ func (s *Scenario) Fits(provider *dialect.Provider) error {
 	return err
 }
 
-// Errorf returns an error at one of the file's top keys.
-func (s *Scenario) Errorf(key, format string, args ...any) error {
-	return s.place(fmt.Errorf(format, args...), key)
-}
+// ErrorAt places an error at one of the file's top keys.
+func (s *Scenario) ErrorAt(key string, err error) error { return s.place(err, key) }
 
 func (s *Scenario) cast(provider *dialect.Provider) (*cast, error) {
 	if s.Provider != "" && word(s.Provider) != word(provider.Name) {
-		return nil, s.Errorf("provider", "this scenario is for %s, and the run is for %s", s.Provider, provider.Name)
+		return nil, s.ErrorAt("provider", lang.Errorf("this scenario is for %s, and the run is for %s", s.Provider, provider.Name))
 	}
 	c := &cast{provider: provider, terms: map[string]*terms{}}
 	for i, step := range s.Steps {
@@ -138,7 +137,7 @@ func (c *cast) event(payment, name string) (dialect.Event, error) {
 			choices = append(choices, role.name)
 		}
 	}
-	return dialect.Event{}, suggest.Unknown(c.provider.Name+" event", name, choices)
+	return dialect.Event{}, suggest.Unknown(lang.T("%s event", c.provider.Name), name, choices)
 }
 
 func (c *cast) find(payment, name string) *role {

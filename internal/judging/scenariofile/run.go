@@ -84,7 +84,7 @@ func (r *Run) check(config Config, scenario *Scenario) (judge.Check, error) {
 		}
 		// A scenario for any provider may name a check that this one lacks.
 		if nearest := suggest.Nearest(id, ids); !slices.Contains(ids, id) && scenario.Provider != "" {
-			return check, scenario.Errorf("check", "%s has no check %q%s; paydrill checks --provider %[1]s lists them", config.Provider.Name, id, didYouMean(nearest))
+			return check, scenario.ErrorAt("check", lang.Errorf("%s has no check %q%s; paydrill checks --provider %[1]s lists them", config.Provider.Name, id, didYouMean(nearest)))
 		}
 	}
 	if scenario.Level != "" && scenario.Level != check.Level {

@@ -11,13 +11,14 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
 // Version is the newest version of the format.
 const Version = 1
 
-func format() yamlfile.Format { return yamlfile.Format{Name: "scenario", Version: Version} }
+func format() yamlfile.Format { return yamlfile.Format{Name: lang.T("scenario"), Version: Version} }
 
 // Scenario is one file.
 type Scenario struct {

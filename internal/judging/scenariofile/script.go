@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -37,7 +38,7 @@ func parseScript(items []string) ([]string, error) {
 		case status/100 == 2:
 			item = Pass
 		case (status < 300 || status > 599) && !slices.Contains(words, item):
-			return nil, fmt.Errorf("%w, or a status such as 500", suggest.Unknown("failure", item, words))
+			return nil, fmt.Errorf("%w, or a status such as 500", suggest.Unknown(lang.T("failure"), item, words))
 		}
 		script = append(script, slices.Repeat([]string{item}, times)...)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -164,7 +165,7 @@ func (e Expect) validate() error {
 	case e.Event != "" && e.Attempts == nil && e.Status == "":
 		return at("event", errors.New("event says whose attempts or status to look at; add one of those"))
 	case response != "" && !slices.Contains(words, response) && !statusPattern.MatchString(response):
-		return at("response", fmt.Errorf("%w, or a status such as 200 or 4xx", suggest.Unknown("response", e.Response, words)))
+		return at("response", fmt.Errorf("%w, or a status such as 200 or 4xx", suggest.Unknown(lang.T("response"), e.Response, words)))
 	}
 	return at("balance", checkSum(e.Balance))
 }

@@ -1,9 +1,10 @@
 package books
 
 import (
-	"fmt"
 	"math/big"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Unit is what a balance counts in.
@@ -28,7 +29,7 @@ func ParseUnit(typed string) (Unit, error) {
 			return Unit{Factor: factor}, nil
 		}
 	}
-	return Unit{}, fmt.Errorf("%.40q is not a unit; write minor, major, or how many of the balance's units make one minor unit, such as 1000000 or 0.01", typed)
+	return Unit{}, lang.Errorf("%.40q is not a unit; write minor, major, or how many of the balance's units make one minor unit, such as 1000000 or 0.01", typed)
 }
 
 // String writes the unit as ParseUnit reads it.

@@ -1,10 +1,11 @@
 package books
 
 import (
-	"fmt"
 	"math/big"
 	"regexp"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Currency is a code in capitals, such as MXN. Sums are integers of its minor unit.
@@ -63,13 +64,13 @@ func Number(text string) (*big.Rat, bool) {
 func Scale(text string, worth *big.Rat) (int64, error) {
 	number, ok := Number(text)
 	if !ok {
-		return 0, fmt.Errorf("%.50q is not a sum; write digits with no separator but a decimal point, such as 1250 or 19.99", text)
+		return 0, lang.Errorf("%.50q is not a sum; write digits with no separator but a decimal point, such as 1250 or 19.99", text)
 	}
 	switch sum := number.Mul(number, worth); {
 	case !sum.IsInt():
-		return 0, fmt.Errorf("%.50s has more decimals than its currency", text)
+		return 0, lang.Errorf("%.50s has more decimals than its currency", text)
 	case sum.Sign() < 0 || sum.Num().Cmp(big.NewInt(maxSum)) > 0:
-		return 0, fmt.Errorf("%.50s is out of range; a sum is from 0 to %d minor units", text, int64(maxSum))
+		return 0, lang.Errorf("%.50s is out of range; a sum is from 0 to %d minor units", text, int64(maxSum))
 	default:
 		return sum.Num().Int64(), nil
 	}

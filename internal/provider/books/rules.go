@@ -1,8 +1,9 @@
 package books
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Rules say which stories a provider can produce. No other is ever sent.
@@ -31,15 +32,15 @@ func (r Rules) Allows(payment Payment, fact Fact) error {
 	last, left := payment.Last().Outcome, payment.Moved()
 	switch {
 	case !r.Has(fact.Outcome):
-		return fmt.Errorf("this provider has no %s payments", fact.Outcome)
+		return lang.Errorf("this provider has no %s payments", fact.Outcome)
 	case !r.follows(payment, fact.Outcome):
-		return fmt.Errorf("a payment that is %s cannot become %s", last, fact.Outcome)
+		return lang.Errorf("a payment that is %s cannot become %s", last, fact.Outcome)
 	case fact.Outcome != Reversed || fact.Sum == 0 || fact.Sum == left:
 		return nil
 	case fact.Sum < 0 || fact.Sum > left:
-		return fmt.Errorf("a refund of %s is not within the %s that is left", payment.Currency.Text(fact.Sum), payment.Currency.Text(left))
+		return lang.Errorf("a refund of %s is not within the %s that is left", payment.Currency.Text(fact.Sum), payment.Currency.Text(left))
 	case !r.PartialRefunds:
-		return fmt.Errorf("this provider refunds only the whole %s, not %s", payment.Currency.Text(left), payment.Currency.Text(fact.Sum))
+		return lang.Errorf("this provider refunds only the whole %s, not %s", payment.Currency.Text(left), payment.Currency.Text(fact.Sum))
 	}
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 	_ "crypto/sha1"
 	_ "crypto/sha256"
 	_ "crypto/sha512"
-	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Algorithm is the cryptography of a Scheme.
@@ -72,7 +72,7 @@ func (a Algorithm) digest(message []byte) []byte {
 func (a Algorithm) sign(message, secret []byte, key Key) ([]byte, error) {
 	switch {
 	case a.hash() == 0 && a != Ed25519:
-		return nil, fmt.Errorf("unknown algorithm %q", a)
+		return nil, lang.Errorf("unknown algorithm %q", a)
 	case a.Plain():
 		return a.digest(message), nil
 	case a.Shared():
@@ -80,7 +80,7 @@ func (a Algorithm) sign(message, secret []byte, key Key) ([]byte, error) {
 		mac.Write(message)
 		return mac.Sum(nil), nil
 	case key.Private == nil:
-		return nil, errors.New("signing needs a private key")
+		return nil, lang.Errorf("signing needs a private key")
 	}
 	return key.Private.Sign(nil, a.digest(message), a.hash())
 }

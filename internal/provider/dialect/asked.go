@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Particulars are what a user says of a payment that they ask an event for. All are optional.
@@ -24,7 +24,7 @@ var amountForm = regexp.MustCompile(`^-?\d{1,30}(\.\d{1,18})?$`)
 // PaymentFor returns a new payment that an event can be about. The id may be "".
 func (p *Provider) PaymentFor(event Event, id string, given Particulars) (books.Payment, error) {
 	if p.Money.Guessed && given.Currency != "" {
-		return books.Payment{}, fmt.Errorf("the profile of %s has no money section, so it cannot be paid in %.20q; add one, or set the body's own field", p.Name, given.Currency)
+		return books.Payment{}, lang.Errorf("the profile of %s has no money section, so it cannot be paid in %.20q; add one, or set the body's own field", p.Name, given.Currency)
 	}
 	currency, err := p.Money.CurrencyNamed(given.Currency)
 	if err != nil {
@@ -44,11 +44,11 @@ func (p *Provider) PaymentFor(event Event, id string, given Particulars) (books.
 // Amended returns a payment with the particulars that are given.
 func (p *Provider) Amended(payment books.Payment, given Particulars) (books.Payment, error) {
 	if code := strings.TrimSpace(given.Currency); code != "" && !strings.EqualFold(code, string(payment.Currency)) {
-		return payment, fmt.Errorf("the payment %.100q is in %s, not %.20q; another currency needs another payment", payment.ID, payment.Currency, code)
+		return payment, lang.Errorf("the payment %.100q is in %s, not %.20q; another currency needs another payment", payment.ID, payment.Currency, code)
 	}
 	if given.Amount != "" {
 		if !amountForm.MatchString(given.Amount) {
-			return payment, fmt.Errorf("the amount is %.50q; write digits with no separator but a decimal point, such as 1275000", given.Amount)
+			return payment, lang.Errorf("the amount is %.50q; write digits with no separator but a decimal point, such as 1275000", given.Amount)
 		}
 		payment.Order = p.Money.Priced(payment.Order, given.Amount)
 	}
@@ -72,9 +72,9 @@ func (p *Provider) GoesAlone(name string, h Happening, payment books.Payment, al
 	alone := !all && (!byOutcome || !payment.Checkout && p.Subscription == nil)
 	switch subscription := strings.Join(p.Subscription, ", "); {
 	case h.Event.Muted && alone:
-		return false, fmt.Errorf("the endpoint is not subscribed to %s; --events names only %s", h.Event.Name, subscription)
+		return false, lang.Errorf("the endpoint is not subscribed to %s; --events names only %s", h.Event.Name, subscription)
 	case h.Event.Muted && (h.Rewrite != nil || len(h.Edits) > 0):
-		return false, fmt.Errorf("the changes are to %s, which is not sent; name an event that matches %s", h.Event.Name, subscription)
+		return false, lang.Errorf("the changes are to %s, which is not sent; name an event that matches %s", h.Event.Name, subscription)
 	}
 	return alone, nil
 }
@@ -83,7 +83,7 @@ func (p *Provider) GoesAlone(name string, h Happening, payment books.Payment, al
 // provider spells amounts, such as 3000, or in major units before the currency, such as 30.00 MXN.
 func (p *Provider) Refund(event Event, payment books.Payment, typed string) (int64, error) {
 	if event.Outcome != books.Reversed {
-		return 0, fmt.Errorf("a refund's sum goes with reversed, not with %s", event.Name)
+		return 0, lang.Errorf("a refund's sum goes with reversed, not with %s", event.Name)
 	}
 	currency := payment.Currency
 	number, major := strings.CutSuffix(strings.ToUpper(strings.TrimSpace(typed)), string(currency))
@@ -94,14 +94,14 @@ func (p *Provider) Refund(event Event, payment books.Payment, typed string) (int
 	// 30.00 where amounts are in cents would be thirty cents, which nobody means.
 	misread := !major && !p.Money.Major && strings.Contains(number, ".")
 	if err != nil || misread || sum == 0 || sum != p.Money.Round(sum, currency) {
-		example := p.Money.Spell(payment.Amount, currency)
+		example := lang.Raw(p.Money.Spell(payment.Amount, currency))
 		if currency != "" {
-			example = fmt.Sprintf("%s or %q", example, currency.Text(payment.Amount))
+			example = lang.T("%s or %q", example, currency.Text(payment.Amount))
 		}
-		return 0, fmt.Errorf("the refund is %.50q; write a sum above 0 that %s can move; the whole amount would be %s", typed, p.Name, example)
+		return 0, lang.Errorf("the refund is %.50q; write a sum above 0 that %s can move; the whole amount would be %s", typed, p.Name, example)
 	}
 	if payment.Had(books.Reversed) && payment.Moved() == 0 {
-		return 0, fmt.Errorf("nothing is left to refund of %s", currency.Text(payment.Amount))
+		return 0, lang.Errorf("nothing is left to refund of %s", currency.Text(payment.Amount))
 	}
 	return sum, p.Possible(payment.Kind).Allows(payment, books.Fact{Outcome: books.Reversed, Sum: sum})
 }

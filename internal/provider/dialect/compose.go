@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Message is one event about one payment, before it is addressed and signed.
@@ -191,7 +191,7 @@ func ParseEdits(written []string) ([]Edit, error) {
 	for i, text := range written {
 		path, typed, ok := strings.Cut(text, "=")
 		if edits[i] = (Edit{strings.TrimSpace(path), typed}); !ok || edits[i].Path == "" {
-			return nil, fmt.Errorf("%.100q is not path=value, such as payload.amount=100", text)
+			return nil, lang.Errorf("%.100q is not path=value, such as payload.amount=100", text)
 		}
 	}
 	return edits, nil

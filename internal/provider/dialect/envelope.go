@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Envelope says how a variant's sample body becomes a request.
@@ -136,15 +136,15 @@ const maxIndex = 1000
 func SetJSON(body []byte, path string, value []byte) ([]byte, error) {
 	for step := range strings.SplitSeq(path, ".") {
 		if index, err := strconv.ParseUint(step, 10, 64); err == nil && index > maxIndex {
-			return nil, fmt.Errorf("cannot set %q: an index is at most %d", path, maxIndex)
+			return nil, lang.Errorf("cannot set %q: an index is at most %d", path, maxIndex)
 		}
 	}
 	edited, err := sjson.SetRawBytes(body, path, value)
 	if err != nil {
-		return nil, fmt.Errorf("cannot set %q: %w", path, err)
+		return nil, lang.Errorf("cannot set %q: %w", path, err)
 	}
 	if !gjson.GetBytes(edited, path).Exists() && !strings.HasSuffix(path, ".-1") {
-		return nil, fmt.Errorf("cannot set %q: write a path as names joined by dots, such as payload.amount", path)
+		return nil, lang.Errorf("cannot set %q: write a path as names joined by dots, such as payload.amount", path)
 	}
 	return edited, nil
 }

@@ -66,7 +66,7 @@ func (p *Provider) Event(name string) (Event, error) {
 	if event, ok := p.EventFor(books.Outcome(strings.ToLower(name)), ""); ok {
 		return event, nil
 	}
-	return Event{}, suggest.Unknown(p.Name+" event", name, p.EventNames())
+	return Event{}, suggest.Unknown(lang.T("%s event", p.Name), name, p.EventNames())
 }
 
 // EventFor finds the first event that leads a fact with an outcome, of the given kind unless that is "".
@@ -112,7 +112,7 @@ func (e Event) Variant(name string) (Variant, error) {
 			return variant, nil
 		}
 	}
-	return Variant{}, suggest.Unknown(e.Name+" variant", name, e.VariantNames())
+	return Variant{}, suggest.Unknown(lang.T("%s variant", e.Name), name, e.VariantNames())
 }
 
 // VariantNames lists the event's variants.

@@ -9,11 +9,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"encoding/pem"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/go-jose/go-jose/v4"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Key is a shared Secret, or else a key pair with an ID. A key read from a JWKS has no Private half.
@@ -42,9 +42,9 @@ func (f SecretFormat) Decode(secret string) ([]byte, error) {
 	key, err := f.Encoding.Decode(secret)
 	if err != nil {
 		if f.StripPrefix {
-			return nil, fmt.Errorf("the secret should be %s followed by %s, and it is not; copy it again, whole", f.Prefix, f.Encoding)
+			return nil, lang.Errorf("the secret should be %s followed by %s, and it is not; copy it again, whole", f.Prefix, f.Encoding)
 		}
-		return nil, fmt.Errorf("the secret should be %s, and it is not; copy it again, whole", f.Encoding)
+		return nil, lang.Errorf("the secret should be %s, and it is not; copy it again, whole", f.Encoding)
 	}
 	return key, nil
 }
@@ -100,7 +100,7 @@ func DecodePairs(text []byte) ([]Key, error) {
 		}
 		private, ok := parsed.(crypto.Signer)
 		if !ok {
-			return nil, errors.New("this kind of key cannot sign")
+			return nil, lang.Errorf("this kind of key cannot sign")
 		}
 		key, err := pairKey(private)
 		if err != nil {
@@ -124,10 +124,10 @@ func (s Scheme) JWKS(keys ...Key) ([]byte, error) {
 func ParseJWKS(text []byte) (keys []Key, err error) {
 	var set struct{ Keys []json.RawMessage }
 	if err := json.Unmarshal(text, &set); err != nil {
-		return nil, fmt.Errorf("not a JWKS: %w", err)
+		return nil, lang.Errorf("not a JWKS: %w", err)
 	}
 	if len(set.Keys) == 0 {
-		return nil, errors.New(`not a JWKS: it has no "keys"`)
+		return nil, lang.Errorf(`not a JWKS: it has no "keys"`)
 	}
 	var why error
 	for _, written := range set.Keys {
@@ -139,7 +139,7 @@ func ParseJWKS(text []byte) (keys []Key, err error) {
 		keys = append(keys, Key{ID: key.KeyID, Public: key.Public().Key})
 	}
 	if keys == nil {
-		return nil, fmt.Errorf("no key of the JWKS can be used: %w", cmp.Or(why, errors.New("none is a public key")))
+		return nil, lang.Errorf("no key of the JWKS can be used: %w", cmp.Or(why, lang.Errorf("none is a public key")))
 	}
 	return keys, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Money is how a provider spells sums, and which it takes.
@@ -53,9 +54,9 @@ func (m Money) CurrencyNamed(code string) (books.Currency, error) {
 	case currency == m.Currency || slices.Contains(m.Others, currency):
 		return currency, nil
 	case !m.AnyCurrency && !m.Guessed:
-		return "", fmt.Errorf("this provider has no currency %.20q; it takes %s", code, strings.Trim(fmt.Sprint(append([]books.Currency{m.Currency}, m.Others...)), "[]"))
+		return "", lang.Errorf("this provider has no currency %.20q; it takes %s", code, strings.Trim(fmt.Sprint(append([]books.Currency{m.Currency}, m.Others...)), "[]"))
 	case !currencyForm.MatchString(string(currency)):
-		return "", fmt.Errorf("%.20q is not a currency; write its three letters, such as USD", code)
+		return "", lang.Errorf("%.20q is not a currency; write its three letters, such as USD", code)
 	default:
 		return currency, nil
 	}

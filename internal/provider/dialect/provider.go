@@ -82,13 +82,13 @@ func (p *Provider) Rail(name string) (string, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	switch {
 	case len(p.Rails) == 0 && name != "":
-		return "", fmt.Errorf("%s has no rails, so it has no rail %q", p.Name, name)
+		return "", lang.Errorf("%s has no rails, so it has no rail %q", p.Name, name)
 	case len(p.Rails) == 0 || slices.Contains(p.Rails, name):
 		return name, nil
 	case name == "":
 		return p.Rails[0], nil
 	}
-	return "", suggest.Unknown("rail", name, p.Rails)
+	return "", suggest.Unknown(lang.T("rail"), name, p.Rails)
 }
 
 // OnRail returns a copy of p with only the events that the rail carries.

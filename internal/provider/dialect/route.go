@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Route is one route of a provider's API. It has one of Books, Answer and Tool. A run serves only those with Books.
@@ -85,13 +86,24 @@ type Refusal struct {
 	Param string
 	// Hole names what the real provider would have answered, and paydrill cannot.
 	Hole string
+
+	text lang.Text
 }
 
 func (r *Refusal) Error() string { return r.Message }
 
+// Text says it in any language, unless its Message was written by hand.
+func (r *Refusal) Text() lang.Text {
+	if r.text.String() == r.Message {
+		return r.text
+	}
+	return lang.Raw(r.Message)
+}
+
 // Refuse makes a Refusal.
 func Refuse(status int, code, format string, args ...any) error {
-	return &Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+	text := lang.T(format, args...)
+	return &Refusal{Status: status, Code: code, Message: text.String(), text: text}
 }
 
 // Invalid makes the Refusal of a request that is wrong in itself.

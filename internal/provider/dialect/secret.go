@@ -4,8 +4,8 @@ import (
 	"crypto"
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
-	"fmt"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // PublishesKeys reports whether paydrill makes the provider's key pairs and serves them as a JWKS.
@@ -16,22 +16,22 @@ func (p *Provider) PublishesKeys() bool { return !p.Scheme.Algorithm.Shared() &&
 func (p *Provider) CheckSecret(secret string, noKey bool) error {
 	switch {
 	case noKey && !p.UnsignedBeforeKey:
-		return fmt.Errorf("%s always signs its events, so --no-key does not apply", p.Name)
+		return lang.Errorf("%s always signs its events, so --no-key does not apply", p.Name)
 	case noKey || p.PublishesKeys():
 		return nil
 	case secret == "" && !p.Scheme.Algorithm.Shared():
-		return fmt.Errorf("%s signs with a private key: make one with `%s`, pass it with --secret-file, and give your receiver its public half",
+		return lang.Errorf("%s signs with a private key: make one with `%s`, pass it with --secret-file, and give your receiver its public half",
 			p.Name, p.Scheme.Algorithm.keyCommand())
 	case secret == "":
-		orNoKey := ""
+		var orNoKey lang.Text
 		if p.UnsignedBeforeKey {
-			orNoKey = " (or --no-key, if none is registered yet)"
+			orNoKey = lang.T(" (or --no-key, if none is registered yet)")
 		}
-		return fmt.Errorf("%s needs the secret that your receiver verifies with: pass --secret or --secret-file, or set PAYDRILL_SECRET%s", p.Name, orNoKey)
+		return lang.Errorf("%s needs the secret that your receiver verifies with: pass --secret or --secret-file, or set PAYDRILL_SECRET%s", p.Name, orNoKey)
 	}
 	key, err := p.Scheme.KeyFrom(secret)
 	if err == nil && !p.Scheme.Algorithm.Shared() && key.Private == nil {
-		return errors.New("the secret is a public key; signing needs the private one")
+		return lang.Errorf("the secret is a public key; signing needs the private one")
 	}
 	return err
 }
@@ -45,14 +45,14 @@ func (s Scheme) KeyFrom(secret string) (Key, error) {
 	}
 	block, _ := pem.Decode([]byte(secret))
 	if block == nil {
-		return Key{}, fmt.Errorf("%s takes a key as PEM, which starts with -----BEGIN; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
+		return Key{}, lang.Errorf("%s takes a key as PEM, which starts with -----BEGIN; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
 	}
 	key, err := parsePEM(block)
 	if err != nil {
-		return Key{}, fmt.Errorf("cannot read the %s: %w", block.Type, err)
+		return Key{}, lang.Errorf("cannot read the %s: %w", block.Type, err)
 	}
 	if !s.Algorithm.fits(key.Public) {
-		return Key{}, fmt.Errorf("the key is not one for %s; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
+		return Key{}, lang.Errorf("the key is not one for %s; `%s` makes one", s.Algorithm, s.Algorithm.keyCommand())
 	}
 	return key, nil
 }
@@ -70,7 +70,7 @@ func parsePEM(block *pem.Block) (Key, error) {
 	case "RSA PUBLIC KEY":
 		parsed, err = x509.ParsePKCS1PublicKey(block.Bytes)
 	default:
-		err = errors.New("it should be a PRIVATE KEY with no passphrase, or a PUBLIC KEY")
+		err = lang.Errorf("it should be a PRIVATE KEY with no passphrase, or a PUBLIC KEY")
 	}
 	if private, ok := parsed.(crypto.Signer); ok && err == nil {
 		return pairKey(private)

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // The limits of a call to a provider's API.
@@ -63,7 +65,7 @@ func (p *Provider) Router(routes []Route, serve func(http.ResponseWriter, *http.
 		err := Refuse(http.StatusNotFound, "not_found", "there is no route %s %.200q; the routes of %s are: %s", r.Method, r.URL.Path, p.Name, cmp.Or(strings.Join(patterns, ", "), "none"))
 		if len(allowed) > 0 {
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
-			err = Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method)
+			err = Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s, not %s", r.URL.Path, lang.Or(allowed...), r.Method)
 		}
 		refuse(w, r, err.(*Refusal))
 	})

@@ -2,12 +2,12 @@ package dialect
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Condition is something that must be so of a payment for an event to be sent.
@@ -81,7 +81,7 @@ func (p *Provider) Subscribed(globs []string) (*Provider, error) {
 	}
 	for _, glob := range globs {
 		if !slices.ContainsFunc(p.Events, func(event Event) bool { return matches(glob, event) }) {
-			return nil, fmt.Errorf("--events %q matches no event of %s; it has: %s", glob, p.Name, strings.Join(names, ", "))
+			return nil, lang.Errorf("--events %q matches no event of %s; it has: %s", glob, p.Name, strings.Join(names, ", "))
 		}
 	}
 	return &narrowed, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Store keeps the payments behind a provider's routes: the sandbox is one, and the API of a run is
@@ -51,7 +52,7 @@ type Entry struct {
 
 // NoSuch makes the Refusal of an id that names nothing.
 func NoSuch(noun, id string) error {
-	return Refuse(http.StatusNotFound, "not_found", "there is no %s %.100q", noun, id)
+	return Refuse(http.StatusNotFound, "not_found", "there is no %s %.100q", lang.Recognise(noun, lang.T("payment"), lang.T("event")), id)
 }
 
 // IsMissing reports whether an error says that an id names nothing.

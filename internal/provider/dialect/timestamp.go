@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -75,7 +74,7 @@ func (f TimeFormat) Parse(text string) (time.Time, error) {
 	}
 	number, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		return time.Time{}, fmt.Errorf("%q is not a time in %s", text, f)
+		return time.Time{}, lang.Errorf("%q is not a time in %s", text, f)
 	}
 	if f == UnixSeconds {
 		return time.Unix(number, 0), nil

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Pairs is what a run starts with.
@@ -68,7 +69,7 @@ func read(path string) ([]dialect.Key, error) {
 	}
 	keys, err := dialect.DecodePairs(text)
 	if err == nil && len(keys) != count {
-		err = errors.New("the key file is incomplete")
+		err = lang.Errorf("the key file is incomplete")
 	}
 	return keys, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/apis/stripe"
 	"github.com/paydrill/paydrill/internal/provider/apis/wompi"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -80,7 +81,7 @@ func (b *builder) read(written readRoute, at yamlfile.Value) (dialect.Read, erro
 	case written.Body.IsZero() == (read.Object == ""):
 		return read, at.Errorf("a read has either a body or an object")
 	case read.Object != "" && !slices.Contains(b.objectNames(), read.Object):
-		return read, at.At("object").Errorf("%w", suggest.Unknown("object", read.Object, b.objectNames()))
+		return read, at.At("object").Errorf("%w", suggest.Unknown(lang.T("object"), read.Object, b.objectNames()))
 	case read.Object != "" && ids == 0:
 		return read, at.At("path").Errorf("the path of an object needs {id}, as in /v1/charges/{id}")
 	case read.Object != "":

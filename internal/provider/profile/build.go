@@ -157,7 +157,7 @@ func (b *builder) levels() error {
 	for i, level := range b.file.Levels {
 		glob := string(level.Checks)
 		if ids != nil && !slices.ContainsFunc(ids, func(id string) bool { return dialect.MatchCheck(glob, id) }) {
-			return b.top.At("levels", i, "checks").Errorf("%w", suggest.Unknown("check", glob, nearChecks(glob, ids)))
+			return b.top.At("levels", i, "checks").Errorf("%w", suggest.Unknown(lang.T("check"), glob, nearChecks(glob, ids)))
 		}
 		written = append(written, dialect.LevelOverride{Checks: glob, Level: level.Level, Why: level.Why.text()})
 	}

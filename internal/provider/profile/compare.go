@@ -2,7 +2,6 @@ package profile
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Agreement is how a part of a profile stands against a real request.
@@ -25,11 +25,16 @@ const (
 	Wrong   Agreement = "wrong"
 )
 
+// Text says it in any language.
+func (a Agreement) Text() lang.Text {
+	return map[Agreement]lang.Text{Agrees: lang.T("ok"), Differs: lang.T("note"), Wrong: lang.T("wrong")}[a]
+}
+
 // Remark is what one part of a profile has to do with a real request. Its text may quote the request.
 type Remark struct {
 	Agreement Agreement
 	Part      string
-	Text      string
+	Text      lang.Text
 }
 
 type comparison struct {
@@ -48,8 +53,8 @@ func Compare(provider *dialect.Provider, request wire.Request, keys []dialect.Ke
 	return c.remarks
 }
 
-func (c *comparison) say(agreement Agreement, part, format string, args ...any) {
-	c.remarks = append(c.remarks, Remark{agreement, part, fmt.Sprintf(format, args...)})
+func (c *comparison) say(agreement Agreement, part string, text lang.Text) {
+	c.remarks = append(c.remarks, Remark{agreement, part, text})
 }
 
 // found reports whether the request has a value at a place, and says what it has if not.
@@ -58,11 +63,11 @@ func (c *comparison) found(part string, place dialect.Place) bool {
 	case place.First(c.request) != "":
 		return true
 	case place.Field != "":
-		c.say(Wrong, part, "%v", unknownPath(place.Field, c.request.Body))
+		c.say(Wrong, part, lang.T("%v", unknownPath(place.Field, c.request.Body)))
 	case value == "":
-		c.say(Wrong, part, "the request has no %s; its headers are: %s", place.Header, strings.Join(slices.Sorted(maps.Keys(c.request.Headers)), ", "))
+		c.say(Wrong, part, lang.T("the request has no %s; its headers are: %s", place.Header, strings.Join(slices.Sorted(maps.Keys(c.request.Headers)), ", ")))
 	default:
-		c.say(Wrong, part, "%s is %.100q, with no item that starts with %q; look at prefix and separator", place.Header, value, place.Prefix)
+		c.say(Wrong, part, lang.T("%s is %.100q, with no item that starts with %q; look at prefix and separator", place.Header, value, place.Prefix))
 	}
 	return false
 }
@@ -83,23 +88,23 @@ func (c *comparison) signature(keys []dialect.Key) {
 		return slices.ContainsFunc(keys, func(key dialect.Key) bool { return scheme.Verify(c.request, key) || scheme.Verify(trimmed, key) })
 	}
 	if holds(c.Scheme) {
-		c.say(Agrees, "signature", "the %s of %s matches", c.Scheme.Algorithm, c.Scheme.Signed.Visible())
+		c.say(Agrees, "signature", lang.T("the %s of %s matches", c.Scheme.Algorithm, c.Scheme.Signed.Visible()))
 		c.letterCase()
 		return
 	}
 	if len(c.request.Body) <= maxSearched {
 		if changes := repair(c.Scheme, keys[0].Secret, holds); changes != nil {
-			c.say(Wrong, "signature", "it does not match, but it would with %s", strings.Join(changes, " and "))
+			c.say(Wrong, "signature", lang.T("it does not match, but it would with %s", lang.And(changes...)))
 			return
 		}
 	}
-	c.say(Wrong, "signature", "it does not match. The profile signs %.200q. Either the recipe or the secret is wrong, "+
-		"or the capture was changed on its way here; paydrill explain finds damage to a paste", c.Scheme.SignedBytes(c.request, "<secret>"))
+	c.say(Wrong, "signature", lang.T("it does not match. The profile signs %.200q. Either the recipe or the secret is wrong, "+
+		"or the capture was changed on its way here; paydrill explain finds damage to a paste", c.Scheme.SignedBytes(c.request, "<secret>")))
 }
 
 func (c *comparison) letterCase() {
 	if sent := c.Scheme.Signature[0].First(c.request); c.Scheme.Encoding == dialect.Hex && (sent != strings.ToLower(sent)) != c.Scheme.UpperCase {
-		c.say(Wrong, "signature", "its letters are in the other case; write \"upper_case: %t\"", !c.Scheme.UpperCase)
+		c.say(Wrong, "signature", lang.T("its letters are in the other case; write \"upper_case: %t\"", !c.Scheme.UpperCase))
 	}
 }
 
@@ -115,27 +120,27 @@ func (c *comparison) timestamp() {
 		return moment, err == nil && moment.Year() >= 2000 && moment.Year() < 2200
 	}
 	if moment, ok := read(stamp.Format); ok {
-		c.say(Agrees, "timestamp", "%.40s is %s", text, moment.UTC().Format(time.RFC3339))
+		c.say(Agrees, "timestamp", lang.T("%.40s is %s", text, moment.UTC().Format(time.RFC3339)))
 		return
 	}
 	for _, format := range dialect.TimeFormats() {
 		if _, ok := read(format); ok {
-			c.say(Wrong, "timestamp", "%.40q is not in %s; write \"format: %s\"", text, stamp.Format, format)
+			c.say(Wrong, "timestamp", lang.T("%.40q is not in %s; write \"format: %s\"", text, stamp.Format, format))
 			return
 		}
 	}
-	c.say(Wrong, "timestamp", "%.40q is not in %s, or in any other format; look at prefix and separator", text, stamp.Format)
+	c.say(Wrong, "timestamp", lang.T("%.40q is not in %s, or in any other format; look at prefix and separator", text, stamp.Format))
 }
 
 func (c *comparison) envelope() {
 	for _, name := range slices.Sorted(maps.Keys(c.Envelope.Headers)) {
 		if c.request.Headers.Get(name) == "" {
-			c.say(Differs, "headers", "the request has no %s", name)
+			c.say(Differs, "headers", lang.T("the request has no %s", name))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Envelope.Query)) {
 		if dialect.Template("{query:"+name+"}").From(c.request) == "" {
-			c.say(Differs, "query", "the request's URL has no %s", name)
+			c.say(Differs, "query", lang.T("the request's URL has no %s", name))
 		}
 	}
 }
@@ -143,9 +148,9 @@ func (c *comparison) envelope() {
 func (c *comparison) fields() {
 	body, f := c.request.Body, c.Envelope.Fields
 	if id := c.PaymentIDIn(body); id != "" {
-		c.say(Agrees, "payment_id", "%.80q", id)
+		c.say(Agrees, "payment_id", lang.T("%.80q", id))
 	} else {
-		c.say(Wrong, "payment_id", "%v", unknownPath(c.PaymentFieldOf(body), body))
+		c.say(Wrong, "payment_id", lang.T("%v", unknownPath(c.PaymentFieldOf(body), body)))
 	}
 	settled, _ := c.EventFor(books.Settled, "")
 	plain := c.Compose(settled, settled.Variants[0], dialect.Details{}).Body
@@ -154,13 +159,13 @@ func (c *comparison) fields() {
 		switch value, sample := gjson.GetBytes(body, path), gjson.GetBytes(plain, path); {
 		case path == "":
 		case !value.Exists():
-			c.say(Differs, part, "the body has no %s", path)
+			c.say(Differs, part, lang.T("the body has no %s", path))
 		case sample.Exists() && sample.Type != value.Type:
-			c.say(Differs, part, "%.80s is of another JSON type than the profile's %.80s", value.Raw, sample.Raw)
+			c.say(Differs, part, lang.T("%.80s is of another JSON type than the profile's %.80s", value.Raw, sample.Raw))
 		case part == "type" && !c.sendsType(value.String()):
-			c.say(Differs, part, "no event of the profile has the type %.80s", value.Raw)
+			c.say(Differs, part, lang.T("no event of the profile has the type %.80s", value.Raw))
 		default:
-			c.say(Agrees, part, "%.80s", value.Raw)
+			c.say(Agrees, part, lang.T("%.80s", value.Raw))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -73,7 +74,10 @@ func (b *builder) checkSettles() error {
 	}
 	for _, rail := range rails {
 		if _, ok := b.provider.OnRail(rail).EventFor(books.Settled, ""); !ok {
-			return b.top.At("events").Errorf("%s", strings.TrimSuffix("one event must have \"outcome: settled\" on the rail "+rail, " on the rail "))
+			if rail == "" {
+				return b.top.At("events").Errorf("one event must have \"outcome: settled\"")
+			}
+			return b.top.At("events").Errorf("one event must have \"outcome: settled\" on the rail %s", rail)
 		}
 	}
 	for i, event := range b.provider.Events {
@@ -268,5 +272,5 @@ func (b *builder) inEveryBody(path string, at yamlfile.Value) error {
 }
 
 func unknownPath(path string, body []byte) error {
-	return suggest.Unknown("path", path, dialect.Paths(body))
+	return suggest.Unknown(lang.T("path"), path, dialect.Paths(body))
 }

@@ -2,11 +2,11 @@ package profile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -22,13 +22,13 @@ func (b *builder) checkHole(found []byte) error {
 	}
 	switch {
 	case b.file.Money == nil && slices.Contains([]string{"amount", "fee", "net", "refund", "refunded", "currency"}, h.name):
-		return fmt.Errorf("%s needs a money section, such as \"money: {currency: USD, unit: minor}\"", found)
+		return lang.Errorf("%s needs a money section, such as \"money: {currency: USD, unit: minor}\"", found)
 	case (h.name == "id" || h.name == "number") && !slices.Contains(b.objectNames(), h.argument):
-		return suggest.Unknown("object", h.argument, b.objectNames())
+		return suggest.Unknown(lang.T("object"), h.argument, b.objectNames())
 	case slices.Contains([]string{"created", "dayAfter", "now"}, h.name) && !slices.Contains(dialect.TimeFormats(), dialect.TimeFormat(h.argument)):
-		return suggest.Unknown("time format", h.argument, as[string](dialect.TimeFormats()))
+		return suggest.Unknown(lang.T("time format"), h.argument, as[string](dialect.TimeFormats()))
 	case strings.HasPrefix(h.name, "if") && !strings.Contains(h.argument, "/"):
-		return suggest.Unknown("hole", string(found), []string{"{" + h.name + ":YES/NO}"})
+		return suggest.Unknown(lang.T("hole"), string(found), []string{"{" + h.name + ":YES/NO}"})
 	}
 	return nil
 }
@@ -41,7 +41,7 @@ func (b *builder) checkRecordHoles(record yamlfile.Value) error {
 	for _, found := range dialect.BodyHole.FindAll(record.JSON(), -1) {
 		err := b.checkHole(found)
 		if strings.HasPrefix(string(found), "{event") && err == nil {
-			err = fmt.Errorf("%s can only be used in an event's body", found)
+			err = lang.Errorf("%s can only be used in an event's body", found)
 		}
 		if err != nil {
 			return cmp.Or(placeOf(record, found), &record.Position).Errorf("%w", err)

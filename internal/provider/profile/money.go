@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -47,7 +48,7 @@ var (
 type code string
 
 func (c *code) UnmarshalText(text []byte) error {
-	return read(c, string(text), codeForm, "a currency, such as USD")
+	return read(c, string(text), codeForm, lang.T("a currency, such as USD"))
 }
 
 func (c code) currency() books.Currency { return books.Currency(strings.ToUpper(string(c))) }
@@ -55,7 +56,7 @@ func (c code) currency() books.Currency { return books.Currency(strings.ToUpper(
 type decimal string
 
 func (d *decimal) UnmarshalText(text []byte) error {
-	return read(d, string(text), decimalForm, "a number of at most 11 digits and 4 decimals, such as 19.99")
+	return read(d, string(text), decimalForm, lang.T("a number of at most 11 digits and 4 decimals, such as 19.99"))
 }
 
 func (b *builder) money() error {
@@ -113,7 +114,7 @@ func (b *builder) declaredMoney(m money) error {
 	}
 	for i, kind := range declared.Payouts {
 		if known := append([]string{"all"}, b.provider.Kinds()...); !slices.Contains(known, kind) {
-			return at.At("payouts", i).Errorf("%w", suggest.Unknown("kind", kind, slices.DeleteFunc(known, func(kind string) bool { return kind == "" })))
+			return at.At("payouts", i).Errorf("%w", suggest.Unknown(lang.T("kind"), kind, slices.DeleteFunc(known, func(kind string) bool { return kind == "" })))
 		}
 	}
 	if slices.Contains(declared.Payouts, "all") {

@@ -1,12 +1,12 @@
 package profile
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -25,7 +25,7 @@ func (o *objectID) UnmarshalText(text []byte) error {
 	if err := checkTemplate(string(text), "{paymentId}", "{refunds}", "{retry}"); err != nil || strings.Contains(string(text), "{paymentId}") {
 		return err
 	}
-	return fmt.Errorf("every payment would have the id %.60q; put {paymentId} in it, as in ch_{paymentId}", text)
+	return lang.Errorf("every payment would have the id %.60q; put {paymentId} in it, as in ch_{paymentId}", text)
 }
 
 type outcome books.Outcome
@@ -73,7 +73,7 @@ func (b *builder) withObject(body []byte, event dialect.Event, at yamlfile.Value
 	case event.Object == "":
 		return body, nil
 	case !known:
-		return nil, at.Errorf("%w", suggest.Unknown("object", event.Object, b.objectNames()))
+		return nil, at.Errorf("%w", suggest.Unknown(lang.T("object"), event.Object, b.objectNames()))
 	case path == "" || body == nil:
 		return nil, at.Errorf("an event with an object needs a body at the top of the file, and fields.object to say where in it the object goes")
 	default:

@@ -4,18 +4,18 @@ package profile
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
-func format() yamlfile.Format { return yamlfile.Format{Name: "profile", Version: 1} }
+func format() yamlfile.Format { return yamlfile.Format{Name: lang.T("profile"), Version: 1} }
 
 // Options are what the user, not the file, has to say. All are optional.
 type Options struct {
@@ -60,12 +60,12 @@ func IsPath(value string) bool { return strings.ContainsAny(value, `./\`) }
 func Read(path string, options Options) (*dialect.Provider, error) {
 	source, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the profile: %w", err)
+		return nil, lang.Errorf("cannot read the profile: %w", err)
 	}
 	defer source.Close()
 	text, err := textfile.Text(source, yamlfile.MaxSize)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the profile %s: %w", path, err)
+		return nil, lang.Errorf("cannot read the profile %s: %w", path, err)
 	}
 	return Parse(path, text, options)
 }
@@ -87,7 +87,7 @@ func ShippedNames() []string {
 func ShippedText(name string) ([]byte, error) {
 	match, ok := yamlfile.Match(name, ShippedNames())
 	if !ok {
-		return nil, suggest.Unknown("profile", name, ShippedNames())
+		return nil, suggest.Unknown(lang.T("profile"), name, ShippedNames())
 	}
 	return shipped.ReadFile("shipped/" + match + ".yaml")
 }

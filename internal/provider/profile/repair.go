@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // maxSearched is the largest body for which other recipes are tried.
@@ -14,14 +15,14 @@ const maxSearched = 256 << 10
 
 // tweak is one change to a scheme, and the lines of a profile that make it.
 type tweak struct {
-	lines string
+	lines lang.Text
 	apply func(*dialect.Scheme)
 }
 
 // repair returns the fewest changes to a scheme that make a signature hold, or nil if none do.
-func repair(scheme dialect.Scheme, secret string, holds func(dialect.Scheme) bool) (fewest []string) {
-	var search func(scheme dialect.Scheme, parts [][]tweak, changes []string)
-	search = func(scheme dialect.Scheme, parts [][]tweak, changes []string) {
+func repair(scheme dialect.Scheme, secret string, holds func(dialect.Scheme) bool) (fewest []lang.Text) {
+	var search func(scheme dialect.Scheme, parts [][]tweak, changes []lang.Text)
+	search = func(scheme dialect.Scheme, parts [][]tweak, changes []lang.Text) {
 		switch {
 		case fewest != nil && len(changes) >= len(fewest):
 		case len(parts) > 0:
@@ -42,7 +43,7 @@ func repair(scheme dialect.Scheme, secret string, holds func(dialect.Scheme) boo
 func otherAlgorithms(scheme dialect.Scheme) (tweaks []tweak) {
 	for _, other := range dialect.Algorithms() {
 		if other != scheme.Algorithm && other.Shared() == scheme.Algorithm.Shared() && other.Plain() == scheme.Algorithm.Plain() {
-			tweaks = append(tweaks, tweak{"algorithm: " + string(other), func(s *dialect.Scheme) { s.Algorithm = other }})
+			tweaks = append(tweaks, tweak{lang.Raw("algorithm: " + string(other)), func(s *dialect.Scheme) { s.Algorithm = other }})
 		}
 	}
 	return tweaks
@@ -53,7 +54,7 @@ func otherEncoding(scheme dialect.Scheme) []tweak {
 	if scheme.Encoding == dialect.Hex {
 		other = dialect.Base64
 	}
-	return []tweak{{"the signature's encoding: " + string(other), func(s *dialect.Scheme) { s.Encoding = other }}}
+	return []tweak{{lang.T("the signature's encoding: %s", other), func(s *dialect.Scheme) { s.Encoding = other }}}
 }
 
 func otherSecrets(scheme dialect.Scheme, secret string) (tweaks []tweak) {
@@ -62,12 +63,16 @@ func otherSecrets(scheme dialect.Scheme, secret string) (tweaks []tweak) {
 	}
 	// A prefix that the profile does not name is a part of the secret, so it is not shown.
 	prefix := cmp.Or(scheme.Secret.Prefix, secret[:strings.LastIndex(secret, "_")+1])
+	shown := lang.Raw(scheme.Secret.Prefix)
+	if shown.IsZero() {
+		shown = lang.T("<up to its last _>")
+	}
 	for _, encoding := range []dialect.Encoding{dialect.Text, dialect.Hex, dialect.Base64} {
 		tweaks = append(tweaks, tweak{
-			fmt.Sprintf("secret: {encoding: %s}", encoding),
+			lang.Raw("secret: {encoding: " + string(encoding) + "}"),
 			func(s *dialect.Scheme) { s.Secret = dialect.SecretFormat{Encoding: encoding} },
 		}, tweak{
-			fmt.Sprintf("secret: {encoding: %s, strip_prefix: true, prefix: %s}", encoding, cmp.Or(scheme.Secret.Prefix, "<up to its last _>")),
+			lang.T("secret: {encoding: %s, strip_prefix: true, prefix: %s}", encoding, shown),
 			func(s *dialect.Scheme) {
 				s.Secret = dialect.SecretFormat{Encoding: encoding, Prefix: prefix, StripPrefix: true}
 			},
@@ -87,7 +92,7 @@ func otherRecipes(scheme dialect.Scheme) (tweaks []tweak) {
 		if scheme.Algorithm.Plain() {
 			recipe += "{secret}"
 		}
-		tweaks = append(tweaks, tweak{fmt.Sprintf("signed: %q", recipe), func(s *dialect.Scheme) { s.Signed = recipe }})
+		tweaks = append(tweaks, tweak{lang.Raw(fmt.Sprintf("signed: %q", recipe)), func(s *dialect.Scheme) { s.Signed = recipe }})
 	}
 	return tweaks
 }

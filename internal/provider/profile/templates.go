@@ -2,8 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -13,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -44,9 +43,9 @@ func checkTemplate(text string, allowed ...string) error {
 	holes := holesOf(text)
 	switch {
 	case len(text) > maxProse || len(holes) > maxHoles:
-		return fmt.Errorf("a template is at most %d bytes with %d holes", maxProse, maxHoles)
+		return lang.Errorf("a template is at most %d bytes with %d holes", maxProse, maxHoles)
 	case strings.Count(text, "{") != len(holes) || strings.Count(text, "}") != len(holes):
-		return fmt.Errorf("%.60q has a brace that is not part of a hole such as %s", text, allowed[0])
+		return lang.Errorf("%.60q has a brace that is not part of a hole such as %s", text, allowed[0])
 	}
 	for _, hole := range holes {
 		if err := hole.check(allowed); err != nil {
@@ -60,11 +59,11 @@ func (h hole) check(allowed []string) error {
 	at := slices.IndexFunc(allowed, func(form string) bool { return holesOf(form)[0].name == h.name })
 	switch {
 	case at < 0 && h.name == "secret":
-		return errors.New("{secret} can only be used in signature.signed, so that it is never sent")
+		return lang.Errorf("{secret} can only be used in signature.signed, so that it is never sent")
 	case at < 0:
-		return suggest.Unknown("hole", "{"+strings.TrimSuffix(h.name+":"+h.argument, ":")+"}", allowed)
+		return suggest.Unknown(lang.T("hole"), "{"+strings.TrimSuffix(h.name+":"+h.argument, ":")+"}", allowed)
 	case strings.Contains(allowed[at], ":") != (h.argument != ""):
-		return fmt.Errorf("write the %s hole as %s", h.name, allowed[at])
+		return lang.Errorf("write the %s hole as %s", h.name, allowed[at])
 	}
 	switch h.name {
 	case "header":
@@ -74,7 +73,7 @@ func (h hole) check(allowed []string) error {
 	case "field", "fields":
 		for _, part := range h.paths() {
 			if err := new(path).UnmarshalText([]byte(part)); err != nil || strings.HasPrefix(part, "$.") {
-				return cmp.Or(err, fmt.Errorf("write %q without its leading $ and dot", part))
+				return cmp.Or(err, lang.Errorf("write %q without its leading $ and dot", part))
 			}
 		}
 	}
@@ -113,7 +112,7 @@ type envelopeText string
 
 func (e *envelopeText) UnmarshalText(text []byte) error {
 	if !httpguts.ValidHeaderFieldValue(string(text)) {
-		return fmt.Errorf("%.60q holds a line break or a control character", text)
+		return lang.Errorf("%.60q holds a line break or a control character", text)
 	}
 	*e = envelopeText(text)
 	return checkTemplate(string(text), "{event}", "{eventId}", "{paymentId}", "{attempt}", "{retries}", "{requestId}")
@@ -138,13 +137,13 @@ func (p *idPattern) UnmarshalText(text []byte) error {
 		case !random:
 			bits += leastIDBits
 		case err != nil || length < 1 || length > maxIDLength:
-			return fmt.Errorf("the length in {%s:%s} should be from 1 to %d", hole.name, hole.argument, maxIDLength)
+			return lang.Errorf("the length in {%s:%s} should be from 1 to %d", hole.name, hole.argument, maxIDLength)
 		default:
 			bits += float64(length) * math.Log2(float64(len(alphabet)))
 		}
 	}
 	if bits < leastIDBits {
-		return fmt.Errorf("ids like %.60q would repeat, and a receiver would drop them as duplicates; use at least {digits:10}, {hex:8} or {alnum:6}", text)
+		return lang.Errorf("ids like %.60q would repeat, and a receiver would drop them as duplicates; use at least {digits:10}, {hex:8} or {alnum:6}", text)
 	}
 	*p = idPattern(text)
 	return new(word).UnmarshalText([]byte(p.source()()))

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,12 +29,12 @@ var (
 	routeForm = regexp.MustCompile(`^(/([A-Za-z0-9]|\.[A-Za-z])[A-Za-z0-9_.-]*|/\{id\})+$`)
 )
 
-func read[T ~string](into *T, text string, form *regexp.Regexp, wanted string) error {
+func read[T ~string](into *T, text string, form *regexp.Regexp, wanted lang.Text) error {
 	if len(text) > maxName {
-		return fmt.Errorf("%.40q… is longer than the limit of %d characters", text, maxName)
+		return lang.Errorf("%.40q… is longer than the limit of %d characters", text, maxName)
 	}
 	if !form.MatchString(text) {
-		return fmt.Errorf("%q is not %s", text, wanted)
+		return lang.Errorf("%q is not %s", text, wanted)
 	}
 	*into = T(text)
 	return nil
@@ -45,14 +44,14 @@ func read[T ~string](into *T, text string, form *regexp.Regexp, wanted string) e
 type slug string
 
 func (s *slug) UnmarshalText(text []byte) error {
-	return read(s, strings.ToLower(string(text)), slugForm, "a name made of letters, digits, - and _")
+	return read(s, strings.ToLower(string(text)), slugForm, lang.T("a name made of letters, digits, - and _"))
 }
 
 // word is a name that the provider chose.
 type word string
 
 func (w *word) UnmarshalText(text []byte) error {
-	return read(w, string(text), wordForm, "a name made of letters, digits and _ . : / -")
+	return read(w, string(text), wordForm, lang.T("a name made of letters, digits and _ . : / -"))
 }
 
 // path leads into a JSON body. It leaves out gjson's queries and modifiers, which are a language of their own.
@@ -62,24 +61,24 @@ func (p *path) UnmarshalText(text []byte) error {
 	trimmed := strings.TrimPrefix(string(text), "$.")
 	for step := range strings.SplitSeq(trimmed, ".") {
 		if index, err := strconv.ParseFloat(step, 64); err == nil && index > maxIndex && unicode.IsDigit(rune(step[0])) {
-			return fmt.Errorf("%.40q has an index above the limit of %d", text, maxIndex)
+			return lang.Errorf("%.40q has an index above the limit of %d", text, maxIndex)
 		}
 	}
-	return read(p, trimmed, pathForm, "a path: write names joined by dots, such as data.items.0.id")
+	return read(p, trimmed, pathForm, lang.T("a path: write names joined by dots, such as data.items.0.id"))
 }
 
 // affix is text that goes into a header beside a value.
 type affix string
 
 func (a *affix) UnmarshalText(text []byte) error {
-	return read(a, string(text), affixForm, "plain ASCII on one line")
+	return read(a, string(text), affixForm, lang.T("plain ASCII on one line"))
 }
 
 // route is a path that paydrill serves. It is never one that it calls.
 type route string
 
 func (r *route) UnmarshalText(text []byte) error {
-	return read(r, string(text), routeForm, "a path such as /v1/payments/{id}; a profile names no host")
+	return read(r, string(text), routeForm, lang.T("a path such as /v1/payments/{id}; a profile names no host"))
 }
 
 // prose is text for people. It reaches terminals, so it is one line with no control characters.
@@ -88,10 +87,10 @@ type prose string
 func (p *prose) UnmarshalText(text []byte) error {
 	line := strings.Join(strings.Fields(string(text)), " ")
 	if len(line) > maxProse {
-		return fmt.Errorf("this text is longer than the limit of %d bytes", maxProse)
+		return lang.Errorf("this text is longer than the limit of %d bytes", maxProse)
 	}
 	if strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
-		return fmt.Errorf("%.60q holds a control character; remove it", line)
+		return lang.Errorf("%.60q holds a control character; remove it", line)
 	}
 	*p = prose(line)
 	return nil
@@ -105,10 +104,10 @@ type headerName string
 func (h *headerName) UnmarshalText(text []byte) error {
 	name := string(text)
 	if len(name) > maxName || !httpguts.ValidHeaderFieldName(name) {
-		return fmt.Errorf("%.60q is not a header's name, such as X-Signature", name)
+		return lang.Errorf("%.60q is not a header's name, such as X-Signature", name)
 	}
 	if steers(name) {
-		return fmt.Errorf("a profile cannot set %s, which decides where or how a request travels; if you need it, pass it with --header", name)
+		return lang.Errorf("a profile cannot set %s, which decides where or how a request travels; if you need it, pass it with --header", name)
 	}
 	*h = headerName(name)
 	return nil

@@ -1,12 +1,12 @@
 package profile
 
 import (
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
@@ -26,20 +26,20 @@ func resolve(declared map[word]variable, set map[string]string) ([]dialect.Varia
 	}
 	for _, typed := range slices.Sorted(maps.Keys(set)) {
 		if len(names) == 0 {
-			return nil, fmt.Errorf("cannot set %q: this provider has no variables", typed)
+			return nil, lang.Errorf("cannot set %q: this provider has no variables", typed)
 		}
 		name, ok := yamlfile.Match(typed, names)
 		if !ok {
-			return nil, suggest.Unknown("variable", typed, names)
+			return nil, suggest.Unknown(lang.T("variable"), typed, names)
 		}
 		var value prose
 		if err := value.UnmarshalText([]byte(set[typed])); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, lang.Errorf("%s: %w", name, err)
 		}
 		if choices := as[string](declared[word(name)].Choices); len(choices) > 0 {
 			choice, ok := yamlfile.Match(string(value), choices)
 			if !ok {
-				return nil, suggest.Unknown(name, string(value), choices)
+				return nil, suggest.Unknown(lang.Raw(name), string(value), choices)
 			}
 			value = prose(choice)
 		}

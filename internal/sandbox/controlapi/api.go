@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/version"
 )
@@ -70,7 +71,7 @@ func (a *api) handle(pattern string, open bool, serve http.HandlerFunc) {
 			err = checkToken(w, r, a.options.Token)
 		}
 		if err != nil {
-			WriteProblem(w, err)
+			WriteProblem(w, r, err)
 			return
 		}
 		serve(w, r)
@@ -88,12 +89,12 @@ func (a *api) noRoute(w http.ResponseWriter, r *http.Request) {
 	}
 	if len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		WriteProblem(w, Errorf(http.StatusMethodNotAllowed, "%s does not take %s; use %s", r.URL.Path, r.Method, strings.Join(allowed, " or ")))
+		WriteProblem(w, r, Errorf(http.StatusMethodNotAllowed, "%s does not take %s; use %s", r.URL.Path, r.Method, lang.Or(allowed...)))
 		return
 	}
-	hint := "GET " + Prefix + "/openapi.json lists the routes"
+	hint := lang.T("GET %s/openapi.json lists the routes", Prefix)
 	if nearest := suggest.Nearest(r.URL.Path, paths); nearest != "" {
-		hint = "did you mean " + nearest + "? " + hint
+		hint = lang.T("did you mean %s? %s", nearest, hint)
 	}
-	WriteProblem(w, Errorf(http.StatusNotFound, "there is no route %q; %s", r.URL.Path, hint))
+	WriteProblem(w, r, Errorf(http.StatusNotFound, "there is no route %q; %s", r.URL.Path, hint))
 }

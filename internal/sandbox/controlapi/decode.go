@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 )
@@ -56,16 +57,16 @@ func explainJSON(err error, into reflect.Type) error {
 		return Errorf(http.StatusBadRequest, "the body is not JSON: it ends early")
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		where := "the body"
+		where := lang.T("the body")
 		if mismatch.Field != "" {
-			where = strconv.Quote(mismatch.Field)
+			where = lang.T("%q", mismatch.Field)
 		}
 		return Errorf(http.StatusBadRequest, "%s must be a JSON %s, but got %s", where, schemaOf(mismatch.Type).Type, mismatch.Value)
 	}
 	// encoding/json has no type for this error, and does not say how deep the field was.
 	if quoted, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		name, _ := strconv.Unquote(quoted)
-		return Invalid(suggest.Unknown("field", name, fieldNames(schemaOf(into))))
+		return Invalid(suggest.Unknown(lang.T("field"), name, fieldNames(schemaOf(into))))
 	}
 	return Invalid(err)
 }

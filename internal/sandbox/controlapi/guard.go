@@ -39,7 +39,7 @@ func listener(r *http.Request) net.Addr {
 func refuseOtherSites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := browserguard.CheckSite(r); err != nil {
-			WriteProblem(w, Errorf(http.StatusForbidden, "%v", err))
+			WriteProblem(w, r, Errorf(http.StatusForbidden, "%v", err))
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -82,27 +83,27 @@ func (route Route) WithQuery(params ...Param) Route {
 
 func (route Route) serve(w http.ResponseWriter, r *http.Request) {
 	if err := route.checkQuery(r); err != nil {
-		WriteProblem(w, err)
+		WriteProblem(w, r, err)
 		return
 	}
 	out, err := route.answer(r)
 	switch streamed, streams := out.(http.Handler); {
 	case err != nil:
-		WriteProblem(w, err)
+		WriteProblem(w, r, err)
 	case streams:
 		setHeaders(w, "application/json")
 		streamed.ServeHTTP(w, r)
 	case route.response == nil:
 		w.WriteHeader(route.status)
 	default:
-		write(w, route.status, "application/json", out)
+		write(w, r, route.status, "application/json", out)
 	}
 }
 
-func write(w http.ResponseWriter, status int, contentType string, value any) {
+func write(w http.ResponseWriter, r *http.Request, status int, contentType string, value any) {
 	body, err := json.Marshal(value)
 	if err != nil {
-		WriteProblem(w, err)
+		WriteProblem(w, r, err)
 		return
 	}
 	setHeaders(w, contentType)
@@ -126,7 +127,7 @@ func (route Route) checkQuery(r *http.Request) error {
 	for i, param := range route.query {
 		names[i] = param.Name
 		if value := query.Get(param.Name); value != "" && param.Choices != nil && !slices.Contains(param.Choices, value) {
-			return Invalid(suggest.Unknown(param.Name, value, param.Choices))
+			return Invalid(suggest.Unknown(lang.Raw(param.Name), value, param.Choices))
 		}
 	}
 	for name := range query {
@@ -134,7 +135,7 @@ func (route Route) checkQuery(r *http.Request) error {
 			return Errorf(http.StatusBadRequest, "%s %s takes no query parameter, but got %q", route.method, route.path, name)
 		}
 		if !slices.Contains(names, name) {
-			return Invalid(suggest.Unknown("query parameter", name, names))
+			return Invalid(suggest.Unknown(lang.T("query parameter"), name, names))
 		}
 	}
 	return nil

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // checkedSize is the largest file that is checked whole when it is opened. Damage to a larger
@@ -123,7 +125,7 @@ func (db *DB) migrate(ctx context.Context, migrations fs.FS) error {
 		return err
 	}
 	if stored > known {
-		return fmt.Errorf("%s was %w (its format is version %d, and this one reads up to %d); upgrade paydrill, or use another data folder",
+		return lang.Errorf("%s was %w (its format is version %d, and this one reads up to %d); upgrade paydrill, or use another data folder",
 			db.path, ErrNewer, stored, known)
 	}
 	if _, err := db.Writer.ExecContext(ctx, markAsOurs()); err != nil {

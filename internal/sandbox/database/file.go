@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const (
@@ -26,7 +28,7 @@ var createsTable = regexp.MustCompile(`CREATE TABLE (\w+)`)
 
 // claim locks the database, makes its file if there is none, and returns its size.
 func (db *DB) claim(ctx context.Context, dir, name string) (int64, error) {
-	unusable := func(err error) error { return fmt.Errorf("cannot use %s as the data folder: %w", dir, err) }
+	unusable := func(err error) error { return lang.Errorf("cannot use %s as the data folder: %w", dir, err) }
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return 0, unusable(err)
 	}
@@ -34,7 +36,7 @@ func (db *DB) claim(ctx context.Context, dir, name string) (int64, error) {
 	if locked, err := lock.TryLock(); err != nil {
 		return 0, unusable(err)
 	} else if !locked {
-		return 0, fmt.Errorf("the data folder %s is %w; stop that one, or give this one another folder", dir, ErrInUse)
+		return 0, lang.Errorf("the data folder %s is %w; stop that one, or give this one another folder", dir, ErrInUse)
 	}
 	db.closers = append(db.closers, lock.Close)
 	if _, err := os.Lstat(db.path); errors.Is(err, fs.ErrNotExist) {

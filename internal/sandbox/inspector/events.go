@@ -51,7 +51,7 @@ func keysOf(sandbox *harness.Sandbox) []dialect.Key {
 func (e eventRoutes) event(r *http.Request) (control.Event, error) {
 	event, err := e.sandbox.Event(r.Context(), r.PathValue("id"))
 	if refusal, ok := errors.AsType[*dialect.Refusal](err); ok {
-		err = controlapi.Errorf(refusal.Status, "%s", refusal.Message)
+		err = controlapi.Errorf(refusal.Status, "%v", refusal)
 	}
 	return event, err
 }

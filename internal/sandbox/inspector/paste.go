@@ -2,13 +2,13 @@ package inspector
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/controlapi"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/support/capture"
@@ -88,18 +88,18 @@ func (p paste) options(known []*dialect.Provider) (options explain.Options, err 
 	if name := strings.TrimSpace(p.Provider); name != "" {
 		at := slices.IndexFunc(known, func(provider *dialect.Provider) bool { return strings.EqualFold(provider.Name, name) })
 		if at < 0 {
-			return options, suggest.Unknown("provider", name, namesOf(known))
+			return options, suggest.Unknown(lang.T("provider"), name, namesOf(known))
 		}
 		options.Providers, options.Others = known[at:at+1], known
 	}
 	if p.ReceivedAt != "" {
 		if options.ReceivedAt, err = capture.ParseMoment(p.ReceivedAt); err != nil {
-			return options, fmt.Errorf("receivedAt: %w", err)
+			return options, lang.Errorf("receivedAt: %w", err)
 		}
 	}
 	if p.JWKS != "" {
 		if options.Keys, err = dialect.ParseJWKS([]byte(p.JWKS)); err != nil {
-			return options, fmt.Errorf("jwks: %w", err)
+			return options, lang.Errorf("jwks: %w", err)
 		}
 	}
 	return options, nil

@@ -2,12 +2,12 @@
 package ledger
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // MaxEntries is how many entries a payment keeps.
@@ -66,7 +66,7 @@ func (l *Ledger) At(moment time.Time) books.Payment {
 // CheckLatest refuses a moment after which something is already set to happen, since its events are already written.
 func (l *Ledger) CheckLatest(moment time.Time) error {
 	if coming := l.Entries[len(l.Until(moment)):]; len(coming) > 0 {
-		return fmt.Errorf("the payment is set to become %s at %s; advance the clock past that first", coming[0].Outcome, coming[0].At.UTC().Format(time.RFC3339))
+		return lang.Errorf("the payment is set to become %s at %s; advance the clock past that first", coming[0].Outcome, coming[0].At.UTC().Format(time.RFC3339))
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (l *Ledger) insert(entry Entry) {
 func (l *Ledger) trim() error {
 	for i := 0; len(l.Entries) > MaxEntries; {
 		if i == len(l.Entries) {
-			return fmt.Errorf("the payment has too many refunds; the limit is %d facts", MaxEntries)
+			return lang.Errorf("the payment has too many refunds; the limit is %d facts", MaxEntries)
 		}
 		entry := l.Entries[i]
 		if (entry.Again || entry.Sum == 0) && slices.ContainsFunc(l.Entries[i+1:], func(later Entry) bool { return later.Outcome == entry.Outcome }) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/sandbox/database"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -22,7 +23,7 @@ import (
 var migrations embed.FS
 
 // ErrClosed is the answer to anything asked after Close.
-var ErrClosed = errors.New("the sandbox is closed")
+var ErrClosed = lang.Errorf("the sandbox is closed")
 
 // Options configure an Outbox.
 type Options struct {

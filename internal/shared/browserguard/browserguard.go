@@ -3,12 +3,12 @@ package browserguard
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Handler answers 403 to what a browser sends for another site's page, and to a browser that
@@ -40,7 +40,7 @@ func CheckSite(r *http.Request) error {
 		foreign = err != nil || !strings.EqualFold(page.Host, r.Host)
 	}
 	if foreign {
-		return errors.New("a page from another site may not call paydrill")
+		return lang.Errorf("a page from another site may not call paydrill")
 	}
 	return nil
 }
@@ -56,7 +56,7 @@ func checkName(r *http.Request) error {
 	if _, err := netip.ParseAddr(hostName(r)); err == nil || NamesLoopback(r) || !fromBrowser(r) {
 		return nil
 	}
-	return fmt.Errorf("a browser may not call paydrill by the name %q; use localhost or an IP address", r.Host)
+	return lang.Errorf("a browser may not call paydrill by the name %q; use localhost or an IP address", r.Host)
 }
 
 // fromBrowser also goes by the user agent, because a page on plain http sends neither of the

@@ -2,11 +2,12 @@
 package calendar
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 var (
@@ -31,11 +32,11 @@ func Day(text string) (string, error) {
 	}
 	switch readings = slices.Compact(readings); len(readings) {
 	case 0:
-		return "", fmt.Errorf("%.60q is not a date with a day, a month and a four-digit year; write it as 2027-01-31", text)
+		return "", lang.Errorf("%.60q is not a date with a day, a month and a four-digit year; write it as 2027-01-31", text)
 	case 1:
 		return readings[0], nil
 	}
-	return "", fmt.Errorf("%.60q could be %s or %s; write the one that you mean, with the year first", text, readings[0], readings[1])
+	return "", lang.Errorf("%.60q could be %s or %s; write the one that you mean, with the year first", text, readings[0], readings[1])
 }
 
 // englishMonth shortens a month's name, in English or Spanish, and leaves any other word as it is.

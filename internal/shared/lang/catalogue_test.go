@@ -19,7 +19,7 @@ func TestEveryMessageHasItsSpanish(t *testing.T) {
 	var missing strings.Builder
 	listed, folder := map[string]bool{}, ""
 	for _, use := range usesInModule(t) {
-		hasWords := strings.ContainsFunc(verb.ReplaceAllString(use.format, ""), unicode.IsLetter)
+		hasWords := strings.ContainsFunc(flag.ReplaceAllString(verb.ReplaceAllString(use.format, ""), ""), unicode.IsLetter)
 		if spanish()[use.format] != "" || listed[use.format] || !hasWords {
 			continue
 		}
@@ -59,7 +59,6 @@ func TestAMessageHasOneTranslation(t *testing.T) {
 }
 
 func TestTranslationsKeepTheVerbsAndFlags(t *testing.T) {
-	flag := regexp.MustCompile(`--[a-z][a-z-]*`)
 	flags := func(text string) []string { return slices.Sorted(slices.Values(flag.FindAllString(text, -1))) }
 	for _, entry := range entries(t) {
 		if !maps.Equal(verbs(entry.english), verbs(entry.spanish)) || !slices.Equal(flags(entry.english), flags(entry.spanish)) {
@@ -96,7 +95,10 @@ func entries(t *testing.T) []entry {
 	return all
 }
 
-var verb = regexp.MustCompile(`%([-+# 0-9.]*)(?:\[(\d+)\])?(.?)`)
+var (
+	verb = regexp.MustCompile(`%([-+# 0-9.]*)(?:\[(\d+)\])?(.?)`)
+	flag = regexp.MustCompile(`--[a-z][a-z-]*`)
+)
 
 // verbs maps the number of each argument that a format uses to how it is printed.
 func verbs(format string) map[int]string {

@@ -22,6 +22,10 @@ const (
 	Spanish Language = "es"
 )
 
+// Header asks the control API to word its refusals in a language. Accept-Language is not read,
+// since browsers and HTTP libraries send it unasked.
+const Header = "Paydrill-Lang"
+
 // Parse reads a code such as "es", "ES" or "es-CO".
 func Parse(code string) (Language, error) {
 	base, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code)), "_", "-"), "-")
@@ -31,7 +35,7 @@ func Parse(code string) (Language, error) {
 	case Spanish:
 		return Spanish, nil
 	}
-	return "", fmt.Errorf("unknown language %q; choose en or es", code)
+	return "", Errorf("unknown language %q; choose en or es", code)
 }
 
 // Text is a message whose language is not chosen yet. The zero value is empty.
@@ -40,8 +44,11 @@ type Text struct {
 	args   []any
 }
 
+// Worded is a value that says itself in any language, as an error or as the argument of a Text.
+type Worded interface{ Text() Text }
+
 // T makes a Text as fmt.Sprintf would. The format must be a literal, so that the test for
-// missing translations can find it. Arguments that are Texts are translated too.
+// missing translations can find it. Arguments that are Texts, errors or Worded are translated too.
 func T(format string, args ...any) Text { return Text{format, args} }
 
 // Raw makes a Text of words that are never translated, such as a user's own.
@@ -65,6 +72,22 @@ func Join(separator string, texts ...Text) Text {
 	return joined
 }
 
+// Or lists one or more alternatives: "a or b or c".
+func Or[Item string | Text](items ...Item) Text {
+	if len(items) == 1 {
+		return T("%s", items[0])
+	}
+	return T("%s or %s", items[0], Or(items[1:]...))
+}
+
+// And lists one or more things that go together: "a and b and c".
+func And[Item string | Text](items ...Item) Text {
+	if len(items) == 1 {
+		return T("%s", items[0])
+	}
+	return T("%s and %s", items[0], And(items[1:]...))
+}
+
 // IsZero reports whether t is empty.
 func (t Text) IsZero() bool { return t.format == "" }
 
@@ -86,6 +109,8 @@ func (t Text) In(language Language) string {
 			args[i] = arg.In(language)
 		case prose:
 			args[i] = arg.in(language)
+		case Worded:
+			args[i] = arg.Text().In(language)
 		case error:
 			args[i] = OfError(arg).In(language)
 		default:

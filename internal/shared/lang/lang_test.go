@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -52,6 +54,10 @@ func TestErrorsWrapAndAreTranslated(t *testing.T) {
 	}
 	if got := OfError(err).In(Spanish); got != "la sonda falló: no se pudo preparar un pago: EOF" {
 		t.Errorf("in Spanish: %s", got)
+	}
+	_, missing := os.Open(filepath.Join(t.TempDir(), "none"))
+	if got := OfError(errors.Join(err, missing)).In(Spanish); !strings.HasPrefix(got, "la sonda falló") || !strings.HasSuffix(got, "none: no existe el archivo o la carpeta") {
+		t.Errorf("joined with the system's: %s", got)
 	}
 	if wrapped := fmt.Errorf("ticket.yaml: %w", err); OfError(wrapped).In(Spanish) != wrapped.Error() {
 		t.Errorf("a plain wrapper lost its words: %s", OfError(wrapped).In(Spanish))

@@ -1,12 +1,13 @@
 package lang
 
 import (
+	"fmt"
 	"strings"
 	"sync"
 )
 
-// Prose makes a Text of words from a profile or a scenario file. Those of the files that come
-// with paydrill are translated, by es/shipped/*.yaml. Any others stay as they are.
+// Prose makes a Text of words that are data: a profile's, a scenario file's, a struct tag's or a command's help.
+// Those that come with paydrill are translated, by es/shipped/*.yaml. Any others stay as they are.
 func Prose(words string) Text {
 	if words == "" {
 		return Text{}
@@ -18,21 +19,36 @@ type prose string
 
 var shippedSpanish = sync.OnceValue(func() map[string]string { return read("es/shipped/*.yaml") })
 
+// in takes the longest entry that fits, since one with a %s may fit more than it is meant for.
 func (p prose) in(language Language) string {
+	said, longest := string(p), 0
 	if language == Spanish {
 		for english, spanish := range shippedSpanish() {
-			if value, ok := p.matches(english); ok {
-				return strings.Replace(spanish, "%s", value, 1)
+			if values, ok := p.matches(english); ok && len(english) > longest {
+				said, longest = spanish, len(english)
+				if len(values) > 0 {
+					said = fmt.Sprintf(spanish, values...)
+				}
 			}
 		}
 	}
-	return string(p)
+	return said
 }
 
-// matches allows one %s in the English, for the value of a profile's variable.
-func (p prose) matches(english string) (value string, ok bool) {
-	before, after, hasVariable := strings.Cut(english, "%s")
-	rest, starts := strings.CutPrefix(string(p), before)
-	value, ends := strings.CutSuffix(rest, after)
-	return value, starts && ends && (hasVariable || value == "")
+// matches lets each %s in the English stand for any words, such as the value of a profile's variable.
+func (p prose) matches(english string) (values []any, ok bool) {
+	parts := strings.Split(english, "%s")
+	rest, ok := strings.CutPrefix(string(p), parts[0])
+	if !ok || len(parts) == 1 {
+		return nil, ok && rest == ""
+	}
+	for _, part := range parts[1 : len(parts)-1] {
+		var value string
+		if value, rest, ok = strings.Cut(rest, part); !ok {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	last, ok := strings.CutSuffix(rest, parts[len(parts)-1])
+	return append(values, last), ok
 }

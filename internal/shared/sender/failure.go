@@ -26,16 +26,25 @@ func classify(cancelled, timedOut, connected bool, err error) (wire.Failure, str
 	case timedOut && connected:
 		return wire.Timeout, "timeout"
 	case timedOut:
-		return wire.Unreachable, "no connection was made in time"
+		return wire.Unreachable, tooSlowToConnect().String()
 	case errors.As(err, new(*tls.CertificateVerificationError)), errors.As(err, new(tls.RecordHeaderError)),
 		errors.As(err, &network) && network.Op == "remote error":
 		return wire.TLS, err.Error()
 	case !connected:
 		return wire.Unreachable, err.Error()
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return wire.Dropped, "the connection closed without an answer"
+		return wire.Dropped, closedUnanswered().String()
 	}
 	return wire.Dropped, err.Error()
+}
+
+func tooSlowToConnect() lang.Text { return lang.T("no connection was made in time") }
+
+func closedUnanswered() lang.Text { return lang.T("the connection closed without an answer") }
+
+// Reason makes a Text of an exchange's Error, which is stored in English.
+func Reason(stored string) lang.Text {
+	return lang.Recognise(stored, linkLocal(), remote(), notRoutable(), behindProxy(), tooSlowToConnect(), closedUnanswered())
 }
 
 // Undelivered explains an exchange whose request never reached a receiver, with the next step.
@@ -48,7 +57,7 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 	}
 	switch exchange.Failure {
 	case wire.Forbidden:
-		return errors.New(exchange.Error)
+		return lang.Errorf("%s", Reason(exchange.Error))
 	case wire.TLS:
 		if strings.Contains(exchange.Error, "does not look like a TLS handshake") {
 			return lang.Errorf("%s does not speak TLS; use http:// in the URL", host)
@@ -62,7 +71,7 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 		if err == nil && s.options.InContainer && isLoopback(target.Hostname()) {
 			next = lang.T("%s. paydrill is running in a container, where localhost is the container itself: for an app outside it, use its service's name, or host.docker.internal for the host", next)
 		}
-		return lang.Errorf("nothing is listening at %s (%s); %s", host, exchange.Error, next)
+		return lang.Errorf("nothing is listening at %s (%s); %s", host, Reason(exchange.Error), next)
 	}
 	return nil
 }
@@ -98,5 +107,5 @@ func Describe(exchange wire.Exchange) lang.Text {
 	case wire.Unreachable:
 		return lang.T("no connection")
 	}
-	return lang.Raw(exchange.Error)
+	return Reason(exchange.Error)
 }

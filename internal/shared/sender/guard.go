@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Reach says which addresses a Sender may connect to. Link-local ones, where cloud metadata
@@ -25,9 +27,28 @@ const (
 )
 
 // forbiddenError is a destination that the Reach rules out.
-type forbiddenError struct{ reason string }
+type forbiddenError struct {
+	host      string
+	objection lang.Text
+}
 
-func (e forbiddenError) Error() string { return e.reason }
+func (e forbiddenError) Error() string { return e.Text().String() }
+
+func (e forbiddenError) Text() lang.Text { return lang.T("%s %s", e.host, e.objection) }
+
+func linkLocal() lang.Text {
+	return lang.T("is a link-local or multicast address, which is never a destination")
+}
+
+func remote() lang.Text {
+	return lang.T("is neither loopback nor private, and a valid event can move money; pass --allow-remote if you mean it")
+}
+
+func notRoutable() lang.Text { return lang.T("is not a routable address") }
+
+func behindProxy() lang.Text {
+	return lang.T("resolves only at the proxy, so it may be remote; pass --allow-remote if you mean it")
+}
 
 // ParseURL reads a target as a person types it. With no scheme, it is http.
 func ParseURL(typed string) (*url.URL, error) {
@@ -38,16 +59,16 @@ func ParseURL(typed string) (*url.URL, error) {
 	target, err := url.Parse(typed)
 	if err != nil {
 		// The inner error leaves the URL, and so any password, out.
-		return nil, fmt.Errorf("the URL cannot be read (%w); write it like http://localhost:3000/webhook", errors.Unwrap(err))
+		return nil, lang.Errorf("the URL cannot be read (%w); write it like http://localhost:3000/webhook", errors.Unwrap(err))
 	}
 	if target.Scheme != "http" && target.Scheme != "https" {
-		return nil, fmt.Errorf("the URL's scheme is %q; use http or https", target.Scheme)
+		return nil, lang.Errorf("the URL's scheme is %q; use http or https", target.Scheme)
 	}
 	if target.Hostname() == "" {
-		return nil, errors.New("the URL has no host; write it like http://localhost:3000/webhook")
+		return nil, lang.Errorf("the URL has no host; write it like http://localhost:3000/webhook")
 	}
 	if _, err := strconv.ParseUint(target.Port(), 10, 16); err != nil && target.Port() != "" {
-		return nil, fmt.Errorf("the URL's port is %s; a port is at most 65535", target.Port())
+		return nil, lang.Errorf("the URL's port is %s; a port is at most 65535", target.Port())
 	}
 	target.Fragment = ""
 	return target, nil
@@ -60,11 +81,11 @@ func (s *Sender) Vet(ctx context.Context, host string) ([]netip.Addr, error) {
 		return nil, err
 	}
 	for _, address := range addresses {
-		if reason := s.options.Reach.objection(address.Unmap()); reason != "" {
+		if reason := s.options.Reach.objection(address.Unmap()); !reason.IsZero() {
 			if shown := address.Unmap().String(); shown != host {
 				host = fmt.Sprintf("%s (%s)", host, shown)
 			}
-			return nil, forbiddenError{host + " " + reason}
+			return nil, forbiddenError{host, reason}
 		}
 	}
 	return addresses, nil
@@ -90,17 +111,17 @@ func (s *Sender) resolve(ctx context.Context, host string) ([]netip.Addr, error)
 	return s.options.Resolve(ctx, host)
 }
 
-func (r Reach) objection(address netip.Addr) string {
+func (r Reach) objection(address netip.Addr) lang.Text {
 	local := address.IsLoopback() || address.IsPrivate() || address.IsUnspecified()
 	switch {
 	case address.IsLinkLocalUnicast() || address.IsMulticast():
-		return "is a link-local or multicast address, which is never a destination"
+		return linkLocal()
 	case r == Local && !local:
-		return "is neither loopback nor private, and a valid event can move money; pass --allow-remote if you mean it"
+		return remote()
 	case r == Public && (local || netip.MustParsePrefix("100.64.0.0/10").Contains(address)):
-		return "is not a routable address"
+		return notRoutable()
 	}
-	return ""
+	return lang.Text{}
 }
 
 type viaProxy struct{}
@@ -118,7 +139,7 @@ func (s *Sender) routeThroughProxy(request *http.Request) (*http.Request, error)
 	if _, err := s.Vet(request.Context(), host); errors.As(err, new(forbiddenError)) {
 		return nil, err
 	} else if err != nil && s.options.Reach != Anywhere {
-		return nil, forbiddenError{host + " resolves only at the proxy, so it may be remote; pass --allow-remote if you mean it"}
+		return nil, forbiddenError{host, behindProxy()}
 	}
 	return request.WithContext(context.WithValue(request.Context(), viaProxy{}, true)), nil
 }
@@ -135,7 +156,7 @@ func (s *Sender) dial(ctx context.Context, _, hostPort string) (net.Conn, error)
 	}
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil {
-		return nil, fmt.Errorf("%q is not a port", portText)
+		return nil, lang.Errorf("%q is not a port", portText)
 	}
 	find := s.Vet
 	if ctx.Value(viaProxy{}) != nil {
@@ -146,7 +167,7 @@ func (s *Sender) dial(ctx context.Context, _, hostPort string) (net.Conn, error)
 	if err != nil {
 		return nil, err
 	}
-	err = fmt.Errorf("%s has no address", host)
+	err = lang.Errorf("%s has no address", host)
 	for i, address := range addresses {
 		limit := 30 * time.Second
 		if i < len(addresses)-1 {

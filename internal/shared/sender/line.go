@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Line sends requests to one origin, one after another, on a connection that it keeps. It writes
@@ -52,7 +52,7 @@ func (s *Sender) NewLine(ctx context.Context, target string) (*Line, error) {
 	}
 	host, err := httpguts.PunycodeHostPort(origin.Host)
 	if err != nil {
-		return nil, fmt.Errorf("the URL's host cannot be read: %w", err)
+		return nil, lang.Errorf("the URL's host cannot be read: %w", err)
 	}
 	origin.Host = host
 	l := &Line{sender: s, ctx: ctx, origin: origin, defaults: wire.Header{"Host": {host}, "User-Agent": {"paydrill"}}}
@@ -192,7 +192,7 @@ func (l *Line) serialise(request wire.Request) error {
 	if request.URL != l.url {
 		parsed, err := url.Parse(request.URL)
 		if err != nil {
-			return errors.New("the URL is not valid") // err would repeat any password
+			return lang.Errorf("the URL is not valid") // err would repeat any password
 		}
 		l.url, l.target = request.URL, parsed.RequestURI()
 	}
@@ -210,7 +210,7 @@ func (l *Line) serialise(request wire.Request) error {
 			written = append(written, name)
 			for _, value := range values {
 				if !httpguts.ValidHeaderFieldValue(value) {
-					return fmt.Errorf("the value of the header %s holds a line break or a control character", name)
+					return lang.Errorf("the value of the header %s holds a line break or a control character", name)
 				}
 				l.write(name, ": ", value, "\r\n")
 			}

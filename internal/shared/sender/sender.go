@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 const (
@@ -64,7 +64,7 @@ func New(options Options) (*Sender, error) {
 			roots = x509.NewCertPool()
 		}
 		if !roots.AppendCertsFromPEM(options.CACert) {
-			return nil, errors.New("the CA file holds no PEM certificate; it should start with -----BEGIN CERTIFICATE-----")
+			return nil, lang.Errorf("the CA file holds no PEM certificate; it should start with -----BEGIN CERTIFICATE-----")
 		}
 		config.RootCAs = roots
 	}
@@ -155,7 +155,7 @@ func (s *Sender) roundTrip(ctx context.Context, request wire.Request, pause Paus
 	}
 	out, err := http.NewRequestWithContext(ctx, request.Method, request.URL, body)
 	if err != nil {
-		return nil, errors.New("the URL or the method is not valid") // err would repeat any password
+		return nil, lang.Errorf("the URL or the method is not valid") // err would repeat any password
 	}
 	out.ContentLength = int64(len(request.Body))
 	for name, values := range request.Headers {

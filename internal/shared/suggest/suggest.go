@@ -2,10 +2,11 @@
 package suggest
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Nearest returns the choice that was most likely meant, or "" if none is close.
@@ -23,11 +24,15 @@ func Nearest(typed string, choices []string) string {
 	return nearest
 }
 
-// Unknown returns an error that names the bad value, the nearest good one and all the others.
-func Unknown(what, typed string, choices []string) error {
-	hint := ""
-	if nearest := Nearest(typed, choices); nearest != "" {
-		hint = fmt.Sprintf(" (did you mean %s?)", nearest)
+// Hint offers what Nearest found, after a space. It is empty if that found nothing.
+func Hint(nearest string) lang.Text {
+	if nearest == "" {
+		return lang.Text{}
 	}
-	return fmt.Errorf("unknown %s %q%s; choose from: %s", what, typed, hint, strings.Join(choices, ", "))
+	return lang.T(" (did you mean %s?)", nearest)
+}
+
+// Unknown returns an error that names the bad value, the nearest good one and all the others.
+func Unknown(what lang.Text, typed string, choices []string) error {
+	return lang.Errorf("unknown %s %q%s; choose from: %s", what, typed, Hint(Nearest(typed, choices)), strings.Join(choices, ", "))
 }

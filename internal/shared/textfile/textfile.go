@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Bytes reads r exactly as it is, and refuses more than limit bytes.
@@ -16,7 +18,7 @@ func Bytes(r io.Reader, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("it is larger than the limit of %s", size(limit))
+		return nil, lang.Errorf("it is larger than the limit of %s", size(limit))
 	}
 	return data, nil
 }

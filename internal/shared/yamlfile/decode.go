@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 )
 
@@ -121,12 +122,12 @@ func (v Value) decodeStruct(into reflect.Value) error {
 		case keys.others != nil:
 			others.children = append(others.children, child)
 		default:
-			return child.KeyAt.Errorf("%w", suggest.Unknown("key", child.Key, keys.names))
+			return child.KeyAt.Errorf("%w", suggest.Unknown(lang.T("key"), child.Key, keys.names))
 		}
 	}
 	for _, f := range keys.fields {
 		if f.required && given[f.name].IsZero() {
-			return v.At(f.name).Errorf("%s", strings.TrimSuffix(f.name+" is missing: "+f.doc, ": "))
+			return v.At(f.name).Errorf("%s", lang.Join(": ", lang.T("%s is missing", f.name), lang.Prose(f.doc)))
 		}
 	}
 	if keys.others != nil {
@@ -142,7 +143,7 @@ func (v Value) decodeScalar(into reflect.Value, enum []string) error {
 	if choices := choicesOf(into.Type(), enum); choices != nil {
 		choice, ok := Match(v.text, choices)
 		if !ok {
-			return v.Errorf("%w", suggest.Unknown(strings.Replace(v.label(), "this", "value", 1), v.text, choices))
+			return v.Errorf("%w", suggest.Unknown(v.noun(), v.text, choices))
 		}
 		v.text = choice
 	}
@@ -159,31 +160,31 @@ func (v Value) decodeScalar(into reflect.Value, enum []string) error {
 }
 
 // set stores text in a plain field, and says what the field takes.
-func set(into reflect.Value, text string) (wanted string, ok bool) {
+func set(into reflect.Value, text string) (wanted lang.Text, ok bool) {
 	word := strings.ToLower(strings.TrimSpace(text))
 	switch {
 	case into.Kind() == reflect.String:
 		into.SetString(text)
-		return "text", true
+		return lang.T("text"), true
 	case into.Type() == reflect.TypeFor[time.Duration]():
 		duration, err := time.ParseDuration(strings.ReplaceAll(word, " ", ""))
 		into.SetInt(int64(duration))
-		return "a time with its unit, such as 500ms, 30s, 6m or 24h", err == nil
+		return lang.T("a time with its unit, such as 500ms, 30s, 6m or 24h"), err == nil
 	case into.Kind() == reflect.Bool:
 		into.SetBool(slices.Contains([]string{"true", "yes", "on"}, word))
-		return "true or false", into.Bool() || slices.Contains([]string{"false", "no", "off"}, word)
+		return lang.T("true or false"), into.Bool() || slices.Contains([]string{"false", "no", "off"}, word)
 	case into.CanInt():
 		number, err := strconv.ParseInt(word, 10, into.Type().Bits())
 		into.SetInt(number)
-		return "a whole number", err == nil
+		return lang.T("a whole number"), err == nil
 	case into.CanUint():
 		number, err := strconv.ParseUint(word, 10, into.Type().Bits())
 		into.SetUint(number)
-		return "a whole number, 0 or more", err == nil
+		return lang.T("a whole number, 0 or more"), err == nil
 	case into.CanFloat():
 		number, err := strconv.ParseFloat(word, into.Type().Bits())
 		into.SetFloat(number)
-		return "a number", err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
+		return lang.T("a number"), err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	}
-	return "nothing that a file can say", false
+	return lang.T("nothing that a file can say"), false
 }

@@ -16,7 +16,7 @@ func (f Format) Schema(of any) []byte {
 	g := generator{definitions: object{}, recursive: map[reflect.Type]bool{}}
 	top := g.keys(layoutOf(t))
 	top["$schema"] = "https://json-schema.org/draft/2020-12/schema"
-	top["title"] = "paydrill " + f.Name
+	top["title"] = "paydrill " + f.Name.String()
 	top["properties"].(object)["version"] = object{
 		"type": "integer", "minimum": 1, "maximum": f.Version, "description": "the version of the file's format",
 	}

@@ -3,8 +3,9 @@ package yamlfile
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 type kind int
@@ -152,22 +153,30 @@ func (v Value) plain() any {
 	return v.text
 }
 
-func (v Value) describe() string {
+func (v Value) describe() lang.Text {
 	switch v.kind {
 	case scalar:
-		return fmt.Sprintf("%.60q", v.text)
+		return lang.T("%.60q", v.text)
 	case list:
-		return "a list"
+		return lang.T("a list")
 	case mapping:
-		return "a set of keys"
+		return lang.T("a set of keys")
 	}
-	return "empty"
+	return lang.T("empty")
 }
 
 // label is how an error names the value.
-func (v Value) label() string {
+func (v Value) label() lang.Text {
 	if v.Key == "" {
-		return "this"
+		return lang.T("this")
 	}
-	return v.Key
+	return lang.Raw(v.Key)
+}
+
+// noun is what an error calls a choice for the value.
+func (v Value) noun() lang.Text {
+	if v.Key == "" {
+		return lang.T("value")
+	}
+	return lang.Raw(v.Key)
 }

@@ -19,6 +19,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // The limits of a file.
@@ -31,7 +33,7 @@ const (
 // Format names a kind of file, and its newest version.
 type Format struct {
 	// Name reads well after "a": "scenario", "settings file".
-	Name    string
+	Name    lang.Text
 	Version int
 }
 
@@ -78,9 +80,9 @@ type Position struct {
 // String returns file:line:column.
 func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
 
-// Errorf is fmt.Errorf for an error at p.
+// Errorf is lang.Errorf for an error at p.
 func (p Position) Errorf(format string, args ...any) error {
-	return &Error{Position: p, Err: fmt.Errorf(format, args...)}
+	return &Error{Position: p, Err: lang.Errorf(format, args...)}
 }
 
 // Error is what is wrong at a place in a file.
@@ -89,7 +91,10 @@ type Error struct {
 	Err      error
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Position, e.Err) }
+func (e *Error) Error() string { return e.Text().String() }
+
+// Text says it in any language.
+func (e *Error) Text() lang.Text { return lang.T("%s: %v", e.Position, e.Err) }
 
 func (e *Error) Unwrap() error { return e.Err }
 

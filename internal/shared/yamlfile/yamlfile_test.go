@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/yamlfile"
 )
 
@@ -45,7 +46,7 @@ type withBody struct {
 	Others map[string]yamlfile.Value `yaml:",inline"`
 }
 
-func format() yamlfile.Format { return yamlfile.Format{Name: "story", Version: 1} }
+func format() yamlfile.Format { return yamlfile.Format{Name: lang.T("story"), Version: 1} }
 
 const clean = `version: 1
 name: |

@@ -34,3 +34,7 @@
 "--fault-cmd failed: %w": "--fault-cmd falló: %w"
 "the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow": "el receptor dejó de procesar eventos válidos por un rato y luego se recuperó, así que algunas pruebas no se evaluaron; ejecute de nuevo, con un --settle más largo si su worker es lento"
 "a state such as \"paid\" and a count of effects; \"\" and 0 mean no record": "un estado como \"paid\" y una cantidad de efectos; \"\" y 0 significan que no hay registro"
+"paydrill failed this lookup on purpose; try again": "paydrill hizo fallar esta consulta a propósito; intente de nuevo"
+"--listen takes HOST:PORT, such as %s, not %q": "--listen se escribe como HOST:PUERTO, por ejemplo %s, y no como %q"
+"the probe's URL must hold {id} or {reference}, as in http://localhost:3000/admin/payments/{id}": "la URL de la sonda debe incluir {id} o {reference}, como en http://localhost:3000/admin/pagos/{id}"
+"the return page's URL must hold {id} or {reference}, as in http://localhost:3000/thanks?payment={id}": "la URL de la página de retorno debe incluir {id} o {reference}, como en http://localhost:3000/gracias?pago={id}"

@@ -199,3 +199,4 @@
 "Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.": "Procese también este evento. Si su endpoint no está suscrito a él, indique con --events aquellos a los que sí lo está."
 "Limits of this verdict": "Límites de este veredicto"
 "If paydrill check finds the sums right, the load is the cause: add to a balance in one UPDATE, and never read it and write it back.": "Si paydrill check encuentra bien las sumas, la causa es la carga: sume al saldo con un solo UPDATE, y nunca lo lea para luego escribirlo."
+"nothing in another payment's events would name the order; have the prepare step answer its metadata.": "nada en los eventos de otro pago identificaría el pedido; haga que el paso de preparación devuelva su metadata."

@@ -1,6 +1,6 @@
 // Calls the control API, which is all that the page talks to.
 
-import { t } from './i18n.js';
+import { language, t } from './i18n.js';
 
 export class Refusal extends Error {
   /**
@@ -40,6 +40,7 @@ export async function call(method, path, body, signal) {
   const token = sessionStorage.getItem('paydrill.token');
   // A header holds bytes, so a token with accents goes as its UTF-8.
   const headers = new Headers(token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {});
+  headers.set('Paydrill-Lang', language);
   let response, answer;
   try {
     response = await fetch(`/_control/${path}`, { method, headers, signal, body: body && JSON.stringify(body) });
