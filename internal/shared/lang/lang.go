@@ -117,7 +117,21 @@ func (t Text) In(language Language) string {
 			args[i] = arg
 		}
 	}
-	return fmt.Sprintf(strings.ReplaceAll(format, "%w", "%s"), args...)
+	said := fmt.Sprintf(strings.ReplaceAll(format, "%w", "%s"), args...)
+	if language == Spanish {
+		return contract(said, args)
+	}
+	return said
+}
+
+// contract writes "del" and "al" where "de" or "a" comes before an argument that starts with "el".
+func contract(said string, args []any) string {
+	for _, arg := range args {
+		if words, ok := arg.(string); ok && strings.HasPrefix(words, "el ") {
+			said = strings.NewReplacer(" de "+words, " d"+words, " a "+words, " a"+words[1:]).Replace(said)
+		}
+	}
+	return said
 }
 
 //go:embed es

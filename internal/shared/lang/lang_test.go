@@ -47,6 +47,12 @@ func TestProseIsTranslatedOnlyIfPaydrillShipsIt(t *testing.T) {
 	}
 }
 
+func TestSpanishContractsAnArticleThatComesFromAnArgument(t *testing.T) {
+	if got := T("half of %s", T("the test event")).In(Spanish); got != "la mitad del evento de prueba" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestErrorsWrapAndAreTranslated(t *testing.T) {
 	err := Errorf("the probe failed: %w", Errorf("preparing a payment failed: %w", io.EOF))
 	if !errors.Is(err, io.EOF) || err.Error() != "the probe failed: preparing a payment failed: EOF" || OfError(err).String() != err.Error() {

@@ -15,7 +15,7 @@
 "This is a test page of paydrill, in place of %s. No money moves.": "Esta es una página de prueba de paydrill, en lugar de %s. No se mueve dinero."
 # The app's own checkout
 "%w\n  next:     a checkout that redirects must create its payment through the provider's API, so pass --listen and point the app's SDK there; if it redirected to a login, pass its cookie with --probe-header": "%w\n  qué hacer: un checkout que redirige debe crear su pago por la API del proveedor, así que use --listen y apunte allí el SDK de la aplicación; si redirigió a un inicio de sesión, pase su cookie con --probe-header"
-"--events leaves out every event that would settle the payment which the app made; add %s": "--events deja fuera todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
+"--events leaves out every event that would settle the payment which the app made; add %s": "--events excluye todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
 "A call that moves money can have its outcome delivered before the call itself is answered.": "El resultado de una llamada que mueve dinero puede entregarse antes de que esa llamada reciba su respuesta."
 "Does not lose an outcome that comes before the create call is answered": "No pierde un resultado que llega antes de la respuesta a la llamada que crea el pago"
 "a settlement while the app still waits for the answer that gives it the payment's id, and its retries": "una liquidación mientras la aplicación aún espera la respuesta que le da el id del pago, y sus reintentos"

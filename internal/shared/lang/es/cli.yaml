@@ -59,7 +59,7 @@
 "at fault": "hay fallas"
 "could not test": "no se pudo probar"
 "name the scenario files to play, or pass --all for the built-in ones; paydrill scenarios lists those": "indique los archivos de escenario, o use --all para ejecutar los incluidos; paydrill scenarios los muestra"
-"--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged": "--%s es para su propio receptor, así que falta --to; sin esa opción se evaluaría el receptor incluido"
+"--%s is for your own receiver, so --to is missing; without it the built-in receiver would be judged": "--%s es para su propio receptor, así que falta --to; sin esa opción se evaluaría el receptor de referencia"
 "%s command": "comando de %s"
 "nothing answers at %s (%w); start paydrill serve or paydrill sink there, or pass --server": "nada responde en %s (%w); inicie ahí paydrill serve o paydrill sink, o use --server"
 "--count is %d; it must be 1 or more": "--count es %d; debe ser 1 o más"

@@ -1,5 +1,5 @@
-"paydrill's built-in receivers": "los receptores incorporados de paydrill"
-"Neither PAYDRILL_URL nor a paydrill.yaml names a receiver, so the built-in ones are judged.": "Ni PAYDRILL_URL ni un paydrill.yaml indican un receptor, así que se evalúan los incorporados."
+"paydrill's built-in receivers": "los receptores que incluye paydrill"
+"Neither PAYDRILL_URL nor a paydrill.yaml names a receiver, so the built-in ones are judged.": "Ni PAYDRILL_URL ni un paydrill.yaml indican un receptor, así que se evalúan los que incluye paydrill."
 "%s is set, so nothing was sent; to list the specs, use Ginkgo's own --dry-run instead": "%s está activo, así que no se envió nada; para listar las specs, use en su lugar el --dry-run de Ginkgo"
 "the only and skip of the settings leave none of the chosen checks": "only y skip, en la configuración, no dejan ninguna de las pruebas elegidas"
 "none of the chosen checks applies: %s": "no aplica ninguna de las pruebas elegidas: %s"

@@ -1,5 +1,5 @@
 # What stops a run.
-"cannot serve the provider's API": "no se puede servir la API del proveedor"
+"cannot serve the provider's API": "no se puede levantar la API del proveedor"
 "%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen": "%w (%w); detenga lo que esté usando esa dirección, quizá paydrill serve, o elija otra con --listen"
 "the probe read %s for one new payment and %s for the next, so it does not read one payment alone; filter it by the id ({id}, or $PAYMENT_ID)\n  it said:  %s": "la sonda dio una lectura para un pago nuevo (%s) y otra para el siguiente (%s), así que no lee un solo pago; fíltrela por el id ({id} o $PAYMENT_ID)\n  respondió:   %s"
 "the probe read %s after one settlement and %s after another; its state must be a word such as \"paid\", with no id or time in it\n  it said:  %s": "la sonda dio una lectura después de una liquidación (%s) y otra después de la siguiente (%s); el estado debe ser una palabra como \"paid\", sin id ni hora\n  respondió:   %s"
