@@ -1,3 +1,8 @@
+// Package conformance is a Ginkgo suite of every check, to run as it is with ginkgo or go test.
+//
+// It judges what paydrill check would: the targets of paydrill.yaml or PAYDRILL_CONFIG, or the one
+// in PAYDRILL_URL, PAYDRILL_PROVIDER, PAYDRILL_SECRET and the rest. With none, it judges the built-in
+// receivers for bolivar, rivopay and alibanca.
 package conformance
 
 import (

@@ -210,6 +210,10 @@ func TestTheGuidesCommandsJudgeTheReceiverEachTime(t *testing.T) {
 	output, passed := command(t, root, []string{"SECRET=" + secret}, "sh", "-ec", script)
 	g.Expect(passed).To(BeTrue(), output)
 	g.Expect(filepath.Glob(dir + "/specs.*")).To(HaveLen(2))
+	var suites []types.Report
+	text, err := os.ReadFile(filepath.Join(dir, "specs.json"))
+	g.Expect(json.Unmarshal(text, &suites), err).To(Succeed())
+	g.Expect(suites[0].SpecReports.WithState(types.SpecStatePassed)).To(HaveEach(HaveField("Labels()", ContainElements("duplicate", "must"))))
 
 	// The path is from the top of the clone, and go test may not answer from its cache.
 	settings, err := filepath.Rel(root, filepath.Join(dir, "paydrill.yaml"))
