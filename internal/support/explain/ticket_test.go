@@ -8,6 +8,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
@@ -127,6 +128,31 @@ func TestEachProblemIsFound(t *testing.T) {
 			g.Expect(explanation.WriteText(&text, 0)).To(Succeed())
 			g.Expect(text.String()).NotTo(ContainSubstring("nobody"), name)
 			g.Expect(explanation.Reply).To(HavePrefix("Hello,\n\n"+explanation.Ticket.Cases[0].Problems[0].Title), name)
+		}
+	}
+}
+
+func TestARequestThatALogPrintsSeveralTimesIsOneDelivery(t *testing.T) {
+	styles := map[string]string{ // each takes the time, the headers, the body and its repr
+		"on arrival and with its answer": "%[1]s in %[2]s %[3]q\n%[1]s processing %[4]s\n%[1]s done status=200 %[2]s %[3]q\n",
+		"raw and parsed":                 "%[1]s POST /hook %[2]s\n%[1]s raw %[3]s\n%[1]s parsed %[4]s\nPOST /hook 200 3 ms\n",
+	}
+	for style, format := range styles {
+		for _, provider := range []string{"bolivar", "rivopay", "stripe", "wompi", "mercadopago", "standard-webhooks"} {
+			g, name := NewWithT(t), provider+", "+style
+			logged := func(d delivery) string {
+				d.provider, d.secret = provider, printedSecret
+				request := d.request(g)
+				return fmt.Sprintf(format, at(d.second).Format(time.RFC3339), headerStyles()["JSON"].write(request.Headers), request.Body, asRepr(gjson.ParseBytes(request.Body)))
+			}
+			log := logged(delivery{id: "701", payment: "9001"}) + logged(delivery{id: "702", payment: "9002", second: 1})
+			for _, options := range []explain.Options{{}, {Secret: printedSecret}} {
+				once := explained(g, log, options)
+				g.Expect(once.Requests).To(HaveExactElements(HaveField("Status", 200), HaveField("Status", 200)), name)
+				g.Expect(problems(once)).To(BeEmpty(), name)
+				twice := explained(g, log+logged(delivery{id: "702", payment: "9002", second: 1}), options)
+				g.Expect(problems(twice)).To(Equal([]string{"9002 accepted-twice"}), name)
+			}
 		}
 	}
 }

@@ -81,6 +81,15 @@ func (e *entry) cluesOf() *clues {
 	return e.clues
 }
 
+func (e *entry) outsideBodies() string {
+	for _, v := range e.views {
+		if v.bodies != nil {
+			return v.outsideBodies()
+		}
+	}
+	return e.text
+}
+
 // outsideBodies keeps a body's line ends, so that lines can still be counted.
 func (v view) outsideBodies() string {
 	if v.bodies == nil {

@@ -44,13 +44,7 @@ func (e *entry) exchange() exchange {
 	}
 	var found exchange
 	e.exchanged = &found
-	text := e.text
-	for _, v := range e.views {
-		if v.bodies != nil {
-			text = v.outsideBodies()
-			break
-		}
-	}
+	text := e.outsideBodies()
 	if at := strings.Index(text, "POST"); at >= 0 {
 		found.post = true
 		found.readPhrase(text[max(0, at-200):at], text[at:])
@@ -178,6 +172,10 @@ func (s *sifter) await(made *claim) {
 	s.waiting = append(s.waiting, made)
 }
 
+func (s *sifter) stopWaiting(request int) {
+	s.waiting = slices.DeleteFunc(s.waiting, func(c *claim) bool { return c.request == request })
+}
+
 // answer gives an entry's status to the request that it is for, if it has one and that is clear.
 func (s *sifter) answer(e *entry) bool {
 	for len(s.waiting) > 0 && s.waiting[0].entry.number < e.number-reach {
@@ -216,7 +214,7 @@ func (s *sifter) answer(e *entry) bool {
 		}
 		index = fitting[0].request
 	}
-	s.waiting = slices.DeleteFunc(s.waiting, func(c *claim) bool { return c.request == index })
+	s.stopWaiting(index)
 	request := &s.found.Requests[index]
 	request.Status, request.Took, request.URL = said.status, said.took, cmp.Or(request.URL, said.target)
 	return true

@@ -54,15 +54,10 @@ func (s *sifter) mention(e *entry) {
 	if found.EventID == "" && found.PaymentID == "" || s.PaymentID != "" && !strings.Contains(e.text, s.PaymentID) && !s.events[found.EventID] {
 		return
 	}
-	if !found.Row {
-		// The words of a line, without those that hold a digit.
-		for word := range strings.FieldsFuncSeq(e.text, func(r rune) bool { return r > 127 || !inName(byte(r)) }) {
-			if !strings.ContainsAny(word, "0123456789") {
-				kind.Write([]byte(word))
-			}
-		}
-	}
 	found.EventID, found.PaymentID, found.Kind, found.At = strings.Clone(found.EventID), strings.Clone(found.PaymentID), kind.Sum64(), e.time("")
+	if !found.Row {
+		found.Kind = e.statement()
+	}
 	s.found.Mentions = append(s.found.Mentions, found)
 }
 

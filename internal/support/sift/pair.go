@@ -74,9 +74,11 @@ func (s *sifter) pair(index int, b *body) {
 	if s.PaymentID != "" && b.provider.PaymentIDIn(request.Body) != s.PaymentID {
 		request.Body = nil // it still takes its signature and its answer
 	}
-	if s.echoes(made, chosen.signature) {
+	event, printed := p.printingOf(made, request, chosen.signature)
+	if p.reprints(event, printed, request) || s.echoes(made, chosen.signature) {
 		return
 	}
+	s.printings[event] = printed
 	if chosen.signature != nil {
 		for _, same := range chosen.signature.entry.cluesOf().tokens {
 			if same.text == chosen.signature.text {

@@ -51,6 +51,8 @@ type sifter struct {
 	correlated map[string]int
 	// recent holds the requests within reach.
 	recent []*claim
+	// printings holds the last request of each event.
+	printings map[string]printing
 	// events and payments hold the listed ids, and paymentOf the payment of each event.
 	events, payments map[string]bool
 	paymentOf        map[string]string
@@ -97,7 +99,8 @@ func Read(ctx context.Context, text io.Reader, file string, options Options) (*c
 func newSifter(file string, options Options) *sifter {
 	s := &sifter{
 		Options: options, file: file, found: &capture.Capture{Form: capture.Text}, lastSignature: reach, lastWanted: reach + 1,
-		signatureWords: []string{"ignature", "IGNATURE"}, correlated: map[string]int{}, events: map[string]bool{}, payments: map[string]bool{}, paymentOf: map[string]string{},
+		signatureWords: []string{"ignature", "IGNATURE"}, correlated: map[string]int{}, printings: map[string]printing{},
+		events: map[string]bool{}, payments: map[string]bool{}, paymentOf: map[string]string{},
 	}
 	for _, provider := range options.Providers {
 		for _, kind := range provider.Types {
