@@ -167,7 +167,11 @@ func sendCopies(t *judge.Trial, fact *delivery.Fact, _ int) {
 }
 
 func needCount(t *judge.Trial) {
-	if !t.Learn(books.Settled, "").ShowsDoubles() {
+	switch settled := t.Learn(books.Settled, ""); {
+	case settled.ShowsDoubles():
+	case settled.Booked:
+		t.LeaveOut(lang.T("the app debits a payout when it is made, so a settlement books nothing that could be doubled; see %s.", givesBackID))
+	default:
 		t.Unobserved(lang.T("The probe shows no count that a settlement adds to, and a state alone cannot show a double credit."),
 			lang.T("Make the probe also count the payment's ledger rows, and name that count with --probe-effects."))
 	}

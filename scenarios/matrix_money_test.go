@@ -13,13 +13,13 @@ import (
 // moneyTrips is trips for the defects in the money.
 var moneyTrips = map[ref.Defect]string{
 	ref.CreditsDeclined: "money/failed", ref.BooksDeclined: "money/failed", ref.CreditsExpired: "money/expired",
-	ref.CreditsPending: "money/pending", ref.CreditsUnknown: "money/unknown",
+	ref.CreditsPending: "money/pending", ref.CreditsUnknown: "money/unknown", ref.CreditsOnReturn: "money/return-unpaid",
 
 	ref.CreditsHundredfold: "money/settlement", ref.DividesZeroDecimal: "money/currency",
 	ref.FloatRefusesCents: "money/amount-cents", ref.FloatLosesCent: "money/amount-cents",
 	ref.DropsSmallAmounts: "money/amount-smallest", ref.OverflowsInt32: "money/amount-largest", ref.BooksZeroWithoutAmount: "money/no-amount",
 
-	ref.RefundCreditsAgain: "money/refund-whole", ref.RefundKeepsBalance: "money/refund-whole",
+	ref.RefundCreditsAgain: "money/refund-whole", ref.RefundKeepsBalance: "money/refund-whole", ref.RepeatRefundsAgain: "money/gives-back-once",
 	ref.IgnoresRefunds:        "order/reversal-after-settlement accept/*reversed* accept/*refunded accept/voided",
 	ref.IgnoresPartialRefunds: "money/refund-part", ref.PartialRefundAsWhole: "money/refund-part",
 	ref.SumsRunningTotals: "money/refund-parts stripe:money/refund-parts-reordered", ref.LastTotalWins: "money/refund-parts-reordered",

@@ -13,11 +13,14 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
+func onlySettled() moneyRule {
+	return moneyRule{lang.T("Only a settlement pays an order. A payment that is open has moved nothing yet, and one that failed or expired never did."), dialect.Must}
+}
+
 func unpaidChecks(provider *dialect.Provider) (checks []judge.Check) {
-	unpaid := moneyRule{lang.T("Only a settlement pays an order. A payment that is open has moved nothing yet, and one that failed or expired never did."), dialect.Must}
 	for _, outcome := range []books.Outcome{books.Failed, books.Expired, books.Pending, books.Unknown} {
 		if slices.ContainsFunc(provider.Kinds(), func(kind string) bool { return provider.Books(kind).Has(outcome) }) {
-			checks = append(checks, unpaid.check(string(outcome), lang.T("Books nothing for %s", outcomeText(outcome)), lang.T("the events of %s", outcomeText(outcome)),
+			checks = append(checks, onlySettled().check(string(outcome), lang.T("Books nothing for %s", outcomeText(outcome)), lang.T("the events of %s", outcomeText(outcome)),
 				lang.T("Pay an order only on the one status that means settled, and not on the event's arrival. Give a debited payout back when it fails. If the probe's state does not say whether the order is paid, make it say so."),
 				func(t *judge.Trial) { booksNothing(t, outcome) }, judge.NeedsProbe))
 		}

@@ -15,7 +15,7 @@ func disputeChecks(provider *dialect.Provider) []judge.Check {
 	rule := lang.T("While a dispute is open the balance may be the amount or nothing. Once it is lost it is nothing, and once it is won it is the amount.")
 	return slices.Concat(when(rules.Has(books.DisputeLost),
 		moneyRule{rule, dialect.Must}.check("dispute-lost", lang.T("Takes a lost dispute off the balance"), lang.T("a settlement, a dispute, and its loss"),
-			lang.T("Take the sum off once, either when the dispute opens or when it is lost."), losesDispute, judge.NeedsProbe),
+			lang.T("Take the sum off once, either when the dispute opens or when it is lost. Give it back only if the dispute closes as won."), losesDispute, judge.NeedsProbe),
 	), when(rules.Has(books.DisputeWon),
 		moneyRule{rule, dialect.Should}.check("dispute-won", lang.T("Has the money again after a dispute is won"), lang.T("a settlement, a dispute, and its winning"),
 			lang.T("When a dispute is won, give back exactly what you took off when it opened."), winsDispute, judge.NeedsBalance),

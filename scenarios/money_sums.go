@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
@@ -24,7 +25,7 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 			booksPlainSum, judge.NeedsBalance),
 	}, when(!money.Guessed && !money.Whole,
 		sums.check("amount-cents", lang.T("Books an amount that a float cannot hold"), lang.T("a settlement of an amount such as 19.99"),
-			lang.T("Never turn a float into an integer by cutting it off: 19.99 * 100 is 1998.999… Round it, or keep sums as integers or decimals throughout."),
+			roundFloats(),
 			paying(money.FloatTrap)),
 	), when(!money.Guessed,
 		sums.check("amount-smallest", lang.T("Books the smallest amount"), lang.T("a settlement of the least that the provider allows"), wide,
@@ -47,6 +48,10 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 	))
 }
 
+func roundFloats() lang.Text {
+	return lang.T("Never turn a float into an integer by cutting it off: 19.99 * 100 is 1998.999… Round it, or keep sums as integers or decimals throughout.")
+}
+
 func booksPlainSum(t *judge.Trial) {
 	for _, kind := range handledKinds(t, books.Settled) {
 		lesson := t.Learn(books.Settled, kind)
@@ -57,6 +62,9 @@ func booksPlainSum(t *judge.Trial) {
 		finding := judge.Finding{
 			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", balance, payment.Currency.Text(payment.Amount)),
 			Statement: t.StatementOf(lesson),
+		}
+		if strings.TrimPrefix(finding.Statement.Difference, "-") == payment.Currency.Decimal(1) {
+			finding.Fix = roundFloats()
 		}
 		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return lesson.Booked }), finding)
 		finding.What = lang.T("The app booked %s for a payment of %s. Two decimals suggest major units, and then that is %d times too much.",

@@ -32,6 +32,9 @@ func twiceChecks(provider *dialect.Provider) []judge.Check {
 	), []judge.Check{
 		asRace(once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to --return-url and the settlement, in turn and at once"),
 			byPayment, paysOnceOnReturn, judge.NeedsReturn, judge.NeedsProbe)),
+		onlySettled().check("return-unpaid", lang.T("Does not pay an order because the payer returns"), lang.T("a visit to --return-url while the payment is still open"),
+			lang.T("On the return page, read the payment back and pay the order only if it is settled. A checkout can be complete before the money has come."),
+			paysNothingOnReturn, judge.NeedsReturn, judge.NeedsProbe),
 	})
 }
 
@@ -126,4 +129,14 @@ func paysOnceOnReturn(t *judge.Trial) {
 		}}, 1, fact.Events...)
 		t.Abort(err)
 	}, requirePaidOnce)
+}
+
+func paysNothingOnReturn(t *judge.Trial) {
+	payment := t.Payment()
+	if life(t.Provider).Has(books.Pending) {
+		t.Plain(payment, books.Pending) // the lookup shows it, and its events are still on their way
+	}
+	_ = t.OpenReturnPage(payment) // the page may well refuse an order that is not paid
+	t.Tell(lang.T("Opened the return page"))
+	t.RequireBooks(payment, judge.Finding{What: lang.T("The return page paid an order whose payment is still open, and may yet fail.")})
 }

@@ -147,8 +147,8 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 		first := t.Plain(payment, earlier)
 		second := t.Plain(payment, later)
 		finding := judge.Finding{What: undone}
-		if between := overtake(t, first, second); later == books.Reversed && second.Acknowledged() && between.Unmoved(wrong.Before) {
-			finding.Fix = lang.T("The reversal came before the order was paid, and was acknowledged and dropped. Refuse it so that it is retried, keep it for later, or read the payment back before you pay the order.")
+		if between := overtake(t, first, second); later == books.Reversed {
+			finding = earlyReversal(t, second, between, finding)
 		}
 		if t.Rest(); !second.Acknowledged() {
 			t.RequireAccepted(second.Main.Answer)
@@ -160,4 +160,21 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 		expected := probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text()
 		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(expected, right), finding)
 	}
+}
+
+// earlyReversal words the finding by what a reversal did when it came before its settlement.
+func earlyReversal(t *judge.Trial, reversal *delivery.Fact, between probe.Reading, undone judge.Finding) judge.Finding {
+	lost := lang.T("The reversal came before its settlement and was lost: money that went back counts as paid.")
+	switch {
+	case !reversal.Acknowledged():
+		return judge.Finding{What: lost, Fix: lang.T("The receiver put the reversal off, and its retry then did nothing. Mark an event as seen only in the transaction that handles it.")}
+	case between.Unmoved(t.Learn(books.Settled, "").Before):
+		return judge.Finding{What: lost, Fix: lang.T("The reversal came before the order was paid, and was acknowledged and dropped. Refuse it so that it is retried, keep it for later, or read the payment back before you pay the order.")}
+	case t.Audit(reversal.Of, between).SumWrong && t.Read(reversal.Of).State == between.State:
+		return judge.Finding{
+			What: lang.T("The reversal came first and was taken off the balance, and the settlement that it reverses was never booked."),
+			Fix:  lang.T("Take back only what was booked, or book the settlement too when it arrives."),
+		}
+	}
+	return undone
 }

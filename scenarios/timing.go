@@ -99,12 +99,18 @@ func underDeadline(t *judge.Trial) delivery.Change {
 func answersWhileLookupHangs(t *judge.Trial) {
 	needLookups(t)
 	payments := []*delivery.Payment{t.Payment(), t.Payment()}
+	// An error in time is as good as success here, since the provider retries it.
+	answered := comeInTime(t, func(exchange wire.Exchange) bool { return exchange.Response != nil })
+	answered.Expected = lang.T("an answer within %s", span(t.Provider.Delivery.Deadline))
 	defer t.API.HangLookups()()
 	for i, payment := range payments {
 		for _, event := range t.Plain(payment, books.Settled).Events {
-			t.Abort(t.Story.Attempt(t.Context, underDeadline(t), event))
+			t.Abort(t.Story.Attempt(t.Context, func(event *delivery.Event, sending *delivery.Sending) {
+				underDeadline(t)(event, sending)
+				sending.Exact = true
+			}, event))
 			t.SkipIfRateLimited(event.Answer)
-			t.Require(event.Answer, comeInTime(t, t.Accepted), judge.Finding{
+			t.Require(event.Answer, answered, judge.Finding{
 				What: lang.T("The receiver waits for the provider's API before it answers, so a slow API makes every delivery fail."),
 			})
 		}

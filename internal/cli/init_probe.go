@@ -42,9 +42,8 @@ func (f *initFlags) findProbe(cmd *cobra.Command, url string, language lang.Lang
 		return nil, err
 	}
 	defer session.Close()
-	db, app := f.probe.database.db, discover.Through(session)
-	app.ByReference = f.probe.preparesByReference()
-	result, err := discover.Run(cmd.Context(), db, app)
+	db := f.probe.database.db
+	result, err := discover.Run(cmd.Context(), db, discover.Through(session, f.probe.preparesByReference()))
 	switch {
 	case cmd.Context().Err() != nil:
 		return nil, judge.ErrInterrupted
@@ -54,7 +53,7 @@ func (f *initFlags) findProbe(cmd *cobra.Command, url string, language lang.Lang
 	case err != nil:
 		return nil, err
 	case result.ProbeSQL == "":
-		return nil, session.DoubtCheckout(lang.Errorf("no probe could be told from what changed in %s, so nothing was written\n%s\nCheck that the app uses this database. Add --prepare-sql if it only knows its own payments, or --listen if it reads them back; raise --settle for a slow worker; or write --probe-sql yourself.",
+		return nil, session.DoubtCheckout(lang.Errorf("no probe could be told from what changed in %s, so nothing was written\n%s\nCheck that the app uses this database. If it only knows its own payments, give its checkout as --prepare-url, or add --prepare-sql. Add --listen if it calls the provider, raise --settle for a slow worker, or write --probe-sql yourself.",
 			f.probe.database.address, indentedTexts(result.Doubts)))
 	}
 	found := &finding{Result: result, language: language}

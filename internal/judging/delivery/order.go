@@ -43,6 +43,8 @@ type Wanted struct {
 	Kind     string
 	Currency books.Currency
 	Amount   int64
+	// Reference is usually the id of the order's first payment.
+	Reference string
 }
 
 // NewOrder proposes an order and places it, and returns its first payment.
@@ -55,7 +57,7 @@ func (e *Engine) NewOrder(ctx context.Context, wanted Wanted) (*Payment, error) 
 func (e *Engine) Propose(wanted Wanted) *Payment {
 	provider := e.options.Provider
 	made := provider.NewPayment("", cmp.Or(wanted.Kind, e.usualKind), cmp.Or(wanted.Currency, e.options.Currency))
-	made.Checkout, made.CreatedAt = true, time.Now()
+	made.Checkout, made.CreatedAt, made.Reference = true, time.Now(), cmp.Or(wanted.Reference, made.Reference)
 	if wanted.Amount != 0 {
 		made.Amount, made.Typed = wanted.Amount, ""
 	}

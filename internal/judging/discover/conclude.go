@@ -140,7 +140,7 @@ func (c *conclusion) useBalance(sum *sum) {
 
 // explainRest says why the other tables that changed are not in the probe.
 func (c *conclusion) explainRest() {
-	var logs, strays, choices []string
+	var logs, strays, shared, choices []string
 	for _, t := range c.withRole(log) {
 		logs = append(logs, t.table.Name)
 	}
@@ -154,10 +154,17 @@ func (c *conclusion) explainRest() {
 		c.doubt(lang.T("A repeat added a row here, which is right for a log and a bug for anything else. Add to the effects what is not a log:%s", indented(choices)))
 	}
 	for _, table := range c.strays() {
-		strays = append(strays, table.Name)
+		if rows := len(c.before[table]); rows > 0 && rows == len(c.after[table]) {
+			shared = append(shared, table.Name)
+		} else {
+			strays = append(strays, table.Name)
+		}
 	}
 	if len(strays) > 0 && len(c.Doubts) > 0 {
 		c.doubt(lang.T("These tables changed too, but nothing ties their rows to one payment: %s.", list(strays)))
+	}
+	if len(shared) > 0 {
+		c.reason(lang.T("Not judged: %s. Its rows change with many payments, as a wallet does. After a run, compare any total there with the sum of its ledger.", list(shared)))
 	}
 }
 

@@ -22,8 +22,6 @@ type App struct {
 	Deliver func(context.Context, Payment, books.Outcome) (*Event, error)
 	// Settle is how long an effect may take to show.
 	Settle time.Duration
-	// ByReference says that the app goes by the reference, where that is the same as the id.
-	ByReference bool
 }
 
 // Payment is a payment, with the provider's fee on it in minor units.
@@ -70,9 +68,8 @@ type subject struct {
 
 // study is the payments, and the database at three moments.
 type study struct {
-	db          *appdb.DB
-	tables      []*appdb.Table
-	byReference bool
+	db     *appdb.DB
+	tables []*appdb.Table
 
 	// Three are settled. Then one of them has its event repeated, and one is reversed.
 	untouched, repeated, failed, paid, reversed *subject
@@ -95,7 +92,7 @@ func Run(ctx context.Context, db *appdb.DB, app App) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	s := &study{db: db, tables: w.readable(), byReference: app.ByReference}
+	s := &study{db: db, tables: w.readable()}
 	for _, step := range []func(context.Context, App, *watcher) error{s.prepare, s.settleAndFail, s.repeatAndReverse} {
 		if err := step(ctx, app, w); err != nil {
 			return Result{}, err

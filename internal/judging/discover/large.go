@@ -20,8 +20,8 @@ const (
 )
 
 // marks returns the values that would show a row to be about the payments. Those of a group are spelt alike.
-func marks(subjects []*subject, byReference bool) (groups [][]string) {
-	for _, key := range keysOf(subjects[0].Payment, byReference) {
+func marks(subjects []*subject) (groups [][]string) {
+	for _, key := range keysOf(subjects[0].Payment) {
 		var values []string
 		for _, subject := range subjects {
 			values = append(values, key.of(subject))
@@ -42,7 +42,7 @@ func marks(subjects []*subject, byReference bool) (groups [][]string) {
 
 // lookUp adds the rows of a large table that its indexes find for the payments.
 func (w *watcher) lookUp(ctx context.Context, table *watched, rows []row, subjects []*subject) []row {
-	for _, values := range marks(subjects, false) {
+	for _, values := range marks(subjects) {
 		for at, column := range table.Columns {
 			if (column.Indexed || slices.Contains(table.holding, at)) && canHold(column, values[0]) {
 				rows = w.add(ctx, table, rows, at, values, table.unordered() && telling(values[0]))
@@ -121,7 +121,7 @@ func (w *watcher) linksInto(table *appdb.Table, seen snapshot) (links []link) {
 func (w *watcher) search(ctx context.Context, subjects []*subject) bool {
 	ctx, cancel := context.WithTimeout(ctx, searchTime)
 	defer cancel()
-	values := slices.DeleteFunc(slices.Concat(marks(subjects, false)...), func(value string) bool { return !telling(value) })
+	values := slices.DeleteFunc(slices.Concat(marks(subjects)...), func(value string) bool { return !telling(value) })
 	_ = w.each(func(_ int, table *watched) error { // what is not found is among the blind spots
 		var columns []int
 		for at, column := range table.Columns {

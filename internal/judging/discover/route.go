@@ -20,13 +20,11 @@ type key struct {
 }
 
 // keysOf puts the reference first, since by it a probe sees all the payments of an order.
-func keysOf(payment Payment, byReference bool) (keys []key) {
+func keysOf(payment Payment) (keys []key) {
 	reference := key{":reference", func(s *subject) string { return s.Reference }}
 	id := key{":id", func(s *subject) string { return s.ID }}
 	plain := []key{reference, id}
-	if payment.Reference == payment.ID && byReference {
-		plain = plain[:1]
-	} else if payment.Reference == payment.ID || payment.Reference == "" {
+	if payment.Reference == payment.ID || payment.Reference == "" {
 		plain = plain[1:]
 	}
 	for _, k := range plain {

@@ -20,7 +20,7 @@ type atlas struct {
 // own id first, then a foreign key, and last a value that two tables share.
 func (s *study) routes() (routes []*route) {
 	a := atlas{s, map[*appdb.Table]*route{}}
-	for _, key := range keysOf(s.paid.Payment, s.byReference) {
+	for _, key := range keysOf(s.paid.Payment) {
 		for _, start := range s.starts(key) {
 			a.offer(start)
 		}

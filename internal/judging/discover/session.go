@@ -10,13 +10,18 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
-// Through returns the App that a Session reaches.
-func Through(session *judge.Session) App {
+// Through returns the App that a Session reaches. If its prepare step takes only a reference, and an order
+// can have several payments, references differ from ids, so that a column of one is not taken for a column of the other.
+func Through(session *judge.Session, byReference bool) App {
 	payments := map[string]*delivery.Payment{}
 	return App{
 		Settle: session.Settle,
 		NewPayment: func(ctx context.Context) (Payment, error) {
-			payment, err := session.NewOrder(ctx, delivery.Wanted{})
+			var wanted delivery.Wanted
+			if provider := session.Provider; byReference && provider.Life.SecondPayments {
+				wanted.Reference = provider.Envelope.NewPaymentID()
+			}
+			payment, err := session.NewOrder(ctx, wanted)
 			payments[payment.Of.Asked.ID] = payment
 			return Payment{payment.Of.Asked, session.Provider.Money.Fee(payment.Payment)}, err
 		},

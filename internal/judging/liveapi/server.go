@@ -70,7 +70,7 @@ func Listen(address string, provider *dialect.Provider, keys []dialect.Key, tell
 	}
 	s.server = &http.Server{Handler: http.NewCrossOriginProtection().Handler(provider.Router(routes, s.serve, s.refuseRoute)), ReadTimeout: 10 * time.Second}
 	s.server.ErrorLog = log.New(io.Discard, "", 0) // it would tell of each wait for a file handle
-	go s.server.Serve(listener) //nolint:errcheck // it ends with ErrServerClosed
+	go s.server.Serve(listener)                    //nolint:errcheck // it ends with ErrServerClosed
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ const (
 	CreditsExpired  Defect = "credits-expired"
 	CreditsPending  Defect = "credits-pending"
 	CreditsUnknown  Defect = "credits-unknown"
+	CreditsOnReturn Defect = "credits-on-return"
 )
 
 // The sum is wrong.
@@ -25,6 +26,7 @@ const (
 const (
 	RefundCreditsAgain     Defect = "refund-credits-again"
 	RefundKeepsBalance     Defect = "refund-keeps-balance"
+	RepeatRefundsAgain     Defect = "repeat-refunds-again"
 	IgnoresRefunds         Defect = "ignores-refunds"
 	IgnoresPartialRefunds  Defect = "ignores-partial-refunds"
 	PartialRefundAsWhole   Defect = "partial-refund-as-whole"
@@ -83,6 +85,7 @@ func moneyDefects() []defectRow {
 		{CreditsExpired, "takes an expired payment for a paid one", []string{rivopay, stripe, mercadopago, standardWebhooks}},
 		{CreditsPending, "takes a pending payment for a paid one", checkouts},
 		{CreditsUnknown, "takes an unknown payment for a paid one", []string{alibanca}},
+		{CreditsOnReturn, "pays the order when the payer comes back, though the payment is still open", checkouts},
 
 		{CreditsHundredfold, "books 100 times the amount", all},
 		{DividesZeroDecimal, "divides by 100 in a currency with no decimals, so 5000 JPY is 50", []string{stripe, mercadopago, standardWebhooks}},
@@ -95,6 +98,7 @@ func moneyDefects() []defectRow {
 
 		{RefundCreditsAgain, "books a refund with the sign of a payment", refunding},
 		{RefundKeepsBalance, "marks a payment as refunded, and leaves its sum booked", refunding},
+		{RepeatRefundsAgain, "dedupes settlements, and takes a repeated refund off again", []string{bolivar, stripe}},
 		{IgnoresRefunds, "acknowledges refunds and does nothing with them", refunding},
 		{IgnoresPartialRefunds, "acts only on a refund of the whole", cards},
 		{PartialRefundAsWhole, "takes a partial refund for a whole one", cards},

@@ -97,7 +97,10 @@ func (r *Receiver) lookUp(paymentID string) (event, error) {
 // believed completes an event from the lookup, and corrects it where the lookup wins.
 func (r *Receiver) believed(ev, polled event) event {
 	if ev.kind == returnPage && polled.outcome != settled {
-		return event{}
+		if !r.cfg.has(CreditsOnReturn) {
+			return event{}
+		}
+		polled.outcome = settled
 	}
 	// The polled state would hide LastWriteWins, so that defect takes unknown at its word.
 	trusts := r.cfg.has(TrustsWebhook) || r.cfg.has(LastWriteWins) && ev.outcome == unknown

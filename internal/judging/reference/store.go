@@ -109,6 +109,9 @@ func (s *store) admit(ev event) (turn, error) {
 		if ev.outcome == partRefunded && s.cfg.has(RepeatedRefundRewinds) {
 			p.back = min(p.back, ev.refunded)
 		}
+		if ev.outcome == reversed && s.cfg.has(RepeatRefundsAgain) {
+			p.back += p.credited().amount
+		}
 		return turn{}, errDuplicate
 	}
 	switch {

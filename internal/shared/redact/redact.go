@@ -77,7 +77,7 @@ func (r *Redactor) Secrets(text string) string { return r.known.Replace(text) }
 // Line is Typed and Text together, for text from outside that may quote a URL or a command.
 func (r *Redactor) Line(line string) string { return r.Text(r.Typed(line)) }
 
-// Typed hides the credentials in the user's own URL or argument, known or not. A $VARIABLE is left as it is.
+// Typed hides the credentials in the user's own URL or argument, known or not. A $VARIABLE or a {placeholder} is left as it is.
 func (r *Redactor) Typed(line string) string {
 	if !strings.ContainsAny(line, "@='\" \t\n\f\r") { // each pattern needs one of these, and is slow to find that out
 		return r.Secrets(line)
@@ -86,7 +86,7 @@ func (r *Redactor) Typed(line string) string {
 	for _, pattern := range []*regexp.Regexp{assignment, headerInText, mysqlPassword, curlPassword} {
 		line = pattern.ReplaceAllStringFunc(line, func(match string) string {
 			parts := pattern.FindStringSubmatch(match)
-			if parts == nil || strings.HasPrefix(strings.TrimPrefix(parts[2], `"`), "$") {
+			if parts == nil || strings.HasPrefix(strings.TrimPrefix(parts[2], `"`), "$") || placeholder.FindString(parts[2]) == parts[2] {
 				return match
 			}
 			return parts[1] + Mask

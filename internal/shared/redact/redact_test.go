@@ -18,6 +18,7 @@ func TestLineHidesCredentials(t *testing.T) {
 		"mysql -N -u app -phunter2 shop":                "mysql -N -u app -pREDACTED shop",
 		`curl -H 'Authorization: Bearer x' -u ana:pw h`: `curl -H 'Authorization: REDACTED' -u ana:REDACTED h`,
 		`PGPASSWORD="$PW" psql -p 5432 -c "id='$ID'"`:   `PGPASSWORD="$PW" psql -p 5432 -c "id='$ID'"`,
+		"http://host/thanks?session_id={id}":            "http://host/thanks?session_id={id}",
 		"echo whsec_abc":                                "echo REDACTED",
 	} {
 		NewWithT(t).Expect(redactor.Line(line)).To(Equal(want))
