@@ -26,7 +26,7 @@ func (f *databaseFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, databaseFlag, "", "the app's database: a `URL` such as postgres://…, mysql://… or sqlite:PATH")
 	flags.StringVar(&f.probe, "probe-sql", "", "read a payment's state, effects and balance with this `query`, which holds :id or :reference")
-	flags.StringVar(&f.prepare, "prepare-sql", "", "create each payment first with these `statements`, which get :id, :reference, :amount, :amount_minor and :currency")
+	flags.StringVar(&f.prepare, "prepare-sql", "", "create each payment first with these `statements`, which get :id, :reference, :amount, :amount_minor, :amount_major and :currency")
 }
 
 // apply sets config's Probe and Prepare, where they are SQL. Its Sender must be set already.

@@ -68,9 +68,9 @@ func testStatements(t *testing.T, db *DB) {
 	const id = `o'); DROP TABLE ledger; -- \`
 	prepared, err := prepare(ctx, db, `
 		INSERT INTO orders VALUES (:id, 'paid', :amount_minor);
-		INSERT INTO ledger VALUES (:id, :amount), (:id, :amount);
+		INSERT INTO ledger VALUES (:id, :amount), (:id, :amount_major);
 		SELECT 7 AS reference, total + 1 AS amount_minor, '{"shop":"a"}' AS metadata, true AS live FROM orders WHERE id = :id`,
-		probe.Payment{ID: id, Amount: "19.99", AmountMinor: 1999})
+		probe.Payment{ID: id, Amount: "19.99", AmountMinor: 1999, Currency: "usd"})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect([]any{prepared.ID, prepared.Reference, prepared.AmountMinor, prepared.Metadata()["shop"], *prepared.Live}).To(Equal([]any{id, "7", int64(2000), "a", true}))
 

@@ -43,7 +43,7 @@ func (db *DB) Asks(script, parameter string) bool {
 func (s statement) values(payment probe.Payment) []any {
 	all := map[string]any{
 		"id": payment.ID, "reference": payment.Reference, "amount": payment.Amount, "amount_minor": payment.AmountMinor,
-		"currency": payment.Currency, "kind": payment.Kind,
+		"amount_major": probe.AmountMajor(payment), "currency": payment.Currency, "kind": payment.Kind,
 	}
 	values := make([]any, len(s.parameters))
 	for i, name := range s.parameters {

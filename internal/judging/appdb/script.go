@@ -10,7 +10,7 @@ import (
 
 // parameters lists what a statement may ask for, each after a colon.
 func parameters() []string {
-	return []string{"id", "reference", "amount", "amount_minor", "currency", "kind"}
+	return []string{"id", "reference", "amount", "amount_minor", "amount_major", "currency", "kind"}
 }
 
 // statement is SQL in which the engine's placeholders stand for the named parameters.
@@ -22,7 +22,7 @@ type statement struct {
 }
 
 // spliced matches the ways in which a probe's command or URL asks for a payment, and a parameter in quotes.
-var spliced = regexp.MustCompile(`^(?:['"]?(?::(?:id|reference|amount|amount_minor|currency|kind)|\$\{?PAYMENT_\w+\}?)['"]?|\{\w+\})$`)
+var spliced = regexp.MustCompile(`^(?:['"]?(?::(?:` + strings.Join(parameters(), "|") + `)|\$\{?PAYMENT_\w+\}?)['"]?|\{\w+\})$`)
 
 // parse splits a user's SQL into statements, and finds their parameters.
 func (e *engine) parse(script string) ([]statement, error) {

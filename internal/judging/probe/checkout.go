@@ -66,7 +66,7 @@ func (c Cart) body(proposed Payment) []byte {
 	form := strings.HasPrefix(strings.ToLower(c.contentType()), formType)
 	fields := map[string]string{
 		"id": proposed.ID, "reference": proposed.Reference, "amount": proposed.Amount,
-		"amountMinor": strconv.FormatInt(proposed.AmountMinor, 10), "amountMajor": proposed.amountMajor(),
+		"amountMinor": strconv.FormatInt(proposed.AmountMinor, 10), "amountMajor": AmountMajor(proposed),
 		"currency": proposed.Currency, "kind": proposed.Kind,
 	}
 	var holes []string

@@ -47,13 +47,13 @@ func (p Payment) Metadata() (metadata map[string]string) {
 func (p Payment) environment() []string {
 	return []string{
 		"PAYMENT_ID=" + p.ID, "PAYMENT_REFERENCE=" + p.Reference, "PAYMENT_AMOUNT=" + p.Amount,
-		"PAYMENT_AMOUNT_MINOR=" + strconv.FormatInt(p.AmountMinor, 10), "PAYMENT_AMOUNT_MAJOR=" + p.amountMajor(),
+		"PAYMENT_AMOUNT_MINOR=" + strconv.FormatInt(p.AmountMinor, 10), "PAYMENT_AMOUNT_MAJOR=" + AmountMajor(p),
 		"PAYMENT_CURRENCY=" + p.Currency, "PAYMENT_KIND=" + p.Kind,
 	}
 }
 
-// amountMajor is the sum as a shop's form takes it, such as 19.99.
-func (p Payment) amountMajor() string {
+// AmountMajor is the sum as a shop's form takes it, such as 19.99.
+func AmountMajor(p Payment) string {
 	return books.Currency(strings.ToUpper(p.Currency)).Decimal(p.AmountMinor)
 }
 
