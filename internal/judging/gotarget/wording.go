@@ -25,6 +25,7 @@ func inFields(text string) string {
 	expected := lang.T(`a state such as "paid" and a count of effects; "" and 0 mean no record`)
 	for _, language := range []lang.Language{lang.English, lang.Spanish} {
 		text = strings.ReplaceAll(text, probe.Expected().In(language), expected.In(language))
+		text = strings.ReplaceAll(text, " "+probe.FromInit().In(language), "")
 	}
 	return flagInText.ReplaceAllStringFunc(text, func(match string) string {
 		flag := strings.Join(flagInText.FindStringSubmatch(match)[1:], "")

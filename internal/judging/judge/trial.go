@@ -11,6 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/delivery"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
@@ -152,7 +153,7 @@ func (t *Trial) need(needs []Need) {
 func (t *Trial) NeedProbe() {
 	if t.Probe == nil {
 		t.Unobserved(lang.T("These rules are about what the receiver did, which its answers do not show."),
-			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
+			lang.Join(" ", lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."), probe.FromInit()))
 	}
 }
 

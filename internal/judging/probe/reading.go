@@ -86,6 +86,11 @@ func Expected() lang.Text {
 	return lang.T(`JSON such as {"state":"paid","effects":1,"balance":125000}, or one line such as paid|1|125000 (any part may be missing); a 404 or no output means no record`)
 }
 
+// FromInit tells a user of the command line how to get a probe without writing one.
+func FromInit() lang.Text {
+	return lang.T("Or let paydrill init --db find a probe in the app's database.")
+}
+
 // Parse reads a probe's answer.
 func Parse(output string, paths Paths) (Reading, error) {
 	text := strings.TrimSpace(output)

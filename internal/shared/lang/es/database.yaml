@@ -57,6 +57,7 @@
 "Wrote %s, for %s at %s. Edit it if yours differs, and then run:\n  %s": "Se escribió %s, para %s en %s. Edítelo si su caso es distinto y luego ejecute:\n  %s"
 "no probe could be told from what changed in %s, so nothing was written\n%s\nCheck that the app uses this database. If it only knows its own payments, give its checkout as --prepare-url, or add --prepare-sql. Add --listen if it calls the provider, raise --settle for a slow worker, or write --probe-sql yourself.": "los cambios en %s no bastaron para deducir una sonda, así que no se escribió nada\n%s\nConfirme que la aplicación use esta base de datos. Si solo conoce sus propios pagos, pase su checkout en --prepare-url o agregue --prepare-sql. Agregue --listen si llama al proveedor, aumente --settle si el worker es lento, o escriba usted mismo --probe-sql."
 "A settlement writes these tables, and a repeat is not logged in them. Holding those writes back for under a second makes a race certain.": "Una liquidación escribe en estas tablas, y los duplicados no se registran en ellas. Retener esas escrituras menos de un segundo hace que una condición de carrera ocurra siempre."
+"Or let paydrill init --db find a probe in the app's database.": "O deje que paydrill init --db encuentre una sonda en la base de datos de la aplicación."
 "Confirm that this is what your app holds for each payment:": "Confirme que esto es lo que su aplicación tiene para cada pago:"
 "Still open:": "Queda por resolver:"
 "The app's database. A probe only reads it.": "La base de datos de la aplicación. Una sonda solo la lee."
