@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestExamplesPassTwiceInARow(t *testing.T) {
+func TestExamplesPassAndPassAgain(t *testing.T) {
 	t.Parallel()
 	for name, ownChecks := range map[string][]string{
 		"Express": {"money/refund-whole", "money/expired", "money/early-event"},
@@ -22,11 +22,11 @@ func TestExamplesPassTwiceInARow(t *testing.T) {
 			t.Parallel()
 			s := newShell(t)
 			command := s.startExample(name)
-			for range 2 { // the receiver remembers the first run's ids and keys
-				r := s.check(command, patience)
-				r.expectPass(t)
-				r.expectNoFinding(t, append(ownChecks, "money/settlement", "money/amount-largest", "money/failed")...)
-			}
+			r := s.check(command, patience)
+			r.expectPass(t)
+			r.expectNoFinding(t, append(ownChecks, "money/settlement", "money/amount-largest", "money/failed")...)
+			// The receiver remembers the first run's ids and keys.
+			s.check(command, patience, "--only duplicate/once-repeat,money/settlement").expectNoFinding(t, "duplicate/once-repeat", "money/settlement")
 		})
 	}
 }

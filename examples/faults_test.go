@@ -28,13 +28,12 @@ func TestVerdictsOnCommonFaults(t *testing.T) {
 		{file: "secret-unset.php", provider: "bolivar", fails: in("accept", "valid-event"), names: "its secret is not set"},
 		{
 			file: "verifies-nothing.py", provider: "rivopay",
-			fails: slices.Concat(oddSignatures, in("freshness", "stale future day-old"),
+			fails: slices.Concat(oddSignatures, in("freshness", "stale future day-old missing-timestamp unreadable-timestamp"),
 				in("signature", "first-byte last-byte wrong-key empty-key changed-body changed-timestamp")),
-			warns: in("freshness", "missing-timestamp unreadable-timestamp"),
 		},
 		// Each language's encoder keeps some spellings: PHP escapes slashes, Python writes 1.0, and both have 64-bit integers.
 		{file: "reencodes.js", provider: "rivopay", fails: slices.Concat(reencoded, slash), warns: in("accept", "extra-decimal extra-big-integer")},
-		{file: "reencodes.php", provider: "bolivar", fails: reencoded, warns: in("accept", "extra-decimal")},
+		{file: "reencodes.php", provider: "bolivar", fails: slices.Concat(reencoded, in("accept", "body-markup")), warns: in("accept", "extra-decimal")},
 		{file: "reencodes.py", provider: "rivopay", fails: slices.Concat(reencoded, slash)},
 	} {
 		t.Run(c.file, func(t *testing.T) {

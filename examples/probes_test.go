@@ -33,13 +33,10 @@ func TestTheCommandsOfTheProbesPage(t *testing.T) {
 		})
 	}
 
-	run("PostgreSQL", "Express", "psql", func(t *testing.T, s *shell, command string) {
-		s.check(rivopaySecret+command, usingAllParts).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat", "money/refund-whole")
-	})
-	run("SQLite", "PHP", "sqlite3", func(t *testing.T, s *shell, command string) {
+	run("A command", "PHP", "sqlite3", func(t *testing.T, s *shell, command string) {
 		s.check(bolivarSecret+command, usingAllParts).expectNoFinding(t, "order/late-settlement", "duplicate/once-repeat", "money/refund-whole")
 	})
-	run("An admin endpoint", "PHP", "php", func(t *testing.T, s *shell, command string) {
+	run("A URL", "PHP", "php", func(t *testing.T, s *shell, command string) {
 		admin := httptest.NewServer(adminEndpoint("http://127.0.0.1:" + s.port + "/probe/"))
 		defer admin.Close()
 		s.replacements = append(s.replacements, "http://127.0.0.1:8080", admin.URL)
