@@ -110,8 +110,8 @@ func (r *Report) findings() [][]Check {
 			return cause{status: check.Status, finding: check.Finding, fix: check.Fix}
 		case check.Status != Waived && check.Cause != "":
 			return cause{status: check.Status, named: check.Cause}
-		case check.Status == Waived || check.Finding == "" || r.Command == "run": // two scenarios may stumble alike over different things
-			return cause{named: check.ID}
+		case check.Status == Waived || check.Finding == "" || r.Command == "run" || r.Command == "storm": // two scenarios may stumble alike over different things
+			return cause{named: check.ID, got: strings.Join(check.Story, "\n")}
 		}
 		return cause{status: check.Status, finding: check.Finding, fix: check.Fix, rule: check.Rule, got: redact.Particulars(check.Got)}
 	})

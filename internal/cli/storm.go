@@ -22,7 +22,7 @@ func stormCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "storm URL",
 		Short: "Search a receiver for the bugs that no fixed check names",
-		Long: `Delivers many payments' events as a bad network would: doubled, together, late, out of order, cut off, and among forgeries. Then it reads each payment through the probe, and cuts any that went wrong down to the fewest steps that show it.
+		Long: `Makes up many orders, with the amounts, refunds, disputes and attempts that the provider allows, and delivers their events as a bad network would: doubled, together, late, out of order, cut off, and among forgeries. Then it compares each order with the provider's books, and cuts any that went wrong down to the fewest steps that show it.
 
 It needs a probe. The valid events are real to the receiver: use a test or staging database.`,
 		Example: `  paydrill storm http://localhost:3000/webhook --provider bolivar --secret-file secret.txt --probe-url 'http://localhost:3000/admin/payments/{id}'

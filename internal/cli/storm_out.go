@@ -84,11 +84,7 @@ func (o *stormOut) write(cmd *cobra.Command, run *storm.Storm, report *reports.R
 			continue
 		}
 		line := rerunLine(cmd, config, []string{path, "--to", config.URL}, "payments", "concurrency", "max-time", "only", "skip")
-		for i, check := range report.Checks {
-			if check.ID == scenario.Check {
-				report.Checks[i].Rerun = cmd.Root().Name() + " run" + strings.TrimPrefix(line, cmd.CommandPath())
-			}
-		}
+		scenario.Result.Rerun = cmd.Root().Name() + " run" + strings.TrimPrefix(line, cmd.CommandPath())
 	}
 	return errors.Join(problems...)
 }

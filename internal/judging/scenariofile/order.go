@@ -25,7 +25,7 @@ type terms struct {
 	said dialect.Content
 }
 
-var sumForm = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([A-Za-z]{3})?$`)
+var sumForm = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([A-Za-z]{2,8})?$`)
 
 func checkSum(typed string) error {
 	if typed != "" && !sumForm.MatchString(strings.TrimSpace(typed)) {

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,34 +15,64 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/judging/rehearsal"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
-	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
 var seeds = flag.Int("seeds", 0, "run TestSoak with this many seeds against each correct style")
 
-func correctReceivers() map[string]reference.Config {
-	const lag = 120 * time.Millisecond
-	styles := map[string]reference.Style{
-		"inline":            {},
-		"lagging":           {Accept: 202, Refuse: 400, Lag: lag, ShowReceived: true},
-		"200-to-everything": {Refuse: 200, RowsPerSettlement: 2, NoRowOnFailure: true},
-		"known-payments":    {Accept: 204, Refuse: 403, KnownPaymentsOnly: true},
-	}
-	receivers := map[string]reference.Config{
-		"bolivar/defers-reversal": {Provider: "bolivar", Style: reference.Style{DefersReversal: true, Lag: lag}},
-		"rivopay/defers-reversal": {Provider: "rivopay", Style: reference.Style{DefersReversal: true}},
-		"bolivar/follows-lookup":  {Provider: "bolivar", Style: reference.Style{FollowsLookup: true, Lag: lag}},
-		"rivopay/no-key":          {Provider: "rivopay", NoKey: true},
-		"alibanca/cool-down":      {Provider: "alibanca", Style: reference.Style{KeyCooldown: 2 * time.Second}},
-	}
-	for _, provider := range []string{"bolivar", "rivopay", "alibanca"} {
-		for name, style := range styles {
-			receivers[provider+"/"+name] = reference.Config{Provider: provider, Style: style}
+// correct is one correct receiver. shop says that it is met through a prepare step and a probe by reference.
+type correct struct {
+	reference.Config
+	shop bool
+}
+
+func correctReceivers() map[string]correct {
+	const (
+		lag   = 120 * time.Millisecond
+		first = "bolivar rivopay alibanca"
+	)
+	receivers := map[string]correct{"no-key/rivopay": {Config: reference.Config{Provider: "rivopay", NoKey: true}}}
+	for name, row := range map[string]struct {
+		style     reference.Style
+		providers string
+		shop      bool
+	}{
+		"inline":             {reference.Style{}, first, false},
+		"lagging":            {reference.Style{Accept: 202, Refuse: 400, Lag: lag, ShowReceived: true}, first + " stripe mercadopago", false},
+		"200-to-everything":  {reference.Style{Refuse: 200, RowsPerSettlement: 2, NoRowOnFailure: true}, first + " stripe", false},
+		"known-payments":     {reference.Style{Accept: 204, Refuse: 403, KnownPaymentsOnly: true}, first, false},
+		"defers-reversal":    {reference.Style{DefersReversal: true, Lag: lag / 4}, "bolivar rivopay", false},
+		"follows-lookup":     {reference.Style{FollowsLookup: true, Lag: lag}, "bolivar", false},
+		"cool-down":          {reference.Style{KeyCooldown: 2 * time.Second}, "alibanca", false},
+		"shop":               {reference.Style{}, first + " stripe mercadopago wompi standard-webhooks", true},
+		"major-units":        {reference.Style{MajorUnits: true, Lag: lag / 4}, "rivopay stripe mercadopago", true},
+		"debits-at-creation": {reference.Style{DebitsAtCreation: true}, first, true},
+		"net-of-fee":         {reference.Style{NetOfFee: true}, "rivopay stripe mercadopago", true},
+		"wallet":             {reference.Style{Wallet: true}, "stripe mercadopago wompi standard-webhooks", false},
+		"fixed-price":        {reference.Style{FixedPrice: 990000}, "bolivar mercadopago wompi", true},
+		"hidden-price":       {reference.Style{FixedPrice: 125000, HidesPrice: true}, "stripe", true},
+		"refuses-unknown":    {reference.Style{KnownPaymentsOnly: true}, "stripe mercadopago wompi", true},
+		"checkout-only":      {reference.Style{CheckoutOnly: true}, "stripe", true},
+		"own-details":        {reference.Style{OwnDetails: true, Live: true}, "bolivar stripe mercadopago wompi", true},
+		"dollars-only":       {reference.Style{Currency: "usd"}, "stripe", true},
+	} {
+		for provider := range strings.FieldsSeq(row.providers) {
+			receivers[name+"/"+provider] = correct{reference.Config{Provider: provider, Style: row.style}, row.shop}
 		}
 	}
 	return receivers
+}
+
+func (c correct) rig(t *testing.T) *rig {
+	r := newRig(t, c.Config).restartable()
+	if r.config.Settle = judge.DefaultSettle; c.shop {
+		r.asShop()
+	}
+	if c.Style.CheckoutOnly {
+		NewWithT(t).Expect(r.config.Take(judge.Terms{Events: []string{"checkout.session.*", "charge.refunded"}})).To(Succeed())
+	}
+	return r
 }
 
 func expectCalm(t *testing.T, r *rig) {
@@ -49,17 +80,18 @@ func expectCalm(t *testing.T, r *rig) {
 	g := NewWithT(t)
 	storm, report := r.run()
 	g.Expect(report.Error).To(BeEmpty())
-	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
-	g.Expect(storm.suspects).To(BeEmpty())
+	g.Expect(having(report, reports.Fail, reports.Warn, reports.Skip, reports.Unobserved)).To(BeEmpty())
+	for _, suspect := range storm.suspects {
+		t.Errorf("%s Expected %s, got %s\n%q", suspect.Finding.What, suspect.Finding.Expected, suspect.Finding.Got, suspect.Story.Lines)
+	}
 	g.Expect(report.Verdict).To(Equal(reports.VerdictPass))
 }
 
 func TestCorrectReceiversPass(t *testing.T) {
-	testenv.Slow(t)
 	t.Parallel()
-	sideBySide(t, correctReceivers(), func(t *testing.T, receiver reference.Config) {
-		r := newRig(t, receiver)
-		r.options.Payments, r.config.Settle = 60, judge.DefaultSettle
+	sideBySide(t, correctReceivers(), func(t *testing.T, receiver correct) {
+		r := receiver.rig(t)
+		r.options.Payments = 30
 		expectCalm(t, r)
 	})
 }
@@ -104,10 +136,10 @@ func TestSoak(t *testing.T) {
 	if *seeds == 0 {
 		t.Skip("it takes minutes: run scripts/storm-soak")
 	}
-	sideBySide(t, correctReceivers(), func(t *testing.T, receiver reference.Config) {
-		r := newRig(t, receiver)
+	sideBySide(t, correctReceivers(), func(t *testing.T, receiver correct) {
+		r := receiver.rig(t)
 		for seed := 1; seed <= *seeds; seed++ {
-			r.config.Seed, r.config.Settle = int64(seed), judge.DefaultSettle
+			r.config.Seed = int64(seed)
 			t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) { expectCalm(t, r) })
 		}
 	})

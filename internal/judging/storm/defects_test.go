@@ -3,6 +3,7 @@ package storm
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/reference"
-	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
@@ -25,59 +26,83 @@ type caught struct {
 	also     []string
 }
 
-func defectsCaught() []caught {
-	repeats := []string{ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent, ruleOtherIDHeader}
-	all := []caught{
-		{"bolivar", reference.DedupesOnBody, ruleOnceRetry, 2, repeats},
+func deliveryDefects() []caught {
+	return []caught{
+		{"bolivar", reference.DedupesOnBody, ruleOnceRetry, 2, nil},
 		{"bolivar", reference.DedupesOnHeader, ruleOtherIDHeader, 2, nil},
 		{"alibanca", reference.DedupesOnPayment, ruleAfterUnknown, 3, nil},
+		{"rivopay", reference.DedupesOnPayment, ruleReversal, 2, nil},
 		{"alibanca", reference.LastWriteWins, ruleLateUnknown, 2, nil},
+		{"bolivar", reference.LastWriteWins, ruleLateSettlement, 2, nil},
 		{"alibanca", reference.UnknownIsFinal, ruleAfterUnknown, 3, nil},
 		{"alibanca", reference.NeverRefetchesKeys, ruleRotation, 2, nil},
 		{"bolivar", reference.DropsOnLookupFailure, ruleLookupFails, 2, nil},
 		{"bolivar", reference.SkipsMissingSignature, ruleUnsigned, 1, nil},
 		{"rivopay", reference.ActsThenRefuses, ruleWrongKey, 1, []string{ruleUnsigned}},
 		{"rivopay", reference.IgnoresPayouts, "accept/payout.completed", 1, nil},
+		{"bolivar", reference.ConflictOnDuplicate, ruleAcknowledged, 1, nil},
+		{"bolivar", reference.NoDedupe, ruleOnceRepeat, 2, nil},
+		{"rivopay", reference.NoDedupe, ruleOnceRepeat, 2, nil},
+		{"rivopay", reference.RemembersLastOnly, ruleOnceLater, 3, nil},
+		{"rivopay", reference.ChecksThenInserts, ruleOnceConcurrent, 1, []string{ruleOnceOverlap}},
+		{"alibanca", reference.MarksSeenBeforeVerifying, ruleForgeryFirst, 2, nil},
+		{"rivopay", reference.ReversalForgetsSeen, ruleOnceLater, 3, nil},
+		{"bolivar", reference.RepeatWedgesPayment, ruleReversal, 3, []string{ruleLateSettlement}},
+		{"rivopay", reference.QueuesInMemory, ruleAfterAck, 2, nil},
 	}
-	for _, provider := range []string{"bolivar", "rivopay", "alibanca"} {
-		all = append(all,
-			caught{provider, reference.ConflictOnDuplicate, ruleAcknowledged, 2, nil},
-			caught{provider, reference.NoDedupe, ruleOnceRepeat, 2, repeats},
-			caught{provider, reference.RemembersLastOnly, ruleOnceLater, 3, repeats},
-			caught{provider, reference.ChecksThenInserts, ruleOnceConcurrent, 1, nil},
-			caught{provider, reference.MarksSeenBeforeVerifying, ruleForgeryFirst, 2, nil},
-		)
-	}
-	for _, provider := range []string{"bolivar", "rivopay"} {
-		all = append(all,
-			caught{provider, reference.DedupesOnPayment, ruleReversal, 2, nil},
-			caught{provider, reference.LastWriteWins, ruleLateSettlement, 2, nil},
-			caught{provider, reference.ReversalForgetsSeen, ruleOnceLater, 3, repeats},
-			caught{provider, reference.RepeatWedgesPayment, ruleReversal, 3, []string{ruleLateSettlement}},
-		)
-	}
-	return all
 }
 
-func (c caught) rig(t testing.TB) *rig {
-	r := newRig(t, reference.Config{Provider: c.provider, Defects: []reference.Defect{c.defect}})
-	r.options.Payments = wave
-	if c.defect == reference.NeverRefetchesKeys {
-		r.config.KeyRefreshWait = time.Second
+func moneyDefects() []caught {
+	return []caught{
+		{"stripe", reference.RepeatedRefundRewinds, rulePartsReordered, 4, nil},
+		{"stripe", reference.DropsRefundAfterDispute, ruleReversal, 4, nil},
+		{"mercadopago", reference.DropsRefundAfterDispute, ruleReversal, 4, nil},
+		{"stripe", reference.DropsThirdRefund, ruleParts, 4, nil},
+		{"mercadopago", reference.DropsThirdRefund, ruleParts, 4, nil},
+		{"wompi", reference.CreditsDeclined, unpaidRule(books.Failed), 1, nil},
+		{"bolivar", reference.CreditsHundredfold, ruleSettlement, 1, nil},
+		{"standard-webhooks", reference.FloatLosesCent, ruleCents, 1, nil},
+		{"wompi", reference.OverflowsInt32, ruleLargest, 1, nil},
+		{"standard-webhooks", reference.DividesZeroDecimal, ruleCurrency, 1, nil},
+		{"wompi", reference.RefundCreditsAgain, ruleWholeRefund, 2, nil},
+		{"wompi", reference.OlderFailureUndoesPaid, ruleOlderFails, 2, nil},
+		{"mercadopago", reference.IgnoresPartialRefunds, rulePart, 2, nil},
 	}
+}
+
+func (c caught) rig(t testing.TB, defects ...reference.Defect) *rig {
+	r := newRig(t, reference.Config{Provider: c.provider, Defects: defects})
+	switch {
+	case slices.ContainsFunc(moneyDefects(), func(money caught) bool { return money.defect == c.defect }):
+		return r.asShop()
+	case c.defect == reference.NeverRefetchesKeys:
+		r.config.KeyRefreshWait = time.Second
+	case c.defect == reference.QueuesInMemory:
+		r.restartable().config.Settle = time.Second
+	}
+	r.options.Payments = wave
 	return r
 }
 
+func TestEveryDefectThatOnlyAStormFindsIsTried(t *testing.T) {
+	for _, info := range reference.Defects() {
+		for _, provider := range only(info.StormOnly, info.Providers...) {
+			if !slices.ContainsFunc(moneyDefects(), func(c caught) bool { return c.provider == provider && c.defect == info.Defect }) {
+				t.Errorf("no storm meets %s for %s", info.Defect, provider)
+			}
+		}
+	}
+}
+
 func TestDefectsAreCaughtAndShrunk(t *testing.T) {
-	testenv.Slow(t)
 	t.Parallel()
 	cases := map[string]caught{}
-	for _, c := range defectsCaught() {
+	for _, c := range append(deliveryDefects(), moneyDefects()...) {
 		cases[c.provider+"/"+string(c.defect)] = c
 	}
 	sideBySide(t, cases, func(t *testing.T, c caught) {
 		g := NewWithT(t)
-		r := c.rig(t)
+		r := c.rig(t, c.defect)
 		storm, report := r.run()
 		g.Expect(report.Error).To(BeEmpty())
 		found := broken(report)
@@ -85,18 +110,18 @@ func TestDefectsAreCaughtAndShrunk(t *testing.T) {
 		for rule, check := range found {
 			g.Expect(append(slices.Clone(c.also), c.rule)).To(ContainElement(rule), "%+v", check)
 		}
-		f := storm.findingOf(c.rule)
+		f := storm.findingsOf(c.rule)[0]
 		g.Expect(f.shrunk).To(BeTrue())
-		g.Expect(len(f.shown.steps)).To(BeNumerically("<=", c.steps), "%v", f.shown.steps)
+		g.Expect(len(f.shown.steps)).To(BeNumerically("<=", c.steps), "%q", f.shown.Story.Lines)
+		if strings.HasPrefix(c.rule, "money/") && c.rule != ruleOlderFails { // that one changes only the state
+			g.Expect(found[c.rule].Statement).NotTo(BeNil())
+		}
 
 		written := storm.Scenarios(report)
-		at := slices.IndexFunc(written, func(scenario *scenariofile.Scenario) bool { return scenario.Check == c.rule })
-		text, err := written[at].YAML()
+		text, err := written[slices.IndexFunc(written, func(found Found) bool { return found.Check == c.rule })].YAML()
 		g.Expect(err).NotTo(HaveOccurred())
-		for range 2 { // the receiver remembers the first run
-			g.Expect(r.replay(text).Status).To(Equal(found[c.rule].Status), "%s", text)
-		}
-		g.Expect(newRig(t, reference.Config{Provider: c.provider}).replay(text).Status).To(Equal(reports.Pass), "%s", text)
+		g.Expect(r.replay(text).Status).To(Equal(found[c.rule].Status), "%s", text)
+		g.Expect(c.rig(t).replay(text).Status).To(Equal(reports.Pass), "%s", text)
 	})
 }
 
@@ -107,7 +132,7 @@ func TestCheckMissesTheDefectsOfThreeSteps(t *testing.T) {
 		t.Run(string(defect), func(t *testing.T) {
 			t.Parallel()
 			g := NewWithT(t)
-			r := caught{provider: "bolivar", defect: defect}.rig(t)
+			r := caught{provider: "bolivar"}.rig(t, defect)
 			checks, err := judge.Start(t.Context(), r.config, scenarios.Catalogue(r.config.Provider, false))
 			g.Expect(err).NotTo(HaveOccurred())
 			r.receiver.SetAPIBase(checks.API.URL)

@@ -3,102 +3,104 @@ package storm
 import (
 	"slices"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/judging/judge"
-	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/scenarios"
 )
 
-func anyPlan(t *rapid.T) (*dialect.Provider, []script) {
-	all := providers.All()
-	provider := all[rapid.IntRange(0, len(all)-1).Draw(t, "provider")]
-	return provider, plan(provider, rapid.Int64().Draw(t, "seed"), 20)
+// allMeans are those of a run that can test every rule of a provider.
+func allMeans(provider *dialect.Provider) *means {
+	catalogue := scenarios.Catalogue(provider, false)
+	return &means{
+		provider: provider, usual: provider.NewPayment("", provider.UsualKind(), "").Order, takesAmounts: true, pause: time.Millisecond,
+		tests: func(rule string) bool {
+			return slices.ContainsFunc(catalogue, func(check judge.Check) bool { return check.ID == rule })
+		},
+	}
+}
+
+func written(g Gomega, stories ...story) (texts []string) {
+	for _, s := range stories {
+		text, err := s.scenario().YAML()
+		g.Expect(err).NotTo(HaveOccurred(), "%+v", s.scenario().Steps)
+		texts = append(texts, string(text))
+	}
+	return texts
 }
 
 func TestASeedAlwaysGivesOnePlan(t *testing.T) {
 	g := NewWithT(t)
 	for _, provider := range providers.All() {
-		g.Expect(plan(provider, 7, 50)).To(Equal(plan(provider, 7, 200)[:50]))
-		g.Expect(plan(provider, 7, 50)).NotTo(Equal(plan(provider, 8, 50)))
+		m := allMeans(provider)
+		g.Expect(written(g, m.plan(7, 20)...)).To(And(Equal(written(g, m.plan(7, 40)[:20]...)), Not(Equal(written(g, m.plan(8, 20)...)))))
 	}
 }
 
-func TestPlansAndTheirReductionsAreLegal(t *testing.T) {
+func TestEveryStoryAndReductionIsAScenarioThatSurvivesSaving(t *testing.T) {
+	var all []*means
+	for _, provider := range providers.All() {
+		all = append(all, allMeans(provider))
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewGomega(func(message string, _ ...int) { t.Fatal(message) })
-		provider, scripts := anyPlan(t)
-		var lives []string
-		for _, life := range livesOf(provider) {
-			lives = append(lives, lifeKey(life))
-		}
-		for _, s := range scripts {
-			for _, candidate := range append(s.reductions(), s) {
-				g.Expect(candidate.legal()).To(BeTrue(), "%v", candidate)
-				g.Expect(len(candidate.life()) == 0 || slices.Contains(lives, lifeKey(candidate))).To(BeTrue(), "%v", candidate)
-			}
+		m := all[rapid.IntRange(0, len(all)-1).Draw(t, "provider")]
+		stories := m.plan(rapid.Int64().Draw(t, "seed"), 4)
+		for _, s := range append(stories[3].reductions(), stories...) {
+			text := written(g, s)[0]
+			g.Expect(s.legal()).To(BeTrue(), text)
+			read, err := scenariofile.Parse("found.yaml", []byte(text))
+			g.Expect(err).NotTo(HaveOccurred(), text)
+			g.Expect(read.Fits(m.provider)).To(Succeed(), text)
+			g.Expect(read.Steps).To(Equal(s.scenario().Steps), text)
 		}
 	})
 }
 
 func TestEveryRuleIsInTheCatalogue(t *testing.T) {
-	g := NewWithT(t)
 	var ids []string
 	for _, provider := range providers.All() {
 		for _, check := range scenarios.Catalogue(provider, false) {
 			ids = append(ids, check.ID)
 		}
 	}
-	for _, provider := range providers.All() {
-		ids = append(ids, variantRule(provider, script{}, books.Settled)) // the opening check may stand for it
-		g.Expect(ids).To(ContainElements(testable(provider)))
-	}
+	NewWithT(t).Expect(ids).To(ContainElements(namedRules()))
 }
 
-// wordsModel is the model of a receiver whose states are the outcomes' names, with a row for each event.
-func wordsModel(provider *dialect.Provider) model {
-	m := model{lessons: map[eventOfKind]judge.Lesson{}}
-	for _, event := range provider.Events {
-		lesson := judge.Lesson{After: probe.Reading{State: string(event.Outcome), Effects: 1}}
-		if event.Outcome == books.Reversed {
-			lesson.Before, lesson.After.Effects = probe.Reading{State: string(books.Settled), Effects: 1}, 2
+// The long stories are few in any one storm, so this looks at many seeds without sending anything.
+func TestEverySeedTellsTheLongStories(t *testing.T) {
+	stripe, _ := providers.Named("stripe")
+	m, part := allMeans(stripe), fact{outcome: books.Reversed, percent: plainPercent}
+	inOrder := func(facts ...fact) func(story) bool {
+		return func(s story) bool {
+			for i := 1; i < len(s.facts); i++ {
+				if s.firstSent(i) <= s.firstSent(i-1) {
+					return false
+				}
+			}
+			return s.livesThrough(facts)
 		}
-		m.lessons[eventOfKind{event.Kind, event.Outcome}] = lesson
 	}
-	return m
-}
-
-func TestTheModelAllowsSkippingAndNothingElse(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		g := NewGomega(func(message string, _ ...int) { t.Fatal(message) })
-		provider, scripts := anyPlan(t)
-		m := wordsModel(provider)
-		for _, s := range scripts {
-			life := s.life()
-			judge := func(state books.Outcome, effects int) symptom {
-				return m.compare(s, probe.Reading{State: string(state), Effects: effects}, len(life)+1).symptom
-			}
-			if len(life) == 0 {
-				g.Expect(judge("", 0)).To(Equal(healthy))
-				g.Expect(judge(books.Settled, 1)).To(Equal(forged))
-				continue
-			}
-			last := life[len(life)-1]
-			for effects := 1; effects <= len(life); effects++ {
-				g.Expect(judge(last, effects)).To(Equal(healthy))
-			}
-			g.Expect(judge(last, len(life)+1)).To(Equal(doubled))
-			for _, earlier := range life[:len(life)-1] {
-				g.Expect(judge(earlier, 1)).To(Equal(lost))
-			}
-			if last != books.Reversed {
-				g.Expect(judge("", 0)).To(Equal(lost))
+	for seed := range int64(30) {
+		stories := m.plan(seed, DefaultPayments)
+		for name, tells := range map[string]func(story) bool{
+			"three refunds":                inOrder(part, part, part),
+			"a refund after a won dispute": inOrder(fact{outcome: books.DisputeWon}, fact{outcome: books.Reversed}),
+			"a refund's late repeat": func(s story) bool {
+				ending := s.steps[len(s.steps)-1]
+				return ending.Repeat != "" && s.last().percent > 0 && s.facts[s.about(ending)[0]].percent > 0 && ending.Repeat != s.last().id
+			},
+		} {
+			if !slices.ContainsFunc(stories, tells) {
+				t.Errorf("seed %d has no story with %s", seed, name)
 			}
 		}
-	})
+	}
 }

@@ -11,31 +11,46 @@ import (
 	"github.com/paydrill/paydrill/reports"
 )
 
+// report has a check for each rule that was tested, and one more for each further cause that breaks it.
 func (s *Storm) report(ctx context.Context, started time.Time, opening reports.Check, closing *reports.Check, unjudged lang.Text) *reports.Report {
 	report := s.NewReport("storm", started)
 	report.Checks = []reports.Check{opening}
-	for _, check := range s.checks[1:] {
-		if check.Role == judge.Closing && closing != nil && (closing.Status != reports.Pass || s.findingOf(check.ID) == nil) {
-			report.Checks = append(report.Checks, *closing)
-			continue
-		}
-		rule, needs := check.ID, check.Needs
-		if check.Run = s.verdict(rule, unjudged); check.Run == nil {
-			continue
-		}
-		check.Needs, check.Sends = nil, lang.Text{}
-		if tally, tested := s.tallies[rule]; tested {
+	add := func(check judge.Check, verdict func(*judge.Trial)) {
+		check.Run, check.Sends = verdict, lang.Text{}
+		if tally, tested := s.tallies[check.ID]; tested {
 			check.Sends = lang.T("%d of the storm's payments", tally.clean+tally.dirty)
 		}
-		if s.Selects(rule) && unjudged.IsZero() {
-			check.Needs = needs
+		if result, _ := s.Try(ctx, check); result.Status != judge.LeftOut { // a verdict goes by what is known, so it cannot abort
+			report.Checks = append(report.Checks, result)
 		}
-		result, _ := s.Try(ctx, check) // a verdict sends and reads nothing, so it cannot abort
-		report.Checks = append(report.Checks, result)
+	}
+	for _, f := range s.findings {
+		f.rule = s.ruleOf(f)
+	}
+	for _, check := range s.checks[1:] {
+		findings, needs := s.findingsOf(check.ID), check.Needs
+		check.Needs = nil
+		for _, f := range findings {
+			s.found[len(report.Checks)] = f
+			add(check, f.tell)
+		}
+		switch {
+		case check.Role == judge.Closing && closing != nil && (closing.Status != reports.Pass || len(findings) == 0):
+			report.Checks = append(report.Checks, *closing)
+		case len(findings) > 0:
+		case !unjudged.IsZero():
+			add(check, func(t *judge.Trial) { t.Skipped(unjudged) })
+		case !s.Selects(check.ID):
+			add(check, func(t *judge.Trial) { t.Skipped(lang.T("Left out by --only or --skip.")) })
+		default:
+			check.Needs = needs
+			add(check, func(t *judge.Trial) { s.conclude(t, check.ID) })
+		}
 	}
 	for _, note := range s.notes() {
 		report.Notes = append(report.Notes, note.In(s.Language))
 	}
+	s.TellUnseen(report)
 	return report
 }
 
@@ -44,94 +59,85 @@ func (s *Storm) notes() []lang.Text {
 		return nil
 	}
 	sent, _ := s.Usage()
-	notes := []lang.Text{lang.T("Payments judged: %d. Payments that differed from the model: %d. Requests sent, with learning and shrinking: %d.", s.payments, len(s.suspects), sent)}
+	notes := []lang.Text{lang.T("Payments judged: %d. Payments that differed from the books: %d. Requests sent, with learning and shrinking: %d.", s.payments, len(s.suspects), sent)}
 	if s.rateLimited > 0 {
 		notes = append(notes, lang.T("Payments left unjudged because the receiver kept answering 429: %d. Lower --concurrency, or exempt the webhook route from the rate limit.", s.rateLimited))
 	}
 	return notes
 }
 
-// verdict returns what ends a rule's check, or nil if no payment came to test it.
-func (s *Storm) verdict(rule string, unjudged lang.Text) func(*judge.Trial) {
-	skip := func(why lang.Text) func(*judge.Trial) { return func(t *judge.Trial) { t.Skipped(why) } }
-	found, tally := s.findingOf(rule), s.tallies[rule]
-	switch {
-	case found != nil:
-		return found.tell
-	case !unjudged.IsZero():
-		return skip(unjudged)
-	case !s.Selects(rule):
-		return skip(lang.T("Left out by --only or --skip."))
-	}
-	if why, fix := s.blindness(rule); !why.IsZero() {
-		return func(t *judge.Trial) { t.Unobserved(why, fix) }
+// conclude ends the check of a rule that has no finding.
+func (s *Storm) conclude(t *judge.Trial, rule string) {
+	tally := s.tallies[rule]
+	event, ofVariant := eventOf(s.Provider, rule)
+	if tally.clean+tally.dirty > 0 || rule == ruleLookupFails {
+		requireSight(t, rule)
 	}
 	switch {
-	case tally.dirty > tally.clean, tally.dirty > 0 && s.neverTakesEffect(rule):
-		return skip(lang.T("Most payments that tested this went wrong for another cause. Mend that, and run again."))
+	case tally.dirty > tally.clean, tally.dirty > 0 && ofVariant && !lesson(t, event.Outcome, event.Kind).Moved():
+		t.Skipped(lang.T("Most payments that tested this went wrong for another cause. Mend that, and run again."))
 	case tally.clean == 0 && s.rateLimited > 0:
-		return skip(lang.T("The receiver kept answering 429, which neither accepts nor refuses."))
+		t.Skipped(lang.T("The receiver kept answering 429, which neither accepts nor refuses."))
 	case tally.clean == 0:
-		return nil
+		t.LeaveOut(lang.Text{})
 	}
-	return func(*judge.Trial) {}
 }
 
-// neverTakesEffect reports whether a variant's event does nothing even when it comes plainly.
-func (s *Storm) neverTakesEffect(rule string) bool {
-	event, ofVariant := variantRules(s.Provider)[rule]
-	return ofVariant && !s.stage.model.lessons[event].Moved()
-}
-
-// findingOf returns the clearest finding under a selected rule, or nil.
-func (s *Storm) findingOf(rule string) *finding {
-	var best *finding
-	for _, f := range s.findings {
-		if f.symptom == healthy || !s.Selects(rule) || s.ruleOf(f) != rule {
-			continue
-		}
-		if best == nil || f.shrunk && !best.shrunk || f.shrunk == best.shrunk && f.shown.size() < best.shown.size() {
-			best = f
-		}
+// findingsOf returns the findings under a selected rule. One that was not shrunk is left out beside one that was.
+func (s *Storm) findingsOf(rule string) []*finding {
+	under := slices.DeleteFunc(slices.Clone(s.findings), func(f *finding) bool { return f.rule != rule || !s.Selects(rule) })
+	if slices.ContainsFunc(under, func(f *finding) bool { return f.shrunk }) {
+		return slices.DeleteFunc(under, func(f *finding) bool { return !f.shrunk })
 	}
-	return best
+	return under
 }
 
 // ruleOf returns the check that a finding goes under. The opening check's own payload may have no
 // check besides, and then the closing one stands for it.
 func (s *Storm) ruleOf(f *finding) string {
-	rule := f.rule(s.Provider)
-	if rule == variantRule(s.Provider, script{}, books.Settled) && !s.has(rule) {
-		return s.checks[len(s.checks)-1].ID
+	rules := f.shown.blame(f.shown.Playing, s.siblingsDouble)
+	if at := slices.IndexFunc(rules, s.has); at >= 0 {
+		return rules[at]
 	}
-	return rule
+	return s.checks[len(s.checks)-1].ID
 }
 
-// blindness says why the probe or the API could not have shown a breach of a rule, if so.
-func (s *Storm) blindness(rule string) (why, fix lang.Text) {
-	lesson := func(outcome books.Outcome) judge.Lesson {
-		return s.stage.model.lessons[eventOfKind{kindsOf(s.Provider)[0], outcome}]
+// lesson is empty for an event that the receiver refused even when it came plainly.
+func lesson(t *judge.Trial, outcome books.Outcome, kind string) (learned judge.Lesson) {
+	if t.Provider.Books(kind).Has(outcome) {
+		t.Holds(func(t *judge.Trial) { learned = t.Learn(outcome, kind) })
 	}
-	alike := func(a, b books.Outcome) bool { return lesson(a).After.State == lesson(b).After.State }
-	showState := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
-	counting := []string{ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent, ruleOtherIDHeader}
-	event, ofVariant := variantRules(s.Provider)[rule]
-	own, learned := s.stage.model.lessons[event]
+	return learned
+}
 
-	switch {
-	case slices.Contains(counting, rule) && !lesson(books.Settled).Counts():
-		return lang.T("The probe shows no count that a settlement adds to, and a state alone cannot show a double credit."),
-			lang.T("Make the probe also count the payment's ledger rows, and name that count with --probe-effects.")
-	case (rule == ruleReversal || rule == ruleLateSettlement) && alike(books.Settled, books.Reversed),
-		rule == ruleLateUnknown && alike(books.Settled, books.Unknown),
-		rule == ruleAfterUnknown && lesson(books.Settled).After.Same(lesson(books.Unknown).After),
-		ofVariant && event.outcome == books.Reversed && own.Moved() && own.After.State == own.Before.State:
-		return lang.T("The probe shows no state that tells a payment's events apart, and a count cannot, since an overtaken event may rightly be skipped."), showState
-	case ofVariant && learned && !own.Moved() && event.outcome != books.Settled && event.outcome != books.Reversed:
-		return lang.T("The receiver accepted it, but the probe shows nothing of it."), showState
-	case rule == ruleLookupFails && !s.looksUp:
-		return lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."),
-			lang.T("Point the receiver's API base URL at the address in --listen during the run.")
+// requireSight ends the check as unobserved if the probe or the API could not have shown a breach of a rule.
+func requireSight(t *judge.Trial, rule string) {
+	usual := func(outcome books.Outcome) judge.Lesson { return lesson(t, outcome, t.Provider.UsualKind()) }
+	settled := usual(books.Settled)
+	alike := func(outcome books.Outcome) bool {
+		return !settled.Booked && settled.After.State == usual(outcome).After.State
 	}
-	return lang.Text{}, lang.Text{}
+	showState := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+	counting := []string{ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent, ruleOnceOverlap, ruleOtherIDHeader, ruleSiblings, ruleSiblingsTogether}
+	event, ofVariant := eventOf(t.Provider, rule)
+	var own judge.Lesson
+	if ofVariant {
+		own = lesson(t, event.Outcome, event.Kind)
+	}
+	switch moves := event.Outcome == books.Settled || event.Outcome == books.Reversed; {
+	case slices.Contains(counting, rule) && !settled.ShowsDoubles():
+		t.Unobserved(lang.T("The probe shows no count that a settlement adds to, and a state alone cannot show a double credit."),
+			lang.T("Make the probe also count the payment's ledger rows, and name that count with --probe-effects."))
+	case (rule == ruleReversal || rule == ruleLateSettlement) && alike(books.Reversed),
+		rule == ruleDisputeLost && alike(books.DisputeLost),
+		rule == ruleLateUnknown && alike(books.Unknown),
+		rule == ruleAfterUnknown && settled.After.Unmoved(usual(books.Unknown).After),
+		event.Outcome == books.Reversed && !settled.Booked && own.Moved() && own.After.State == own.Before.State:
+		t.Unobserved(lang.T("The probe shows no state that tells a payment's events apart, and a count cannot, since an overtaken event may rightly be skipped."), showState)
+	case own.Payment() != nil && !own.Moved() && !moves && event.Outcome != books.Pending && event.Outcome.Prelude() == nil:
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing of it."), showState)
+	case rule == ruleLookupFails && !t.LooksUp() && !t.Provider.API.Lookup.Optional:
+		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."),
+			lang.T("Point the receiver's API base URL at the address in --listen during the run."))
+	}
 }

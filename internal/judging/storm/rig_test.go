@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,7 +17,9 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -37,8 +40,11 @@ type rig struct {
 	receiver *reference.Receiver
 	// front, if set, stands before the receiver.
 	front   func(http.Handler) http.Handler
+	base    string
+	via     *sender.Sender
 	config  judge.Config
 	options Options
+	down    atomic.Pointer[chan struct{}]
 }
 
 func newRig(t testing.TB, receiver reference.Config) *rig {
@@ -68,7 +74,8 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	base := "http://" + listener.Addr().String()
 	via, err := sender.New(sender.Options{IdleConnections: 1})
 	g.Expect(err).NotTo(HaveOccurred())
-	r.config.URL = base + "/webhook"
+	t.Cleanup(via.Close)
+	r.base, r.via, r.config.URL = base, via, base+"/webhook"
 	r.config.Probe, err = probe.URL(via, base+"/probe/{id}", probe.DefaultPaths())
 	g.Expect(err).NotTo(HaveOccurred())
 	if receiver.Style.KnownPaymentsOnly {
@@ -78,7 +85,37 @@ func newRig(t testing.TB, receiver reference.Config) *rig {
 	return r
 }
 
+// asShop has orders made in the app, read by their reference, and paid in a second currency.
+func (r *rig) asShop() *rig {
+	g, money := NewWithT(r.t), r.config.Provider.Money
+	var err error
+	r.config.Prepare, err = probe.PrepareURL(r.via, r.base+"/prepare/{id}")
+	g.Expect(err).NotTo(HaveOccurred())
+	r.config.Probe, err = probe.URL(r.via, r.base+"/probe/{reference}", probe.DefaultPaths())
+	g.Expect(err).NotTo(HaveOccurred())
+	if _, err := money.CurrencyNamed("CLP"); err == nil {
+		r.config.Currencies = []books.Currency{money.Currency, "CLP"}
+	}
+	return r
+}
+
+func (r *rig) restartable() *rig {
+	r.config.Restart = func(context.Context) error {
+		seen := make(chan struct{})
+		r.down.Store(&seen)
+		r.receiver.Crash()
+		<-seen
+		return nil
+	}
+	return r
+}
+
 func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
+	if seen := r.down.Swap(nil); seen != nil { // on a busy machine the crash alone is over before anyone looks
+		w.WriteHeader(http.StatusServiceUnavailable)
+		close(*seen)
+		return
+	}
 	if r.front != nil && request.URL.Path == "/webhook" {
 		r.front(r.receiver).ServeHTTP(w, request)
 		return
@@ -137,6 +174,7 @@ func (r *rig) apiAddress() string {
 
 // sideBySide runs subtests several at a time whatever the cores, since they mostly wait.
 func sideBySide[T any](t *testing.T, cases map[string]T, test func(*testing.T, T)) {
+	testenv.Slow(t)
 	var group errgroup.Group
 	group.SetLimit(8)
 	for name, c := range cases {

@@ -2,178 +2,156 @@ package storm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
-	"time"
 
-	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/books"
-	"github.com/paydrill/paydrill/internal/shared/lang"
-	"github.com/paydrill/paydrill/reports"
+	"github.com/paydrill/paydrill/internal/provider/dialect"
 )
 
-const (
-	// certainty is the chance, at least, that a race shows in the rounds of its scenario.
-	certainty  = 0.999
-	mostRounds = 200
-)
+const secondPayment = "b"
 
-var notInFileName = regexp.MustCompile(`[^\w.-]+`)
-
-// Scenarios returns each finding of the storm's report as a scenario: failures before warnings,
-// and among each, those that were shrunk first.
-func (s *Storm) Scenarios(report *reports.Report) []*scenariofile.Scenario {
-	var scenarios []*scenariofile.Scenario
-	for _, status := range []reports.Status{reports.Fail, reports.Warn} {
-		for _, shrunk := range []bool{true, false} {
-			for _, check := range report.Checks {
-				if f := s.findingOf(check.ID); f != nil && check.Status == status && f.shrunk == shrunk {
-					scenarios = append(scenarios, s.scenario(check, f))
-				}
+// scenario writes the story out. The storm plays this, and saves this.
+func (s story) scenario() *scenariofile.Scenario {
+	var steps []step
+	if len(s.facts) == 0 { // the lookup confirms it, so that only the signature can stop it
+		steps = append(steps, step{Happen: s.event(books.Settled).Name, Events: s.allEvents()})
+	}
+	happened := 0
+	for _, taken := range s.steps {
+		about := s.about(taken)
+		if len(about) == 0 {
+			steps = append(steps, s.aside(taken, len(steps)))
+			continue
+		}
+		// A fact happens as late as it can, and in the step that sends it if that is about no other.
+		last := slices.Max(about)
+		describes := len(about) == 1 && last >= happened && !forges(taken)
+		for ; happened <= last; happened++ {
+			if !describes || happened < last {
+				steps = append(steps, s.describing(step{Happen: s.facts[happened].id}, happened))
 			}
 		}
-	}
-	return scenarios
-}
-
-func (s *Storm) scenario(check reports.Check, f *finding) *scenariofile.Scenario {
-	scenario := &scenariofile.Scenario{
-		Name: notInFileName.ReplaceAllString(check.ID, "-"), Title: check.Title, Provider: s.Provider.Name, Check: check.ID,
-		About: lang.Join(" ", lang.T("Found by paydrill storm --seed %d.", s.Seed), f.recurrence()).In(s.Language),
-	}
-	if rounds := f.playsFor(certainty, mostRounds); rounds > 1 {
-		scenario.Rounds = rounds
-	}
-	w := writer{payment: f.shown, described: map[books.Outcome]bool{}, happened: map[books.Outcome]bool{}, sent: map[books.Outcome]bool{}}
-	for _, step := range f.shown.steps {
-		w.write(step)
-	}
-	w.conclude(f.discrepancy)
-	scenario.Steps = w.written
-	return scenario
-}
-
-// writer turns a payment's steps into those of a scenario file.
-type writer struct {
-	*payment
-	written                   []scenariofile.Step
-	described, happened, sent map[books.Outcome]bool
-}
-
-func (w *writer) add(step scenariofile.Step) { w.written = append(w.written, step) }
-
-func (w *writer) name(outcome books.Outcome) string {
-	event, _ := w.event(w.stage.Provider, outcome)
-	return event.Name
-}
-
-// variant names an event's variant in the first step that is about it.
-func (w *writer) variant(outcome books.Outcome) string {
-	if w.described[outcome] {
-		return ""
-	}
-	w.described[outcome] = true
-	return w.variants[outcome]
-}
-
-func (w *writer) happen(outcomes ...books.Outcome) {
-	for _, outcome := range outcomes {
-		if !w.happened[outcome] {
-			w.add(scenariofile.Step{Happen: w.name(outcome), Variant: w.variant(outcome)})
-			w.happened[outcome] = true
+		if describes {
+			steps = append(steps, s.describing(taken, last))
+		} else {
+			steps = append(steps, s.naming(taken))
 		}
 	}
+	s.describeOrder(steps)
+	return &scenariofile.Scenario{Provider: s.provider.Name, Steps: append(steps, s.expectations()...)}
 }
 
-// before lists the events of the life that come before one.
-func (w *writer) before(outcome books.Outcome) []books.Outcome {
-	life := w.life()
-	return life[:max(0, slices.Index(life, outcome))]
+func (s story) allEvents() string {
+	if slices.ContainsFunc(s.provider.Events, func(event dialect.Event) bool { return event.With != "" }) {
+		return scenariofile.AllEvents
+	}
+	return ""
 }
 
-func (w *writer) write(step step) {
-	switch step.action {
-	case other:
-		w.add(scenariofile.Step{Emit: string(books.Settled), Payment: fmt.Sprint("other-", len(w.written))})
-	case failLookup:
-		w.add(scenariofile.Step{Lookup: scenariofile.FailLookup})
-	case rotate:
-		w.add(scenariofile.Step{Key: scenariofile.Rotate})
-	case wait:
-		w.wait()
-	case unsigned, wrongKey:
-		outcome, how := step.events[0], map[action]delivery.Forgery{unsigned: delivery.NoSignature, wrongKey: delivery.WrongKey}[step.action]
-		if life := w.life(); len(life) == 0 || slices.Contains(life, outcome) {
-			w.happen(append(w.before(outcome), outcome)...)
+func (f fact) payment() string {
+	if f.second {
+		return secondPayment
+	}
+	return ""
+}
+
+// name is the provider's for the fact's event, or one of its own for a partial refund, of which there may be several.
+func (s story) name(index int) string {
+	if s.facts[index].percent == 0 {
+		return s.event(s.facts[index].outcome).Name
+	}
+	return fmt.Sprint("refund-", len(slices.DeleteFunc(slices.Clone(s.facts[:index+1]), func(f fact) bool { return f.percent == 0 })))
+}
+
+func renamed(taken step, names ...string) step {
+	for _, name := range []*string{&taken.Emit, &taken.Happen, &taken.Retry, &taken.Repeat, &taken.Overlap, &taken.Cut, &taken.Forge} {
+		if *name != "" {
+			*name = names[0]
 		}
-		w.add(scenariofile.Step{Forge: w.name(outcome), How: how, Variant: w.variant(outcome)})
-	default:
-		w.writeDelivery(step)
 	}
+	if taken.Together != nil {
+		taken.Together = names
+	}
+	return taken
 }
 
-func (w *writer) writeDelivery(step step) {
-	outcomes := slices.Compact(slices.Clone(step.events))
-	outcome, name := outcomes[0], w.name(outcomes[0])
-	w.happen(w.before(outcome)...)
-	switch provider := w.stage.Provider; {
-	case len(outcomes) > 1:
-		w.happen(outcomes...)
-		var names []string
-		for _, outcome := range outcomes {
-			names = append(names, w.name(outcome))
-		}
-		w.add(scenariofile.Step{Together: names})
-	case step.action == together:
-		w.add(scenariofile.Step{Together: []string{name}, Copies: len(step.events), Variant: w.variant(outcome)})
-	case step.action == cut:
-		w.add(scenariofile.Step{Cut: name, Variant: w.variant(outcome)})
-	case step.action == relabel:
-		w.add(scenariofile.Step{Repeat: name, Headers: map[string]string{idHeader(provider): scenariofile.NewEventID}})
-	case !w.sent[outcome]:
-		w.add(scenariofile.Step{Emit: name, Variant: w.variant(outcome)})
-	case step.action == retry:
-		w.add(scenariofile.Step{Retry: name})
-	default:
-		w.add(scenariofile.Step{Repeat: name})
+// naming puts the scenario's names in place of the facts' ids.
+func (s story) naming(taken step) step {
+	var names []string
+	for _, index := range s.about(taken) {
+		names, taken.Payment = append(names, s.name(index)), s.facts[index].payment()
 	}
-	for _, outcome := range outcomes {
-		w.happened[outcome], w.sent[outcome] = true, true
-	}
+	return renamed(taken, names...)
 }
 
-func (w *writer) wait() {
-	w.add(scenariofile.Step{Wait: min(w.stage.lag.Round(time.Millisecond), time.Minute)})
+// describing is naming for the first step about a fact.
+func (s story) describing(taken step, index int) step {
+	f := s.facts[index]
+	taken = renamed(taken, s.event(f.outcome).Name)
+	if taken.Payment, taken.Events, taken.Variant = f.payment(), s.allEvents(), f.variant; f.percent > 0 {
+		taken.As, taken.Refund = s.name(index), fmt.Sprint(f.percent, "%")
+	}
+	return taken
 }
 
-// conclude ends the scenario with what the model expects, and no more: any correct receiver passes it.
-func (w *writer) conclude(found discrepancy) {
-	if len(w.sent) > 0 {
-		w.add(scenariofile.Step{Retry: scenariofile.Unaccepted})
-	}
-	var expect scenariofile.Expect
-	got, life := w.reading, w.life()
+// aside completes a step that is about none of the facts.
+func (s story) aside(taken step, number int) step {
 	switch {
-	case found.symptom == refused:
-		expect.Event, expect.Status = w.name(found.outcome), scenariofile.Published
-	case found.symptom == repeatRefused:
-		w.wait()
-		w.add(scenariofile.Step{Retry: w.name(found.outcome)})
-		expect.Response = scenariofile.Accepted
-	case found.symptom == doubled:
-		expect.AtMost = []string{strconv.Itoa(found.want.Effects)}
-	case len(life) == 0:
-		expect.Like = scenariofile.Nothing
-	case found.always && got.State == "":
-		expect.AtLeast = []string{strconv.Itoa(got.Effects + 1)}
-	case found.always, got.State != found.want.State && got.State != "":
-		expect.NotState = got.State
-	case got.State != found.want.State:
-		expect.State = found.want.State
-	default:
-		expect.AtLeast = []string{strconv.Itoa(found.want.Effects)}
+	case forges(taken):
+		taken.Forge, taken.Events = s.event(books.Outcome(taken.Forge)).Name, s.allEvents()
+	case settlesAnother(taken):
+		taken.Payment, taken.Events = fmt.Sprint(otherPayment, "-", number), s.allEvents()
+	case failsLookup(taken):
+		taken.Payment = s.last().payment()
+	case taken.Wait > 0:
+		taken.Wait = s.pause
 	}
-	w.add(scenariofile.Step{Expect: &expect})
+	return taken
+}
+
+func (s story) describeOrder(steps []step) {
+	first := func(payment string) *step {
+		if at := slices.IndexFunc(steps, func(step step) bool { return step.Payment == payment && len(step.Names()) > 0 }); at >= 0 {
+			return &steps[at]
+		}
+		return &step{}
+	}
+	first(secondPayment).Order, first("").Currency = "a", string(s.currency)
+	if s.amount != 0 {
+		first("").Amount = s.usual.Currency.Text(s.amount)
+	}
+}
+
+// expectations are what the books say, and no more: any correct receiver meets them.
+func (s story) expectations() []step {
+	expect := func(expect scenariofile.Expect) step { return step{Expect: &expect} }
+	if len(s.facts) == 0 {
+		return []step{expect(scenariofile.Expect{Like: scenariofile.Nothing})}
+	}
+	steps := []step{{Retry: scenariofile.Unaccepted}}
+	if s.abandoned() == "" {
+		steps = append(steps, expect(scenariofile.Expect{Event: scenariofile.AllEvents, Status: scenariofile.Published, Like: scenariofile.Books}))
+	} else { // an app may not know the attempt that was abandoned, and refuse its events
+		for i, f := range s.facts {
+			if !f.second {
+				steps = append(steps, expect(scenariofile.Expect{Event: s.name(i), Status: scenariofile.Published}))
+			}
+		}
+		steps = append(steps, expect(scenariofile.Expect{Like: scenariofile.Books}))
+	}
+	if s.again {
+		accepted := expect(scenariofile.Expect{Response: scenariofile.Accepted})
+		accepted.Payment = s.last().payment()
+		steps = append(steps, s.naming(step{Retry: s.last().id}), accepted)
+	}
+	return steps
+}
+
+// abandoned returns what became of an attempt that the payer gave up before the app's own, if there was one.
+func (s story) abandoned() books.Outcome {
+	if len(s.facts) > 0 && s.facts[0].second {
+		return s.facts[0].outcome
+	}
+	return ""
 }

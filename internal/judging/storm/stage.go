@@ -1,173 +1,87 @@
 package storm
 
 import (
-	"context"
-	"net/http"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/books"
-	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/reports"
 )
 
 const (
-	markers        = 3
-	leastPatience  = 100 * time.Millisecond
-	leastRetries   = 3
-	firstRetryWait = 10 * time.Millisecond
-	lastRetryWait  = time.Second
+	leastPatience = 100 * time.Millisecond
+	// heldRaces is how many of a wave's races are played alone for each --db-lock table, so that its writes can be held back.
+	heldRaces = 4
 )
 
-// stage plays scripts against the receiver. Its methods belong on the Trial's goroutine; those of
-// payment, which run side by side, use only the Session.
+// stage plays stories against the receiver, as paydrill run would play their scenarios.
 type stage struct {
 	*judge.Trial
-	model model
-	plain dialect.Happening
-	// lag is how long the receiver took over a marker event when it was idle.
-	lag        time.Duration
-	rotatedKey func() (dialect.Key, error)
-	rotatedAt  time.Time
-	// keyTaken says that the receiver has accepted an event under the rotated key.
-	keyTaken atomic.Bool
+	scenarios scenariofile.Stage
 }
 
-func newStage(t *judge.Trial) *stage {
-	s := &stage{Trial: t, plain: t.Plainly(t.Propose(delivery.Wanted{}), books.Settled)}
-	s.rotatedKey = sync.OnceValues(func() (dialect.Key, error) {
-		key, err := t.NextKey()
-		if err == nil {
-			t.API.Publish(key)
-			s.rotatedAt = time.Now()
+// play is a story, and what came of playing it once.
+type play struct {
+	story
+	*scenariofile.Playing
+}
+
+func (p play) failed() bool { return p.Status == reports.Fail }
+
+// learn delivers each event plainly while the receiver is idle, since under a backlog it would seem to do nothing.
+func (s *stage) learn(offered func(rule string) bool) *means {
+	for _, kind := range s.Provider.Kinds() {
+		for _, outcome := range s.Provider.Books(kind).Outcomes {
+			s.Holds(func(t *judge.Trial) { t.Learn(outcome, kind) })
 		}
-		return key, err
-	})
-	started := time.Now()
-	t.Quiesce()
-	s.lag = min(time.Since(started), t.Settle)
-	return s
+	}
+	if rules := s.Provider.Books(s.Provider.UsualKind()); rules.PartialRefunds && rules.Has(books.Reversed) {
+		s.Holds(func(t *judge.Trial) { t.LearnPart() })
+	}
+	s.Quiesce()
+	unable := slices.Concat(only(!s.LooksUp(), ruleLookupFails), only(idHeader(s.Provider) == "", ruleOtherIDHeader),
+		only(!s.ProbesByReference(), ruleSecondPayment, ruleOlderFails, ruleOlderExpires))
+	return &means{
+		provider: s.Provider, usual: s.Learn(books.Settled, "").Payment().Order, currencies: s.Currencies[1:],
+		tests:        func(rule string) bool { return offered(rule) && !slices.Contains(unable, rule) },
+		takesAmounts: s.Holds(func(t *judge.Trial) { t.TakesAmounts() }),
+		pause:        min(s.Briskly().Round(10*time.Millisecond), time.Minute),
+	}
 }
 
 // briskly is a patience that suits a guess: a verdict always waits for --settle.
-func (s *stage) briskly() time.Duration { return min(max(s.lag, leastPatience), s.Settle) }
+func (s *stage) briskly() time.Duration { return min(max(s.Briskly(), leastPatience), s.Settle) }
 
-// play plays each script on a new payment, width of them at a time, and returns when the receiver
-// agrees with the model, or has made no move towards it for as long as patience.
-func (s *stage) play(scripts []script, width int, patience time.Duration) []*payment {
-	payments := make([]*payment, len(scripts))
-	for i, script := range scripts {
-		payments[i] = s.cast(script)
-	}
-	s.each(payments, width, func(ctx context.Context, p *payment) error { return p.play(ctx) })
-	s.retryUntilAcknowledged(payments, width, patience)
-
-	// The first watch lets a backlog drain. The marker then brings out effects that should not be.
-	moved := s.watch(payments, time.Now(), patience)
-	s.QuiesceInsisting(markers)
-	s.relearn()
-	s.watch(payments, moved, patience)
-	return payments
-}
-
-func (s *stage) cast(script script) *payment {
-	p := &payment{script: script, Payment: s.PaymentOf(script.kind), stage: s, events: map[books.Outcome]*event{}}
-	for _, step := range script.steps {
-		if step.action == other {
-			p.others = append(p.others, s.Payment())
+// play plays each story on new ids, width of them at a time. One with a restart is played by
+// itself, so that no other is blamed for the crash.
+func (s *stage) play(stories []story, width int, patience time.Duration) []play {
+	plays := make([]play, len(stories))
+	together := func(width int, indexes ...int) {
+		var scenarios []*scenariofile.Scenario
+		for _, i := range indexes {
+			scenarios = append(scenarios, stories[i].scenario())
+		}
+		for n, playing := range s.scenarios.Play(s.Trial, scenarios, width, patience) {
+			plays[indexes[n]] = play{stories[indexes[n]], playing}
 		}
 	}
-	return p
-}
-
-func (s *stage) each(payments []*payment, width int, work func(context.Context, *payment) error) {
-	group, ctx := errgroup.WithContext(s.Context)
-	group.SetLimit(width)
-	for _, p := range payments {
-		group.Go(func() error { return work(ctx, p) })
-	}
-	s.Abort(group.Wait())
-	s.Abort(s.Context.Err())
-}
-
-// retryUntilAcknowledged gives up only when nothing has been taken for as long as patience, and
-// the receiver has had its time to pick up a rotated key.
-func (s *stage) retryUntilAcknowledged(payments []*payment, width int, patience time.Duration) {
-	taken, pause := time.Now(), firstRetryWait
-	for round := 1; ; round++ {
-		payments = slices.DeleteFunc(slices.Clone(payments), func(p *payment) bool { return len(p.owed()) == 0 })
-		if len(payments) == 0 {
-			return
+	var crowd, held []int
+	for i, story := range stories {
+		switch {
+		case story.has(restarts):
+			together(1, i)
+		case s.Hold != nil && width > 1 && story.has(step.Races) && len(held) < heldRaces*len(s.EachHold()):
+			held = append(held, i)
+		default:
+			crowd = append(crowd, i)
 		}
-		deadline := taken.Add(patience)
-		if refreshed := s.rotatedAt.Add(s.KeyRefreshWait); refreshed.After(deadline) && slices.ContainsFunc(payments, s.mayAwaitKey) {
-			deadline = refreshed
-		}
-		s.Sleep(min(pause, max(time.Until(deadline), firstRetryWait)))
-		last := round >= leastRetries && time.Now().After(deadline)
-		var progress atomic.Bool
-		s.each(payments, width, func(ctx context.Context, p *payment) error {
-			some, err := p.retryOwed(ctx)
-			progress.CompareAndSwap(false, some)
-			return err
-		})
-		if progress.Load() {
-			taken = time.Now()
-		} else if last {
-			return
-		}
-		pause = min(2*pause, lastRetryWait)
 	}
-}
-
-// mayAwaitKey reports whether a refusal may only mean that the rotated key is not known yet. Each
-// process of a receiver may have its own cache, so one that knows it does not speak for all.
-func (s *stage) mayAwaitKey(p *payment) bool {
-	unverified := []int{http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden}
-	return slices.ContainsFunc(p.owed(), func(e *event) bool {
-		return e.newKey && (!s.keyTaken.Load() || slices.Contains(unverified, e.answer.Status()))
-	})
-}
-
-// watch reads every payment, and then those that still differ from the model, until none does or
-// none has moved for as long as patience. It returns when one last moved.
-func (s *stage) watch(payments []*payment, moved time.Time, patience time.Duration) time.Time {
-	for started := time.Now(); ; {
-		late := time.Since(moved) >= patience // noted first, so that the last look is after the limit
-		var waiting []*payment
-		for _, p := range payments {
-			reading := s.Read(p.Payment)
-			if !reading.Same(p.reading) {
-				moved, late = time.Now(), false
-			}
-			p.reading = reading
-			if s.model.judge(p).mayPass() {
-				waiting = append(waiting, p)
-			}
-		}
-		if payments = waiting; len(payments) == 0 || late {
-			return moved
-		}
-		s.Sleep(min(max(time.Since(started)/4, 5*time.Millisecond), 250*time.Millisecond))
+	together(1, held...)
+	together(width, crowd...)
+	if slices.ContainsFunc(plays, play.failed) {
+		s.Control()
 	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}
-
-func (s *stage) alone(payment *delivery.Payment, event dialect.Event, variant dialect.Variant) dialect.Message {
-	fact, err := s.Engine.Happen(payment, dialect.Happening{Event: event, Variant: variant, Alone: true})
-	if err != nil { // only an edit can fail, and the opening check has tried those
-		return dialect.Message{}
-	}
-	return fact.Main.Message
+	return plays
 }

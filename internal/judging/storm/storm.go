@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/scenariofile"
+	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/reports"
 )
@@ -54,16 +56,18 @@ type Storm struct {
 	// checks holds the opening check, the rules that a storm can test, and the closing check.
 	checks []judge.Check
 
-	stage   *stage
 	tallies map[string]tally
-	// suspects are the payments that differed from the model, the smallest first.
-	suspects              []*payment
+	// suspects are the plays that differed from the books, the smallest first.
+	suspects              []play
 	findings              []*finding
 	payments, rateLimited int
-	looksUp               bool
+	// siblingsDouble says that the receiver books each of a settlement's events.
+	siblingsDouble bool
+	// found holds each finding that the report has, by the index of its check.
+	found map[int]*finding
 }
 
-// tally counts the payments that tested a rule, by whether they agreed with the model.
+// tally counts the payments that tested a rule, by whether they agreed with the books.
 type tally struct{ clean, dirty int }
 
 // Start readies a storm that judges by a catalogue's checks. It sends no event.
@@ -71,9 +75,8 @@ func Start(ctx context.Context, config judge.Config, catalogue []judge.Check, op
 	if err := options.validate(config); err != nil {
 		return nil, err
 	}
-	rules := testable(config.Provider)
 	checks := slices.DeleteFunc(slices.Clone(catalogue), func(check judge.Check) bool {
-		return check.Role == judge.Ordinary && !slices.Contains(rules, check.ID)
+		return check.Role == judge.Ordinary && !testable(config.Provider, check.ID)
 	})
 	for _, glob := range config.Only {
 		selected := func(check judge.Check) bool { return judge.Config{Only: []string{glob}}.Selects(check.ID) }
@@ -85,7 +88,9 @@ func Start(ctx context.Context, config judge.Config, catalogue []judge.Check, op
 	if err != nil {
 		return nil, err
 	}
-	return &Storm{Plan: opened, options: options, checks: checks, tallies: map[string]tally{}}, nil
+	applicable := opened.IDs()
+	checks = slices.DeleteFunc(slices.Clone(checks), func(check judge.Check) bool { return !slices.Contains(applicable, check.ID) })
+	return &Storm{Plan: opened, options: options, checks: checks, tallies: map[string]tally{}, found: map[int]*finding{}}, nil
 }
 
 // Stages returns how many stages Run has at most.
@@ -106,7 +111,7 @@ func (s *Storm) Run(parent context.Context, progress func(stage string)) *report
 	var closing *reports.Check
 	if opening.Status == reports.Pass {
 		var body reports.Check
-		body, err = s.Try(ctx, judge.Check{Run: func(t *judge.Trial) { s.blow(t, progress) }})
+		body, err = s.blowWatched(ctx, progress)
 		unjudged = lang.Raw(body.Finding)
 		if err == nil {
 			closing = new(reports.Check)
@@ -130,62 +135,67 @@ func (s *Storm) Run(parent context.Context, progress func(stage string)) *report
 	return report
 }
 
-func (s *Storm) blow(t *judge.Trial, progress func(string)) {
-	s.stage = newStage(t)
-	s.stage.learn()
-	s.looksUp = t.API != nil && t.API.Calls().Lookups > 0
+// blowWatched stops the storm if the receiver hangs.
+func (s *Storm) blowWatched(ctx context.Context, progress func(string)) (reports.Check, error) {
+	ctx, stop := context.WithCancel(ctx)
+	hung := make(chan error)
+	go func() {
+		err := s.watchForHang(ctx)
+		stop()
+		hung <- err
+	}()
+	body, err := s.Try(ctx, judge.Check{Run: func(t *judge.Trial) { s.blow(&stage{Trial: t}, progress) }})
+	stop()
+	return body, cmp.Or(<-hung, err)
+}
 
-	scripts := without(plan(s.Provider, s.Seed, s.options.Payments), func(action action) bool {
-		rule := action.rule()
-		return rule != "" && (!s.has(rule) || !s.Selects(rule)) || action == failLookup && !s.looksUp
-	})
-	for part := range slices.Chunk(scripts, wave) {
+func (s *Storm) blow(stage *stage, progress func(string)) {
+	means := stage.learn(func(rule string) bool { return s.has(rule) && s.Selects(rule) })
+	s.siblingsDouble = stage.Learn(books.Settled, "").Doubles
+	for part := range slices.Chunk(means.plan(s.Seed, s.options.Payments), wave) {
 		progress(lang.T("payments %d to %d", s.payments+1, s.payments+len(part)).In(s.Language))
-		for _, p := range s.stage.play(part, s.options.Concurrency, s.Settle) {
-			if s.count(p) {
-				s.suspects = append(s.suspects, p)
-			}
+		for _, p := range stage.play(part, s.options.Concurrency, s.Settle) {
+			s.count(p)
 		}
-		slices.SortStableFunc(s.suspects, func(a, b *payment) int { return cmp.Compare(a.size(), b.size()) })
+		slices.SortStableFunc(s.suspects, func(a, b play) int { return cmp.Compare(a.size(), b.size()) })
 	}
 	progress(lang.T("shrinking").In(s.Language))
-	s.stage.investigate(s.suspects, func(f *finding) { s.findings = append(s.findings, f) })
+	stage.investigate(s.suspects, &s.findings)
 }
 
-// keepUnshrunk makes a finding of each symptom that a stopped run saw, and did not come to shrink.
+// keepUnshrunk makes a finding of each kind of failure that a stopped run saw, and did not come to shrink.
 func (s *Storm) keepUnshrunk() {
 	for _, p := range s.suspects {
-		f := s.stage.suspect(p)
-		if !slices.ContainsFunc(s.findings, func(known *finding) bool { return known.symptom == f.symptom }) {
-			s.findings = append(s.findings, f)
+		if !slices.ContainsFunc(s.findings, func(known *finding) bool { return alike(known.shown, p) }) {
+			s.findings = append(s.findings, &finding{shown: p, original: p})
 		}
 	}
 }
 
-// count tallies a payment, and reports whether it differs from the model.
-func (s *Storm) count(p *payment) (differs bool) {
+// count tallies a play under the rules that it tested, if it came to a verdict.
+func (s *Storm) count(p play) {
 	s.payments++
-	differs = s.stage.model.judge(p).symptom != healthy
 	switch {
-	case p.rateLimited():
+	case p.failed():
+		s.suspects = append(s.suspects, p)
+	case p.Status == reports.Unobserved && p.Symptom == scenariofile.RateLimited:
 		s.rateLimited++
-		return false
-	case !differs && !s.stage.model.knows(p.script):
-		return false
+		return
+	case p.Status != reports.Pass && p.Symptom != scenariofile.Unseen:
+		return
 	}
-	for _, rule := range tested(s.Provider, p.script) {
+	for _, rule := range p.tested() {
 		tally := s.tallies[rule]
-		if differs {
+		if p.failed() && p.Symptom != scenariofile.SiblingRefused {
 			tally.dirty++
 		} else {
 			tally.clean++
 		}
 		s.tallies[rule] = tally
 	}
-	return differs
 }
 
-// has reports whether the provider has a rule.
+// has reports whether the provider has a rule, and the run what it needs.
 func (s *Storm) has(rule string) bool {
 	return slices.ContainsFunc(s.checks, func(check judge.Check) bool { return check.ID == rule })
 }

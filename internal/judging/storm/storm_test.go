@@ -35,23 +35,28 @@ func TestStorm(t *testing.T) {
 	testenv.Slow(t)
 	t.Parallel()
 	sideBySide(t, map[string]func(*testing.T, Gomega){
-		"a refused valid event is one finding":   refusedValidEvent,
-		"a state alone leaves counts unobserved": stateAlone,
-		"a count alone leaves order unobserved":  countAlone,
-		"the provider's traps only warn":         trapsWarn,
-		"skipped rules are not judged":           skippedRules,
-		"an event that is always refused":        alwaysRefused,
-		"a variant that is dropped":              droppedVariant,
-		"a lock-out is one finding":              lockOut,
-		"a race says how often it recurred":      rareRace,
-		"a plain event that is sometimes lost":   sometimesLost,
-		"half a request uses up an id":           cutUsesUpID,
-		"a backlog is waited for":                backlog,
-		"copies may be turned away for a while":  busyOnCopies,
-		"an interrupt leaves a partial report":   interrupt,
-		"a remote target is refused":             remoteTarget,
-		"the time is bounded":                    timeLimit,
-		"one seed is played on new ids":          newIDs,
+		"a refused valid event is one finding":    refusedValidEvent,
+		"a state alone leaves counts unobserved":  stateAlone,
+		"a count alone leaves order unobserved":   countAlone,
+		"the provider's traps only warn":          trapsWarn,
+		"skipped rules are not judged":            skippedRules,
+		"an event that is always refused":         alwaysRefused,
+		"a variant that is dropped":               droppedVariant,
+		"a lock-out is one finding":               lockOut,
+		"a race says how often it recurred":       rareRace,
+		"a plain event that is sometimes lost":    sometimesLost,
+		"half a request uses up an id":            cutUsesUpID,
+		"a backlog is waited for":                 backlog,
+		"copies may be turned away for a while":   busyOnCopies,
+		"an interrupt leaves a partial report":    interrupt,
+		"a remote target is refused":              remoteTarget,
+		"the time is bounded":                     timeLimit,
+		"a hung receiver is given up on":          hang,
+		"two causes under one rule are both told": twoCauses,
+		"sums are shrunk":                         shrunkSums,
+		"races get the lock":                      heldRace,
+		"run agrees about a missing signature":    missingSignature,
+		"one seed is played on new ids":           newIDs,
 	}, func(t *testing.T, test func(*testing.T, Gomega)) { test(t, NewWithT(t)) })
 }
 
@@ -63,16 +68,16 @@ func refusedValidEvent(t *testing.T, g Gomega) {
 
 func stateAlone(t *testing.T, g Gomega) {
 	r := flawed(t, "rivopay", reference.NoDedupe)
-	r.narrowProbe(func(reading *probe.Reading) { reading.Effects, reading.Counted = 0, false })
+	r.narrowProbe(func(reading *probe.Reading) { *reading = probe.Reading{State: reading.State} })
 	_, report := r.run()
 	g.Expect(broken(report)).To(BeEmpty())
-	g.Expect(maps.Keys(having(report, reports.Unobserved))).To(ConsistOf(ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent))
+	g.Expect(maps.Keys(having(report, reports.Unobserved))).To(ConsistOf(ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent, ruleOnceOverlap))
 	g.Expect(report.Verdict).To(Equal(reports.VerdictPartial))
 }
 
 func countAlone(t *testing.T, g Gomega) {
 	r := flawed(t, "bolivar")
-	r.narrowProbe(func(reading *probe.Reading) { reading.State = "" })
+	r.narrowProbe(func(reading *probe.Reading) { reading.State, reading.Balance = "", "" })
 	_, report := r.run()
 	g.Expect(broken(report)).To(BeEmpty())
 	g.Expect(having(report, reports.Unobserved)).To(And(HaveKey(ruleReversal), HaveKey(ruleLateSettlement), Not(HaveKey(ruleOnceRepeat))))
@@ -97,7 +102,8 @@ func alwaysRefused(t *testing.T, g Gomega) {
 	r := newRig(t, reference.Config{Provider: "rivopay", Defects: []reference.Defect{reference.CrashesOnOutcome}, Outcome: "reversed"})
 	r.options.Payments = 60
 	_, report := r.run()
-	g.Expect(maps.Keys(broken(report))).To(ConsistOf("accept/payin.reversed-same-tx", "accept/payout.reversed-same-tx"))
+	g.Expect(maps.Keys(broken(report))).To(ConsistOf("accept/payin.reversed-same-tx"))
+	g.Expect(having(report, reports.Skip)).To(HaveKey("accept/payout.reversed-same-tx"))
 	g.Expect(report.Verdict).To(Equal(reports.VerdictFail))
 }
 
@@ -141,7 +147,7 @@ func rareRace(t *testing.T, g Gomega) {
 	}
 	storm, report := r.run()
 	g.Expect(broken(report)[ruleOnceRepeat].Finding).To(MatchRegexp(`It is a race: these steps showed it in \d+ of \d+ plays`))
-	g.Expect(storm.findingOf(ruleOnceRepeat).shown.steps).To(HaveLen(2))
+	g.Expect(storm.findingsOf(ruleOnceRepeat)[0].shown.steps).To(HaveLen(2))
 }
 
 // sometimesLost has a receiver that drops all events of every third payment, once it has been learned.
@@ -274,4 +280,87 @@ func newIDs(t *testing.T, g Gomega) {
 	_, second := r.run()
 	g.Expect(second.Verdict).To(Equal(reports.VerdictPass))
 	g.Expect(second.PaymentIDs).To(And(HaveLen(len(first.PaymentIDs)), Not(ContainElement(BeElementOf(first.PaymentIDs)))))
+}
+
+// hang has a receiver that answers nothing once the storm has begun.
+func hang(t *testing.T, g Gomega) {
+	r := flawed(t, "rivopay")
+	r.config.Provider.Delivery.Deadline, r.options.Payments = 2*time.Second, DefaultPayments
+	var hung atomic.Bool
+	var waiting atomic.Int64
+	r.front = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if peek(request, "txId"); !hung.Load() {
+				next.ServeHTTP(w, request)
+				return
+			}
+			waiting.Add(1)
+			<-request.Context().Done()
+		})
+	}
+	report := r.start().Run(t.Context(), func(stage string) { hung.Store(!strings.HasPrefix(stage, "learning")) })
+	g.Expect(report.Error).To(ContainSubstring("stopped answering partway"))
+	g.Expect(broken(report)).To(BeEmpty())
+	g.Expect(waiting.Load()).To(BeNumerically("<", wave))
+}
+
+// twoCauses has a receiver that drops a refund after a repeated settlement, and one after a won dispute.
+func twoCauses(t *testing.T, g Gomega) {
+	r := newRig(t, reference.Config{Provider: "stripe", Defects: []reference.Defect{reference.DropsRefundAfterDispute}}).asShop()
+	var told sync.Map
+	r.front = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			kind := peek(request, "type")
+			if _, repeat := told.LoadOrStore(peek(request, "id"), true); repeat && kind == "payment_intent.succeeded" {
+				told.Store(peek(request, "data.object.id"), true)
+			}
+			if _, wedged := told.Load(peek(request, "data.object.payment_intent")); !wedged || !strings.Contains(kind, "refund") {
+				next.ServeHTTP(w, request)
+			}
+		})
+	}
+	r.config.Only = []string{ruleReversal}
+	storm, report := r.run()
+	var names []string
+	for _, found := range storm.Scenarios(report) {
+		names = append(names, found.Name)
+	}
+	g.Expect(names).To(ContainElements("order-reversal-after-settlement", "order-reversal-after-settlement-2"))
+}
+
+func shrunkSums(t *testing.T, g Gomega) {
+	r := flawed(t, "standard-webhooks", reference.FloatLosesCent).asShop()
+	r.config.Only, r.options.Payments = []string{"money/amount-*"}, DefaultPayments
+	_, report := r.run()
+	g.Expect(broken(report)[ruleCents].Statement).To(And(HaveField("Moved", MatchRegexp(`^\d\d?\.\d\d$`)), HaveField("Difference", "-0.01")))
+}
+
+func heldRace(t *testing.T, g Gomega) {
+	r := flawed(t, "rivopay")
+	var holds atomic.Int64
+	r.config.Hold = func(context.Context) (func(), error) {
+		holds.Add(1)
+		return func() {}, nil
+	}
+	expectCalm(t, r)
+	g.Expect(holds.Load()).To(BeNumerically(">", heldRaces))
+}
+
+// missingSignature has a receiver that demands a timestamp, and skips a signature that is not there.
+func missingSignature(t *testing.T, g Gomega) {
+	r := flawed(t, "bolivar", reference.SkipsMissingSignature)
+	r.front = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			if request.Header.Get("x-timestamp") == "" {
+				w.WriteHeader(http.StatusUnauthorized)
+				return
+			}
+			next.ServeHTTP(w, request)
+		})
+	}
+	storm, report := r.run()
+	g.Expect(maps.Keys(broken(report))).To(ConsistOf(ruleUnsigned))
+	text, err := storm.Scenarios(report)[0].YAML()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(r.replay(text).Status).To(Equal(reports.Fail), "%s", text)
 }

@@ -138,7 +138,7 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 	}
 	expect := &scenariofile.Expect{Response: scenariofile.Accepted}
 	switch inPart := content.Refunded > 0 && content.Refunded < content.Amount; {
-	case inOrder && inPart:
+	case inOrder && inPart, !inOrder && w.followsAlone(w.lives[id], event):
 		expect.Like = scenariofile.Books
 	case inOrder && (event.Outcome == books.Reversed || event.Prelude() == nil):
 		expect.Like = string(event.Outcome)
@@ -146,6 +146,12 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 	w.lives[id] = append(w.lives[id], event.Outcome)
 	w.deliver(this, emit, expect)
 	return nil
+}
+
+// followsAlone reports whether an event is in its order after some outcomes, and is all that the provider sends of its fact.
+func (w *scenarioWriter) followsAlone(life []books.Outcome, event dialect.Event) bool {
+	return w.provider.Possible(event.Kind).Tells(append(slices.Clip(life), event.Outcome)...) &&
+		!slices.ContainsFunc(w.provider.Events, func(other dialect.Event) bool { return other.With != "" })
 }
 
 func (w *scenarioWriter) deliver(episode episode, emit scenariofile.Step, expect *scenariofile.Expect) {
