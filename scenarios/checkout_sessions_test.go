@@ -81,6 +81,36 @@ func TestARefundThatIsDroppedBeforeItsPaymentIsNamed(t *testing.T) {
 	NewWithT(t).Expect(result(report, id)).To(And(HaveField("Status", reports.Fail), HaveField("Fix", ContainSubstring("acknowledged and dropped"))))
 }
 
+func TestARepeatedRefundOrDisputeMustChangeNothing(t *testing.T) {
+	t.Parallel()
+	var mutex sync.Mutex
+	paid, taken := map[string]int64{}, map[string]int64{}
+	report := against(t, "stripe", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		object := gjson.GetBytes(body, "data.object")
+		intent, amount := object.Get("payment_intent").Str, object.Get("amount").Int()
+		mutex.Lock()
+		defer mutex.Unlock()
+		switch kind := gjson.GetBytes(body, "type").Str; {
+		case kind == "charge.succeeded":
+			paid[intent] = amount
+		case kind == "refund.created", kind == "charge.dispute.created":
+			taken[intent] += amount
+		case kind == "charge.dispute.closed" && object.Get("status").Str == "won":
+			taken[intent] -= amount
+		}
+	}), func(config *judge.Config) {
+		config.Only, config.Probe = []string{"money/refund-part", "money/dispute-won"}, func(_ context.Context, payment probe.Payment) (probe.Reading, error) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			return probe.Parse(fmt.Sprintf(`{"balance":%d}`, paid[payment.ID]-taken[payment.ID]), probe.DefaultPaths())
+		}
+	})
+	for id, want := range map[string]reports.Status{"money/refund-part": reports.Fail, "money/dispute-won": reports.Warn} {
+		NewWithT(t).Expect(result(report, id)).To(And(HaveField("Status", want), HaveField("Fix", ContainSubstring("come twice"))), report.Error)
+	}
+}
+
 func TestACheckoutThatMadeNoPaymentIsNamed(t *testing.T) {
 	t.Parallel()
 	report := sessionShop([]stripe.EventType{"completed"}, nil).judged(t, func(config *judge.Config) {

@@ -62,4 +62,13 @@ func winsDispute(t *judge.Trial) {
 		finding = wrongDispute()
 	}
 	t.RequireBooks(payment, finding)
+
+	again := t.Payment()
+	t.Lead(again, books.Settled)
+	opening := t.Offer(t.Plain(again, books.Disputed))
+	t.Quiesce()
+	repeat(t, opening, nil)
+	t.Quiesce()
+	t.Lead(again, books.DisputeWon)
+	t.RequireBooks(again, repeatedFact(lang.T("A dispute that is won leaves the books wrong if the event that opened it came twice.")))
 }

@@ -50,8 +50,10 @@ func refundChecks(provider *dialect.Provider) []judge.Check {
 				learnPart(t)
 				payment := t.Payment()
 				t.Lead(payment, books.Settled)
-				t.Offer(t.Happen(payment, t.RefundOf(payment, 30)))
+				refund := t.Offer(t.Happen(payment, t.RefundOf(payment, 30)))
 				judgePart(t, payment)
+				repeat(t, refund, nil)
+				t.RequireBooks(payment, repeatedFact(lang.T("The refund was booked rightly, and then a repeat of its events changed the books.")))
 			}, judge.NeedsBalance),
 		refunds.check("refund-parts", lang.T("Adds two partial refunds up"), lang.T("a settlement, and then two partial refunds"), byTotal, inParts(inTurn(20)), judge.NeedsBalance),
 		refunds.check("refund-parts-reordered", lang.T("Adds two partial refunds up in either order"), lang.T("a settlement, its second partial refund, and then its first"), byTotal,
@@ -66,6 +68,11 @@ func refundChecks(provider *dialect.Provider) []judge.Check {
 
 func wrongRefund() judge.Finding {
 	return judge.Finding{What: lang.T("The app's books differ from what is left of the payment after its refunds.")}
+}
+
+// repeatedFact is for an app that guards against a repeat of a settlement, and not of what follows one.
+func repeatedFact(what lang.Text) judge.Finding {
+	return judge.Finding{What: what, Fix: lang.T("Any event can come twice, and not only a settlement. Dedupe them all.")}
 }
 
 func ignoresRefunds() lang.Text {

@@ -52,3 +52,6 @@
 "an event that was refused or had no effect": "un evento rechazado o sin efecto"
 "Put no limit on the number of items in %s, and ignore those that you do not know.": "No limite la cantidad de elementos de %s, e ignore los que no conozca."
 "The reversal came before the order was paid, and was acknowledged and dropped. Refuse it so that it is retried, keep it for later, or read the payment back before you pay the order.": "La reversión llegó antes de que el pedido estuviera pagado, y se aceptó y se descartó. Rechácela para que se reintente, guárdela para después o consulte el pago antes de marcar el pedido como pagado."
+"The refund was booked rightly, and then a repeat of its events changed the books.": "El reembolso se registró bien, y después una repetición de sus eventos cambió los libros."
+"A dispute that is won leaves the books wrong if the event that opened it came twice.": "Una disputa ganada deja mal los libros si el evento que la abrió llegó dos veces."
+"Any event can come twice, and not only a settlement. Dedupe them all.": "Cualquier evento puede llegar dos veces, no solo una liquidación. Descarte los duplicados de todos."
