@@ -137,6 +137,15 @@ func TestPHPsEmptyArrayIsPutBack(t *testing.T) {
 	g.Expect(explained(g, paste(request), explain.Options{Secret: "whsec_b3RoZXI="}).Requests[0].Signature).To(Equal(explain.Unreadable))
 }
 
+func TestALinesPrefixIsNotTakenForAKeysID(t *testing.T) {
+	g, alibanca := NewWithT(t), named("alibanca")
+	key, err := alibanca.Scheme.NewKey()
+	g.Expect(err).NotTo(HaveOccurred())
+	request := signed(g, alibanca, settled(alibanca), time.Now(), key)
+	text := outerLayers()["HTML"](outerLayers()["syslog"](headerStyles()["var_dump"].write(request.Headers) + "\n" + asPythonBytes(string(request.Body))))
+	g.Expect(explained(g, text, explain.Options{Keys: []dialect.Key{key}}).Requests).To(HaveExactElements(HaveField("Signature", explain.Valid)))
+}
+
 func TestAConfiguredProviderThatTheCaptureContradictsIsPointedOut(t *testing.T) {
 	g, rivopay := NewWithT(t), named("rivopay")
 	text := paste(signed(g, rivopay, settled(rivopay), time.Now(), dialect.Key{Secret: "secret"}))

@@ -241,7 +241,7 @@ func TestAnyWrappingIsValidOrUnreadableAndAChangeIsNeverValid(t *testing.T) {
 				return explain.Unreadable, text
 			}
 			g.Expect(explanation.Requests).To(HaveLen(1), "%s", text)
-			return explanation.Requests[0].Signature, text
+			return explanation.Requests[0].Signature, fmt.Sprintf("%s\n\n%s: %+v", text, explanation.Form, explanation.Requests[0])
 		}
 
 		got, text := verdict(request.Body)

@@ -257,6 +257,15 @@ func (c *clues) header(name string) string {
 	return ""
 }
 
+// hasOnOneLine reports whether a value is on the line of its name. What starts the next line may be only the log's prefix.
+func (c *clues) hasOnOneLine(name, value string) bool {
+	name = strings.TrimPrefix(squeezed(name), "x")
+	return slices.ContainsFunc(c.fields, func(f field) bool {
+		line, _, _ := strings.Cut(f.rest, "\n")
+		return strings.HasSuffix(f.name, name) && f.word() == value && strings.Contains(line, value)
+	})
+}
+
 // namesSignature reports whether a field is called a signature and has some value, which may be masked or cut.
 func (c *clues) namesSignature() bool {
 	return slices.ContainsFunc(c.fields, func(f field) bool {

@@ -386,7 +386,9 @@ func (p pairer) describe(request *capture.Request, chosen pairing) {
 	pieces.Sure = chosen.reading.copy == capture.Verbatim && !masked.Match(request.Body) && bytes.Equal(request.Body, pretty.Ugly(request.Body)) &&
 		!slices.ContainsFunc(p.readings[1:], func(r reading) bool { return r.copy == capture.Verbatim })
 	for _, name := range signedHeaders(scheme) {
-		pieces.Sure = pieces.Sure && wholeID.MatchString(request.Headers.Get(name))
+		value := request.Headers.Get(name)
+		pieces.Sure = pieces.Sure && wholeID.MatchString(value) &&
+			slices.ContainsFunc(p.beside(chosen.signature), func(e *entry) bool { return e.cluesOf().hasOnOneLine(name, value) })
 	}
 	sources := []*entry{here}
 	if signature := chosen.signature; signature != nil {
