@@ -34,7 +34,7 @@ func (db *DB) explain(ctx context.Context, err error) error {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return lang.Errorf("the database did not answer in %s; look for a missing index, or a transaction that holds a lock", probe.TimeLimit)
 	case cause == noTable:
-		return lang.Errorf("no such table in %s; check its name, and that the app uses this database\n  it said:  %s", db.address, said)
+		return lang.Errorf("no such table in %s; check its name, quote one that has capitals, and check that the app uses this database\n  it said:  %s", db.address, said)
 	case cause == noColumn:
 		return lang.Errorf("no such column; check its name, and quote one that has capitals\n  it said:  %s", said)
 	case cause == noPermission:

@@ -2,7 +2,7 @@
 "the database's URL cannot be read; write it like postgres://user:password@localhost:5432/shop, mysql://user:password@localhost:3306/shop or sqlite:shop.db": "no se puede leer la URL de la base de datos; escríbala como postgres://usuario:clave@localhost:5432/tienda, mysql://usuario:clave@localhost:3306/tienda o sqlite:tienda.db"
 "a SQLite database must be a file that the app uses too, as in sqlite:shop.db": "una base SQLite debe ser un archivo que la aplicación también use, como en sqlite:tienda.db"
 "the database did not answer in %s; look for a missing index, or a transaction that holds a lock": "la base de datos no respondió en %s; revise si falta un índice o si una transacción mantiene un bloqueo"
-"no such table in %s; check its name, and that the app uses this database\n  it said:  %s": "esa tabla no existe en %s; revise el nombre y que la aplicación use esta base de datos\n  respondió:   %s"
+"no such table in %s; check its name, quote one that has capitals, and check that the app uses this database\n  it said:  %s": "esa tabla no existe en %s; revise el nombre, póngalo entre comillas si tiene mayúsculas y compruebe que la aplicación use esta base de datos\n  respondió:   %s"
 "no such column; check its name, and quote one that has capitals\n  it said:  %s": "esa columna no existe; revise el nombre y póngalo entre comillas si lleva mayúsculas\n  respondió:   %s"
 "no permission in %s; grant it, or use the app's own user\n  it said:  %s": "faltan permisos en %s; otórguelos o use el usuario de la aplicación\n  respondió:   %s"
 "the statement writes, where only reading is allowed\n  it said:  %s": "la sentencia escribe, y aquí solo se permite leer\n  respondió:   %s"
