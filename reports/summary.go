@@ -104,21 +104,20 @@ func (r *Report) findings() [][]Check {
 		named, finding, fix, rule, got string
 	}
 	open := slices.DeleteFunc(slices.Clone(r.Checks), func(check Check) bool { return check.Status == Pass })
-	groups := gather(open, func(check Check) cause {
+	slices.SortStableFunc(open, func(a, b Check) int { // so that the worst of a cause tells it
+		return cmp.Compare(slices.Index(bySeverity(), a.Status), slices.Index(bySeverity(), b.Status))
+	})
+	return gather(open, func(check Check) cause {
 		switch {
 		case !check.Status.broken():
 			return cause{status: check.Status, finding: check.Finding, fix: check.Fix}
 		case check.Status != Waived && check.Cause != "":
-			return cause{status: check.Status, named: check.Cause}
+			return cause{status: Fail, named: check.Cause}
 		case check.Status == Waived || check.Finding == "" || r.Command == "run" || r.Command == "storm": // two scenarios may stumble alike over different things
 			return cause{named: check.ID, got: strings.Join(check.Story, "\n")}
 		}
 		return cause{status: check.Status, finding: check.Finding, fix: check.Fix, rule: check.Rule, got: redact.Particulars(check.Got)}
 	})
-	slices.SortStableFunc(groups, func(a, b []Check) int {
-		return cmp.Compare(slices.Index(bySeverity(), a[0].Status), slices.Index(bySeverity(), b[0].Status))
-	})
-	return groups
 }
 
 // fact is one labelled part of a finding: a text, a list of steps, or a command.

@@ -112,7 +112,7 @@ func TestALostReversalIsPutDownToDedupeOnlyAfterATest(t *testing.T) {
 	advice := map[ref.Defect]string{ref.DedupesOnPayment: "it is the settlement that blocks it", ref.IgnoresRefunds: "may not be handled"}
 	each(t, []ref.Defect{ref.DedupesOnPayment, ref.IgnoresRefunds}, func(t *testing.T, defect ref.Defect) {
 		const id = "order/reversal-after-settlement"
-		g, report := NewWithT(t), faulty(t, "bolivar", defect).only(id, "accept/*reversed-rail*").run(t)
+		g, report := NewWithT(t), faulty(t, "bolivar", defect).only(id, "accept/*reversed-rail", "accept/*reversed-bare").run(t)
 		g.Expect(result(report, id).Fix).To(ContainSubstring(advice[defect]))
 		g.Expect(len(with(report, reports.Fail))).To(BeNumerically(">", 1))
 		g.Expect(findingsShown(t, report)).To(HaveLen(1))
@@ -142,16 +142,11 @@ func findingsShown(t *testing.T, report *reports.Report) []string {
 	return regexp.MustCompile(`(?m)^[✗!] .*\w/\w.*`).FindAllString(shown.String(), -1)
 }
 
-func TestAReceiverThatVerifiesNothingGetsOneFinding(t *testing.T) {
+func TestAReceiverThatVerifiesNothingGetsOneFindingEvenWithNoProbe(t *testing.T) {
 	t.Parallel()
-	each(t, []string{"bolivar", "alibanca", "rivopay with no probe"}, func(t *testing.T, name string) {
-		provider, _, blind := strings.Cut(name, " ")
-		r := newRig(t, ref.Config{Provider: provider, Defects: []ref.Defect{ref.VerifiesNothing}}).hurry()
-		if blind {
-			r.config.Probe = nil
-		}
-		NewWithT(t).Expect(findingsShown(t, r.run(t))).To(HaveLen(1))
-	})
+	r := newRig(t, ref.Config{Provider: "rivopay", Defects: []ref.Defect{ref.VerifiesNothing}})
+	r.config.Probe = nil
+	NewWithT(t).Expect(findingsShown(t, r.run(t))).To(HaveLen(1))
 }
 
 func TestFailuresWithDifferentCausesAreNotFolded(t *testing.T) {

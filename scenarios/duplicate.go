@@ -22,7 +22,7 @@ const (
 func duplicateChecks(provider *dialect.Provider, noKey bool) []judge.Check {
 	key := provider.Rules.DedupeAdvice
 	rule := lang.T("Delivery is at least once. Dedupe on %s, and answer %s to a repeat.", key, provider.Delivery.SuccessText())
-	uniqueKey := lang.T("Insert %s into a column with a unique index, in the same transaction as the effect. If it is already there, do nothing more.", key)
+	uniqueKey := dedupeFix(provider)
 	closeGap := lang.Join(" ", lang.T("Looking for the event and then inserting it leaves a gap in which another copy gets through."), uniqueKey)
 	once := func(name string, title, sends, fix lang.Text, run func(*judge.Trial)) judge.Check {
 		return judge.Check{ID: "duplicate/" + name, Level: dialect.Must, Needs: []judge.Need{judge.NeedsProbe}, Title: title, Rule: rule, Sends: sends, Fix: fix, Run: run}
@@ -42,10 +42,10 @@ func duplicateChecks(provider *dialect.Provider, noKey bool) []judge.Check {
 			},
 		},
 		once("once-repeat", lang.T("Acts once on a repeat"), lang.T("one settlement, twice"), uniqueKey,
-			repeating(func(t *judge.Trial, fact *delivery.Fact) { repeat(t, fact, nil) })),
+			repeating(sendAgain)),
 		once("once-retry", lang.T("Acts once on the provider's retry"), lang.T("a settlement, and then its second attempt, as after a time-out"),
-			lang.Join(" ", uniqueKey, lang.T("A hash of the body or of the signature will not do, where a retry is signed anew.")),
-			repeating(func(t *judge.Trial, fact *delivery.Fact) { t.Offer(fact) })),
+			retryFix(provider),
+			repeating(retry)),
 		once("once-later", lang.T("Acts once on a repeat that follows other events"), lang.T("a settlement, %d for other payments, and the first again", eventsBetween),
 			lang.Join(" ", uniqueKey, lang.T("Remember every event, not only the last.")), repeating(repeatAfterOthers)),
 		asRace(once("once-concurrent", lang.T("Acts once on copies that arrive together"), lang.T("%d copies of a settlement, released at the same instant", copiesTogether),
@@ -78,6 +78,14 @@ func duplicateChecks(provider *dialect.Provider, noKey bool) []judge.Check {
 			repeat(t, fact, map[string]string{idHeader: provider.Envelope.NewEventID()})
 		}),
 	}))
+}
+
+func dedupeFix(provider *dialect.Provider) lang.Text {
+	return lang.T("Insert %s into a column with a unique index, in the same transaction as the effect. If it is already there, do nothing more.", provider.Rules.DedupeAdvice)
+}
+
+func retryFix(provider *dialect.Provider) lang.Text {
+	return lang.Join(" ", dedupeFix(provider), lang.T("A hash of the body or of the signature will not do, where a retry is signed anew."))
 }
 
 // settleOnce delivers a settlement for a new payment and, with a probe, sees it take effect.
@@ -183,13 +191,41 @@ func requireOneEffect(t *judge.Trial, payment *delivery.Payment) {
 	if reading.Effects > settled.After.Effects {
 		settled = t.Relearn(books.Settled, "")
 	}
-	once := func(reading probe.Reading) bool {
-		return reading.Effects <= settled.After.Effects && !t.Audit(payment, reading).Overbooked()
-	}
-	if !once(reading) {
-		t.RequireReading(payment, t.Look(payment), judge.ReadAs(settled.After.Text(), once), judge.Finding{
-			What: lang.T("The receiver acted more than once on one event: the payment was credited again."),
-		})
+	if once := beBookedOnce(t, settled, payment); !once.Holds(reading) {
+		t.RequireReading(payment, t.Look(payment), once, creditedAgain(t))
 	}
 	requireEffect(t, payment, books.Settled, judge.Finding{What: lang.T("After the repeat, the payment does not stand as one delivery leaves it.")})
 }
+
+func beBookedOnce(t *judge.Trial, settled judge.Lesson, payment *delivery.Payment) judge.Matcher[probe.Reading] {
+	return judge.ReadAs(settled.After.Text(), func(reading probe.Reading) bool {
+		return reading.Effects <= settled.After.Effects && !t.Audit(payment, reading).Overbooked()
+	})
+}
+
+// creditedAgain puts a double credit down to the plainest repeat that also causes one, so that a missing dedupe is not taken for a race.
+func creditedAgain(t *judge.Trial) judge.Finding {
+	doubles := func(name string, again func(*judge.Trial, *delivery.Fact)) bool {
+		return judge.Once(t, name, func(t *judge.Trial) bool {
+			payment := t.Payment()
+			fact := t.Offer(t.Plain(payment, books.Settled))
+			t.Rest()
+			again(t, fact)
+			t.Rest()
+			return !beBookedOnce(t, t.Learn(books.Settled, ""), payment).Holds(t.Read(payment))
+		})
+	}
+	finding := judge.Finding{What: lang.T("The receiver acted more than once on one event: the payment was credited again.")}
+	switch {
+	case t.Width() > 1: // other checks' events would come between, so this waits for the second playing
+	case doubles("doubles a repeat", sendAgain):
+		finding.Cause, finding.Fix = "no-dedupe", dedupeFix(t.Provider)
+	case doubles("doubles a retry", retry):
+		finding.Cause, finding.Fix = "retry-is-new", retryFix(t.Provider)
+	}
+	return finding
+}
+
+func sendAgain(t *judge.Trial, fact *delivery.Fact) { repeat(t, fact, nil) }
+
+func retry(t *judge.Trial, fact *delivery.Fact) { t.Offer(fact) }

@@ -93,14 +93,19 @@ func acceptsSplitBody(t *judge.Trial) {
 		message.Body = withText(t, message, accentedText)
 		return t.Sign(message)
 	}
-	if !t.Holds(accepting(accented)) {
+	pause := splitPause
+	if !t.Holds(func(t *judge.Trial) {
+		accepting(accented)(t)
+		// A busy app may not start to read until both parts have come.
+		pause += min(8*t.Story.Exchanges[0].Duration(), t.Provider.Delivery.Deadline/5)
+	}) {
 		t.Skipped(lang.T("The receiver refuses this body even in one piece. The other accept checks say why."))
 	}
 	acceptsSettlement(t, func(event *delivery.Event, sending *delivery.Sending) {
 		sending.Request = accented(t, event.Message)
 		sending.Pause = sender.Pause{
 			After: bytes.Index(sending.Request.Body, []byte("ó")) + 1,
-			Until: func(ctx context.Context) error { return delivery.Sleep(ctx, splitPause) },
+			Until: func(ctx context.Context) error { return delivery.Sleep(ctx, pause) },
 		}
 	})
 }

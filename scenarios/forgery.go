@@ -16,9 +16,9 @@ import (
 type forge func(*judge.Trial, dialect.Message) wire.Request
 
 // refusing returns a check's Run that sends one forgery. danger says what accepting it allows.
-func refusing(danger lang.Text, build forge) func(*judge.Trial) {
+func refusing(danger lang.Text, build forge, suspicions ...suspicion) func(*judge.Trial) {
 	return func(t *judge.Trial) {
-		exchange := sendForgery(t, build, judge.Finding{What: danger})
+		exchange := sendForgery(t, build, judge.Finding{What: danger}, suspicions...)
 		if t.Probe == nil {
 			requireNoCrash(t, exchange)
 		}
@@ -51,7 +51,7 @@ func sendEach(t *judge.Trial, fact *delivery.Fact, label lang.Text, build forge)
 
 // sendForgery requires that a forgery have no effect or, with no probe, that it get no 2xx. Its
 // payment is new and the lookup confirms it, so that only the signature can stop it.
-func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchange {
+func sendForgery(t *judge.Trial, build forge, finding judge.Finding, suspicions ...suspicion) wire.Exchange {
 	payment := t.Payment()
 	before, fact := t.Look(payment), t.Plain(payment, books.Settled)
 	if t.Probe == nil { // the answer to an event that it does not act on would say nothing
@@ -60,7 +60,7 @@ func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchan
 	exchange := sendEach(t, fact, lang.T("the forgery"), build)
 	if t.Probe == nil {
 		needHearing(t, exchange, build)
-		requireRefusal(t, exchange, finding)
+		requireRefusal(t, exchange, finding, suspicions)
 		return exchange
 	}
 	t.Quiesce()
@@ -69,7 +69,7 @@ func sendForgery(t *judge.Trial, build forge, finding judge.Finding) wire.Exchan
 		needHearing(t, exchange, build)
 		return exchange
 	}
-	if finding = oneCause(t, finding); exchange.Status()/100 == 4 {
+	if finding = oneCause(t, finding, suspicions); exchange.Status()/100 == 4 {
 		finding.What, finding.Cause = anyoneCanForge(), "acts-then-refuses"
 		finding.Fix = lang.T("Verify first, and stop there if it fails: the receiver answered with an error, but did the work all the same.")
 	}
@@ -105,7 +105,7 @@ func needHearing(t *judge.Trial, exchange wire.Exchange, build forge) {
 	}
 }
 
-func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Finding) {
+func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Finding, suspicions []suspicion) {
 	beRefused := t.AnswerWith(lang.Raw("4xx"), func(exchange wire.Exchange) bool { return exchange.Status()/100 != 2 })
 	if beRefused.Holds(exchange) {
 		return
@@ -114,7 +114,7 @@ func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Findin
 		t.Unobserved(lang.T("The receiver answers forgeries with a 2xx that differs from its answer to a valid event, so it may discard them."),
 			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
 	}
-	finding = oneCause(t, finding)
+	finding = oneCause(t, finding, suspicions)
 	finding.What = lang.Join(" ", lang.T("The receiver accepted it."), finding.What,
 		lang.T("If it discards such events silently, a probe (--probe-url) would show that, and clear it."))
 	finding.Still = judge.Irrevocable
@@ -143,23 +143,35 @@ func differs(exchange, first, second wire.Exchange) bool {
 	return first.Status() == second.Status() && (exchange.Status() != first.Status() || said(first) == said(second) && said(exchange) != said(first))
 }
 
-// oneCause gives every forgery that gets past a receiver which verifies nothing the same finding.
-func oneCause(t *judge.Trial, finding judge.Finding) judge.Finding {
-	verifies := judge.Once(t, "verifies", func(t *judge.Trial) bool {
-		payment := t.Payment()
-		before := t.Read(payment)
-		answer := sendEach(t, t.Plain(payment, books.Settled), lang.Text{}, forged(delivery.WrongKey))
-		if t.Probe == nil {
-			return answer.Status()/100 != 2 || differsFromValid(t, answer)
+// suspicion is one fault that would let several forgeries through, and a request that only it would let through.
+type suspicion struct {
+	proof   forge
+	finding judge.Finding
+}
+
+// oneCause replaces the finding of a forgery that got through with that of the first suspicion which proves true.
+func oneCause(t *judge.Trial, finding judge.Finding, suspicions []suspicion) judge.Finding {
+	verifiesNothing := suspicion{forged(delivery.WrongKey), judge.Finding{
+		Cause: "verifies-nothing", Level: dialect.Must, Fix: verifyAll(),
+		What: lang.Join(" ", lang.T("It takes a signature by any key, so it verifies nothing."), anyoneCanForge()),
+	}}
+	for _, suspected := range append([]suspicion{verifiesNothing}, suspicions...) {
+		if judge.Once(t, suspected.finding.Cause, func(t *judge.Trial) bool { return getsThrough(t, suspected.proof) }) {
+			return suspected.finding
 		}
-		t.Quiesce()
-		return t.Read(payment).Unmoved(before)
-	})
-	if !verifies {
-		finding.What = lang.Join(" ", lang.T("It takes a signature by any key, so it verifies nothing."), anyoneCanForge())
-		finding.Fix, finding.Level, finding.Cause = verifyAll(), dialect.Must, "verifies-nothing"
 	}
 	return finding
+}
+
+func getsThrough(t *judge.Trial, build forge) bool {
+	payment := t.Payment()
+	before := t.Read(payment)
+	answer := sendEach(t, t.Plain(payment, books.Settled), lang.Text{}, build)
+	if t.Probe == nil {
+		return answer.Status()/100 == 2 && !differsFromValid(t, answer)
+	}
+	t.Quiesce()
+	return !t.Read(payment).Unmoved(before)
 }
 
 func crashed(exchange wire.Exchange) bool { return exchange.Status() == 0 || exchange.Status() >= 500 }

@@ -37,6 +37,10 @@ func freshnessChecks(provider *dialect.Provider) []judge.Check {
 	widen := lang.T("Allow the whole %s, in both directions: clocks differ, and deliveries are delayed.", span(stamp.Window))
 	enforce := lang.T("Read the timestamp as %s, and refuse the event when its distance from now is over %s.", stamp.Formats(), span(stamp.Window))
 	replay := lang.T("A captured request can be replayed long after it was sent.")
+	ageless := suspicion{signedAt(-10_000 * time.Hour), judge.Finding{
+		Cause: "ignores-timestamp", Fix: enforce,
+		What: lang.Join(" ", lang.T("It also takes an event that was signed over a year ago, so it sets no limit on age."), replay),
+	}}
 
 	unusable := func(name string, title, sends lang.Text, values ...string) judge.Check {
 		c := check(name, title, sends,
@@ -46,7 +50,7 @@ func freshnessChecks(provider *dialect.Provider) []judge.Check {
 				stamp.Place.Write(&request, values...)
 				t.Abort(provider.Scheme.Seal(&request, t.Key))
 				return request
-			}))
+			}, ageless))
 		c.Level = dialect.Should
 		return c
 	}
@@ -54,13 +58,13 @@ func freshnessChecks(provider *dialect.Provider) []judge.Check {
 	return slices.Concat([]judge.Check{
 		check("recent", lang.T("Accepts an event %s old", span(inside)), ago(inside), widen, accepting(signedAt(-inside))),
 		check("slightly-ahead", lang.T("Accepts an event %s ahead", span(inside)), ahead(inside), widen, accepting(signedAt(inside))),
-		check("stale", lang.T("Refuses an event %s old", span(outside)), ago(outside), enforce, refusing(replay, signedAt(-outside))),
+		check("stale", lang.T("Refuses an event %s old", span(outside)), ago(outside), enforce, refusing(replay, signedAt(-outside), ageless)),
 	}, when(!stamp.AllowsFuture,
 		check("future", lang.T("Refuses an event %s ahead", span(outside)), ahead(outside),
 			lang.T("Compare the absolute difference between the timestamp and now, so that the window closes on both sides."),
-			refusing(lang.T("An event dated in the future stays fresh for that much longer."), signedAt(outside))),
+			refusing(lang.T("An event dated in the future stays fresh for that much longer."), signedAt(outside), ageless)),
 	), when(outside < 24*time.Hour,
-		check("day-old", lang.T("Refuses an event a day old"), lang.T("a settlement, correctly signed a day ago"), enforce, refusing(replay, signedAt(-24*time.Hour))),
+		check("day-old", lang.T("Refuses an event a day old"), lang.T("a settlement, correctly signed a day ago"), enforce, refusing(replay, signedAt(-24*time.Hour), ageless)),
 	), []judge.Check{
 		unusable("missing-timestamp", lang.T("Refuses an event with no timestamp"), lang.T("a settlement with no timestamp, correctly signed as such")),
 		unusable("unreadable-timestamp", lang.T("Refuses an unreadable timestamp"), lang.T("a settlement with %q as its timestamp, correctly signed", "unreadable"), "unreadable"),

@@ -125,6 +125,12 @@ var causes = map[ref.Defect]string{
 	ref.SecretUnset: "empty key", ref.ReencodesWithSpaces: "re-serialised", ref.ExpectsBareHex: "without its sha256= prefix",
 }
 
+// oneFault holds the defects that trip several checks for a cause that a test can prove, and words of the one fix.
+var oneFault = map[ref.Defect]string{
+	ref.VerifiesNothing: "", ref.ActsThenRefuses: "Verify first", ref.NoFreshness: "Read the timestamp",
+	ref.NoDedupe: "Insert", ref.DedupesOnBody: "A hash of the body",
+}
+
 // cell is one defect in one provider's receiver.
 type cell struct {
 	name, description, globs string
@@ -211,8 +217,15 @@ func TestDefectMatrix(t *testing.T) {
 		g.Expect(c.report.Error).To(BeEmpty())
 		g.Expect(with(c.report, reports.Fail, reports.Warn)).To(Equal(expected), strings.Join(unpassed(c.report), "\n"))
 		g.Expect(result(c.report, valid).Finding).To(ContainSubstring(causes[c.receiver.Defects[0]]))
+		fix, folded := oneFault[c.receiver.Defects[0]]
+		if folded {
+			g.Expect(findingsShown(t, c.report)).To(HaveLen(1))
+		}
 		for _, id := range expected {
 			check := result(c.report, id)
+			if folded {
+				g.Expect(check.Fix).To(And(ContainSubstring(fix), Not(ContainSubstring("leaves a gap"))), id)
+			}
 			if statement, fixed := statements[c.name+" "+c.receiver.Provider]; fixed {
 				g.Expect(check.Statement).To(HaveValue(Equal(statement)))
 			}

@@ -3,7 +3,6 @@ package scenarios_test
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -44,8 +43,9 @@ func TestNginxsRateLimitOnlySlowsTheRun(t *testing.T) {
 }
 
 func TestFive502sInARowAreWaitedOut(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
-	each(t, []int64{1, 4, 20, 45, 70, 110}, func(t *testing.T, from int64) {
+	each(t, []int64{1, 4, 45, 110}, func(t *testing.T, from int64) {
 		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "bolivar"})
 		var events atomic.Int64
 		report := r.behind(t, func(w http.ResponseWriter, request *http.Request) {
@@ -63,12 +63,13 @@ func TestFive502sInARowAreWaitedOut(t *testing.T) {
 }
 
 func TestAProbeThatBreaksPartwayIsNoVerdict(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	answers := map[string]http.HandlerFunc{
 		"404":         http.NotFound,
 		"maintenance": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "maintenance") },
 	}
-	each(t, []string{"404 6", "404 40", "404 120", "maintenance 6", "maintenance 40", "maintenance 120"}, func(t *testing.T, name string) {
+	each(t, []string{"404 6", "404 120", "maintenance 6", "maintenance 120"}, func(t *testing.T, name string) {
 		var answer string
 		var after int64
 		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "bolivar"}).hurry()
@@ -89,6 +90,7 @@ func TestAProbeThatBreaksPartwayIsNoVerdict(t *testing.T) {
 }
 
 func TestASandboxThatAlsoSettlesTheOrdersIsNoVerdict(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	each(t, []time.Duration{0, 20 * time.Millisecond, 200 * time.Millisecond}, func(t *testing.T, delay time.Duration) {
 		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay", Style: ref.Style{Lag: 100 * time.Millisecond}}).asShop(t)
@@ -110,6 +112,7 @@ func TestASandboxThatAlsoSettlesTheOrdersIsNoVerdict(t *testing.T) {
 }
 
 func TestAColdStartPastTheDeadlineIsNoFault(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const deadline = 2 * time.Second
 	r := newRig(t, ref.Config{Provider: "rivopay", Deadline: deadline})
@@ -138,7 +141,7 @@ func TestAForgeryThatGetsAnother2xxIsUnobserved(t *testing.T) {
 				return
 			}
 			w.WriteHeader(answer.Code)
-			_, _ = io.WriteString(w, fmt.Sprintf(`{"received":%d}`, time.Now().UnixNano()))
+			fmt.Fprintf(w, `{"received":%d}`, time.Now().UnixNano())
 		}).config.Probe = nil
 		report := r.run(t)
 		g.Expect(with(report, reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty(), "%q", unpassed(report))

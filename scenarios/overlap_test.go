@@ -22,6 +22,7 @@ import (
 )
 
 func TestOverlapIsNoVerdictOnAnAppThatTakesOneConnectionAtATime(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	each(t, []string{"bolivar", "stripe"}, func(t *testing.T, provider string) {
 		r := newRig(t, ref.Config{Provider: provider})
@@ -38,6 +39,7 @@ func TestOverlapIsNoVerdictOnAnAppThatTakesOneConnectionAtATime(t *testing.T) {
 }
 
 func TestOverlapIsNoVerdictOnAnAppWhoseSQLiteNeverWaitsForALock(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay"})
 	db, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "app.db")+"?_txlock=exclusive&_pragma=busy_timeout(0)")
@@ -83,6 +85,7 @@ func TestOverlapIsNoVerdictOnAQueueThatItFills(t *testing.T) {
 }
 
 func TestChecksOverlapUnlessTheyMustBeAlone(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	each(t, []int{1, judge.DefaultConcurrency}, func(t *testing.T, concurrency int) {
 		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "alibanca", Style: ref.Style{Lag: 10 * time.Millisecond}})

@@ -2,11 +2,13 @@ package scenarios_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -38,6 +40,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait, and make much garbage. A -parallel that was given is parsed later, and wins.
+	_ = flag.Set("test.parallel", "8")
+	debug.SetGCPercent(400)
 	keyDir, _ = os.MkdirTemp("", "paydrill-keys")
 	defer os.RemoveAll(keyDir)
 	m.Run()

@@ -1,7 +1,6 @@
 package scenarios_test
 
 import (
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 	"github.com/paydrill/paydrill/scenarios"
 )
@@ -46,12 +46,13 @@ func faultyOnce(t *testing.T, provider string, defect ref.Defect, id string, adj
 		defer played.Add(1)
 		run(t)
 	}
-	report := r.judge(context.Background(), t, checks)
+	report := r.judge(t.Context(), t, checks)
 	NewWithT(t).Expect(report.Error).To(BeEmpty())
 	return result(report, id), played.Load()
 }
 
 func TestMoneyThatWentWrongOnceIsARaceAndNoPass(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	each(t, []string{
 		"bolivar no-dedupe duplicate/once-repeat", "rivopay skips-missing-signature signature/unsigned", "bolivar last-write-wins order/late-settlement",
@@ -81,17 +82,20 @@ func TestARefusalThatDoesNotComeBackIsNoFault(t *testing.T) {
 	g.Expect(playings).To(BeEquivalentTo(2))
 }
 
-func TestAReceiverThatLosesAnEventNowAndThenFails(t *testing.T) {
+// Whichever event is lost, be it the first, a check's own, or one that a check only rests on.
+func TestAReceiverThatLosesOneEventFails(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
-	each(t, []int64{3, 7, 25}, func(t *testing.T, every int64) {
-		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay"}).hurry().only("accept/body-*", "accept/extra-*", "freshness", "duplicate/once-re*")
+	each(t, []int64{1, 2, 4, 5, 6, 7, 8, 9, 10}, func(t *testing.T, lost int64) {
+		g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay"}).hurry().only("accept/charset", "accept/extra-emoji", "accept/split-body")
 		var events atomic.Int64
 		report := r.behind(t, func(w http.ResponseWriter, request *http.Request) {
-			if request.URL.Path != "/webhook" || events.Add(1)%every != 0 && events.Load() != 6 {
+			if request.URL.Path != "/webhook" || events.Add(1) != lost {
 				r.receiver.ServeHTTP(w, request)
 			}
 		}).run(t)
-		g.Expect(report.Verdict).To(Equal(reports.VerdictFail), "%q", unpassed(report))
-		g.Expect(unpassed(report)).To(ContainElement(ContainSubstring("acknowledged an event and lost it")))
+		failed := with(report, reports.Fail)
+		g.Expect(failed).To(HaveLen(1))
+		g.Expect(result(report, failed[0]).Finding).To(ContainSubstring("acknowledged an event and lost it"))
 	})
 }

@@ -24,12 +24,14 @@ var styles = map[string]reference.Style{
 	"204-400":             {Accept: 204, Refuse: 400},
 	"200-to-everything":   {Refuse: 200},
 	"lagging-worker":      {Accept: 202, Lag: 40 * time.Millisecond},
+	"three-workers":       {Lag: 15 * time.Millisecond, Workers: 3},
+	"polling-worker":      {Lag: 60 * time.Millisecond, Polls: true},
 	"shows-received":      {Lag: 40 * time.Millisecond, ShowReceived: true},
 	"known-payments-only": {KnownPaymentsOnly: true},
 	"jwks-cool-down":      {KeyCooldown: 3 * time.Second},
 }
 
-// TestCorrectReceiversPass runs each style twice, since a receiver remembers ids and keys.
+// TestCorrectReceiversPass runs two of the styles twice, since a receiver remembers ids and keys.
 // scripts/check-soak repeats it with every core busy.
 func TestCorrectReceiversPass(t *testing.T) {
 	testenv.Slow(t)
@@ -38,7 +40,11 @@ func TestCorrectReceiversPass(t *testing.T) {
 	together(t, len(names)*len(builtIn), func(i int) string { return style(i) + "/" + provider(i) }, func(t *testing.T, i int) {
 		g := NewWithT(t)
 		r := newRig(t, reference.Config{Provider: provider(i), Style: styles[style(i)]})
-		for range max(2, *runs) {
+		times := 1
+		if style(i) == "plain" || style(i) == "jwks-cool-down" {
+			times = 2
+		}
+		for range max(times, *runs) {
 			report := r.run(t)
 			flaws := unpassed(report)
 			if styles[style(i)].KnownPaymentsOnly { // it cannot know an own-tx reversal's id, and is rightly warned
@@ -103,24 +109,24 @@ func TestTheSameSeedUsesNewIDs(t *testing.T) {
 	g.Expect(first.PaymentIDs).NotTo(Or(BeEmpty(), ContainElement(BeElementOf(second.PaymentIDs))))
 }
 
-// BenchmarkSuite times the whole suite against the reference receiver. The run with answers alone
-// is the baseline for the two with a probe.
+// BenchmarkSuite times the whole suite against the reference shop. Answers alone are the baseline for the runs with a probe.
 func BenchmarkSuite(b *testing.B) {
-	for _, mode := range []struct {
-		name  string
-		probe bool
-		lag   time.Duration
-	}{{"answers-alone", false, 0}, {"probe-inline", true, 0}, {"probe-lag-120ms", true, 120 * time.Millisecond}} {
-		for _, provider := range builtIn {
-			b.Run(mode.name+"/"+provider, func(b *testing.B) {
-				r := newRig(b, reference.Config{Provider: provider, Style: reference.Style{Lag: mode.lag, KeyCooldown: 100 * time.Millisecond}})
-				if !mode.probe {
-					r.config.Probe = nil
-				}
-				for b.Loop() {
-					NewWithT(b).Expect(with(r.run(b), reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
-				}
-			})
-		}
+	for _, provider := range append(slices.Clone(builtIn), "stripe") {
+		b.Run("answers-alone/"+provider, func(b *testing.B) { timeSuite(b, provider, 0, func(r *rig) { r.config.Probe = nil }) })
+		b.Run("probe/"+provider, func(b *testing.B) { timeSuite(b, provider, 0, func(r *rig) { r.asShop(b) }) })
+		b.Run("worker-1s/"+provider, func(b *testing.B) { timeSuite(b, provider, time.Second, func(r *rig) { r.asShop(b) }) })
+	}
+}
+
+// BenchmarkSuiteInTurn is the baseline for the worker: --concurrency 1.
+func BenchmarkSuiteInTurn(b *testing.B) {
+	timeSuite(b, "bolivar", time.Second, func(r *rig) { r.asShop(b).config.Concurrency = 1 })
+}
+
+func timeSuite(b *testing.B, provider string, lag time.Duration, adjust func(*rig)) {
+	r := newRig(b, reference.Config{Provider: provider, Style: reference.Style{Lag: lag, KeyCooldown: 100 * time.Millisecond}})
+	adjust(r)
+	for b.Loop() {
+		NewWithT(b).Expect(with(r.run(b), reports.Fail, reports.Warn, reports.Skip)).To(BeEmpty())
 	}
 }

@@ -138,7 +138,9 @@ func (t *Trial) RequireReading(payment *delivery.Payment, reading probe.Reading,
 	if finding.Statement == nil && !right(reading) {
 		finding.Statement = t.Audit(payment, reading).Statement()
 	}
-	finding.lost = !right(reading) && reading.Same(t.Learn(books.Settled, "").Before) && reading.Sum().Sign() == 0
+	if !right(reading) && reading.Same(t.Learn(books.Settled, "").Before) && reading.Sum().Sign() == 0 {
+		finding.lost = &loss{payment, reading}
+	}
 	t.RequireRecord(payment, reading, matcher, finding)
 }
 

@@ -116,8 +116,8 @@ type Finding struct {
 	// Still looks again at a record that was seen to be wrong. While it is, a second playing that holds does not clear the receiver.
 	Still func(*Trial) bool
 
-	// lost says that the record reads as if no event had come.
-	lost bool
+	// lost is set if the record reads as if no event had come.
+	lost *loss
 }
 
 // Irrevocable is the Still of a finding about something that was done once, and leaves no record to look at.

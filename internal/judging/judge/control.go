@@ -26,11 +26,11 @@ func (p *Plan) confirm(ctx context.Context, check Check, first playing) playing 
 	control := p.play(ctx, Check{ID: check.ID, Run: func(t *Trial) {
 		t.Control()
 		lookAgain(t)
-		lossy = first.finding.lost && len(t.stillLost()) > 0
+		lossy = first.finding.lost != nil && len(t.stillLost()) > 0
 	}}, false)
 	switch {
 	case control.err != nil:
-		return playing{control.ending, p.skipped(check, stoppedEarly())}
+		return playing{ending: control.ending, result: p.skipped(check, stoppedEarly())}
 	case p.Stalled() && !p.Heard(): // it never started, which only a plan with no opening check finds out here
 		p.stalled.Store(false)
 		p.refused = true
@@ -43,14 +43,14 @@ func (p *Plan) confirm(ctx context.Context, check Check, first playing) playing 
 		return first
 	}
 	second := p.play(ctx, check, lasts)
-	for played := 1; lossy && second.finding.lost && played < lossyPlayings; played++ {
+	for played := 1; lossy && second.finding.lost != nil && played < lossyPlayings; played++ {
 		second = p.play(ctx, check, lasts)
 	}
 	if second.err != nil || second.status == reports.Fail || !lasts {
 		return second
 	}
 	if last := p.play(ctx, Check{ID: check.ID, Run: lookAgain}, false); last.err != nil {
-		return playing{last.ending, p.skipped(check, stoppedEarly())}
+		return playing{ending: last.ending, result: p.skipped(check, stoppedEarly())}
 	} else if !lasts { // it was only late
 		return second
 	}
@@ -68,9 +68,10 @@ func (p *Plan) proven(cause string) bool {
 // asRace rewords a failure that did not happen a second time, and whose record is still wrong.
 func (p *Plan) asRace(first playing) reports.Check {
 	result := first.result
-	if first.finding.lost { // the check's own advice is about what it sends, which has just been shown to work
+	if first.finding.lost != nil { // the check's own advice is about what it sends, which has just been shown to work
 		race := lostAtRandom()
 		result.Finding, result.Fix, result.Cause = p.say(race.What), p.say(race.Fix), race.Cause
+		result.Status, result.Level = reports.Fail, reports.Must
 		return result
 	}
 	result.Cause = ""

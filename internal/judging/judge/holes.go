@@ -13,8 +13,13 @@ import (
 
 // A hole is a call of the app's that paydrill's API could not answer. Nothing is judged through one.
 
-// touched lists the holes behind what a check took from the run's memory. The memory's mutex guards it.
-type touched struct{ routes []string }
+// touched is what a check met aside. The memory's mutex guards it.
+type touched struct {
+	// routes are the holes behind what it took from the run's memory.
+	routes []string
+	// losses are the events that it rests on, and that were acknowledged to no effect.
+	losses []loss
+}
 
 // newHoles lists the holes that the app met while it handled events since an earlier count, but for the harmless ones.
 func (s *Session) newHoles(earlier liveapi.Holes) (routes []string) {

@@ -84,7 +84,11 @@ func (p *Plan) first(ctx context.Context, check Check) playing {
 	if played.status == reports.Fail {
 		return played
 	}
-	return p.play(ctx, check, false)
+	alone := p.play(ctx, check, false)
+	if alone.status == reports.Pass { // so the receiver does take such events, and lost those by chance
+		p.locked(func() { p.losses = append(p.losses, played.losses...) })
+	}
+	return alone
 }
 
 func (b *batch) close() {

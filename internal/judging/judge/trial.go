@@ -56,6 +56,7 @@ func (s *Session) Try(ctx context.Context, check Check) (reports.Check, error) {
 type playing struct {
 	ending
 	result reports.Check
+	losses []loss
 }
 
 func (s *Session) play(ctx context.Context, check Check, brisk bool) playing {
@@ -83,7 +84,7 @@ func (s *Session) play(ctx context.Context, check Check, brisk bool) playing {
 			result.Story = append(result.Story, s.say(step))
 		}
 	}
-	return playing{end, result}
+	return playing{end, result, t.touched.losses}
 }
 
 func stoppedEarly() lang.Text { return lang.T("The run stopped before this check was judged.") }
@@ -196,7 +197,9 @@ func (t *Trial) Aside() *Trial {
 // Holds runs steps aside, and reports whether they would pass as a check.
 func (t *Trial) Holds(steps func(*Trial)) bool {
 	end := t.Aside().run(steps)
-	t.Abort(end.err)
+	if t.Abort(end.err); end.finding.lost != nil {
+		t.locked(func() { t.touched.losses = append(t.touched.losses, *end.finding.lost) })
+	}
 	return end.status == reports.Pass
 }
 
