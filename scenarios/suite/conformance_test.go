@@ -109,7 +109,7 @@ func TestTheConformanceSuite(t *testing.T) {
 func builtInReceivers(t *testing.T, suite compiled) {
 	g, r := NewWithT(t), suite.run(t, "", []string{"PAYDRILL_LANG=es"}, "-ginkgo.focus=duplicate/once-retry")
 	g.Expect(r.passed).To(BeTrue(), r.output)
-	g.Expect(r.output).To(ContainSubstring("incorporados"))
+	g.Expect(r.output).To(ContainSubstring("que incluye paydrill"))
 	g.Expect(r.with(types.SpecStatePassed)).To(ConsistOf(HavePrefix("bolivar duplicate "), HavePrefix("rivopay duplicate "), HavePrefix("alibanca duplicate ")))
 }
 
