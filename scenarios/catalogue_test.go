@@ -55,6 +55,7 @@ func TestCataloguePage(t *testing.T) {
 
 // The stand-in is what --dry-run counts against, so it has to pass for every provider and profile.
 func TestTheStandInPassesForEveryProvider(t *testing.T) {
+	testenv.Slow(t)
 	all := providers.All()
 	together(t, len(all), func(i int) string { return all[i].Name }, func(t *testing.T, i int) {
 		g := NewWithT(t)
