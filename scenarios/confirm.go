@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 func confirmChecks(provider *dialect.Provider) []judge.Check {
@@ -51,7 +52,7 @@ func confirmChecks(provider *dialect.Provider) []judge.Check {
 		ID: "confirm/lookup-fails-once", Level: dialect.Must, Needs: both, Rule: rule,
 		Title: lang.T("Does not lose an event when the lookup fails once"),
 		Sends: lang.T("a settlement whose first lookup gets 503 and, if it is refused, its retry"),
-		Fix:   lang.T("Keep the event queued and try the lookup again, or answer with an error without marking it as seen. If your worker does retry, but later, raise --settle."),
+		Fix:   lang.T("Keep the event queued and try the lookup again, or answer with an error without marking it as seen. If your worker does retry, but later, raise %s.", option.Settle),
 		Run:   survivesFailedLookup,
 	}})
 	for i, check := range checks {
@@ -86,7 +87,7 @@ func pointAtListen(t *judge.Trial) lang.Text {
 
 func needLookups(t *judge.Trial) {
 	if !t.LooksUp() {
-		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."), pointAtListen(t))
+		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to %s.", option.Listen), pointAtListen(t))
 	}
 }
 
@@ -107,7 +108,7 @@ func readsBack(t *judge.Trial) {
 		t.Within(3*t.Settle, func() bool { return t.API.Lookups(payment.ID) > 0 })
 	}
 	t.Require(t.API.Lookups(payment.ID), haveCalled("GET "+t.Provider.API.Lookup.Path, true), judge.Finding{
-		What: lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at --listen."),
+		What: lang.T("No lookup came for the payment. Either the receiver never reads payments back, or its API base URL does not point at %s.", option.Listen),
 		Fix:  pointAtListen(t),
 	})
 }
@@ -168,12 +169,12 @@ func survivesFailedWrite(t *judge.Trial) {
 	// The database is mended whatever happens, an interrupt included.
 	mend := sync.OnceFunc(func() {
 		if err := t.Recover(context.WithoutCancel(t.Context)); err != nil {
-			t.Abort(lang.Errorf("--recover-cmd failed, so the database may still be broken: %w", err))
+			t.Abort(lang.Errorf("%s failed, so the database may still be broken: %w", option.Recover, err))
 		}
 	})
 	defer mend()
 	if err := t.Fault(t.Context); err != nil {
-		t.Abort(lang.Errorf("--fault-cmd failed: %w", err))
+		t.Abort(lang.Errorf("%s failed: %w", option.Fault, err))
 	}
 	t.Tell(lang.T("Broke the database"))
 	if offerOnce(t, fact); fact.Acknowledged() {

@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 const (
@@ -25,7 +26,7 @@ func crashChecks() []judge.Check {
 		Title: lang.T("Books an event that it acknowledged just before a crash"),
 		Rule:  lang.T("An event that was acknowledged is never sent again."),
 		Sends: lang.T("settlements, and a hard kill once they are acknowledged"),
-		Fix:   lang.T("Store the event in the database or a durable queue before you answer, and take up unfinished work at start-up. If your queue hands it out again only after a time-out, raise --settle above that."),
+		Fix:   lang.T("Store the event in the database or a durable queue before you answer, and take up unfinished work at start-up. If your queue hands it out again only after a time-out, raise %s above that.", option.Settle),
 		Run:   survivesAfterAck,
 	}, {
 		ID: "crash/mid-booking", Level: dialect.Must, Company: judge.AloneOnce, Needs: needs,
@@ -79,7 +80,7 @@ func survivesMidBooking(t *judge.Trial) {
 
 func missedEveryBurst(t *judge.Trial, wanted int) {
 	t.Unobserved(lang.T("No kill fell while the receiver was booking, in %d bursts.", wanted+spareBursts),
-		lang.T("Name the tables that a settlement writes with --db-lock, or make --restart-cmd kill at once."))
+		lang.T("Name the tables that a settlement writes with %s, or make %s kill at once.", option.Hold, option.Restart))
 }
 
 // crashInBursts kills the receiver until enough kills have fallen among a burst's events, and reports whether any did.
@@ -150,7 +151,7 @@ func requireWhole(t *judge.Trial, casualties []casualty) {
 	if refused != nil {
 		t.Keep(lang.Text{}, refused.Answer)
 		t.Unobserved(lang.T("After its restart, the receiver still refused the retry of an event that was cut off, with %s. The provider would keep trying.", t.Answer(refused.Answer)),
-			lang.T("If it waits for the dead process's claim to expire, raise --settle above that time. A claim that never expires loses the payment."))
+			lang.T("If it waits for the dead process's claim to expire, raise %s above that time. A claim that never expires loses the payment.", option.Settle))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -52,7 +53,7 @@ func diagnoseRefusal(t *judge.Trial, event *delivery.Event) (finding judge.Findi
 				return blame(t, guesses[len(guesses)-1])
 			}
 			finding.What = lang.T("The receiver refused the first valid events, and accepted a later one.")
-			finding.Fix = lang.T("If it was still starting, give it time with --wait. Otherwise look in its log for an error that comes and goes.")
+			finding.Fix = lang.T("If it was still starting, give it time with %s. Otherwise look in its log for an error that comes and goes.", option.Wait)
 			return finding
 		}
 	}
@@ -101,10 +102,10 @@ func passesSignature(t *judge.Trial, refused *delivery.Event) bool {
 func pastSignature(t *judge.Trial) lang.Text {
 	var causes []lang.Text
 	if t.Prepare == nil {
-		causes = append(causes, lang.T("If it only knows its own payments, add --prepare-url or --prepare-cmd."))
+		causes = append(causes, lang.T("If it only knows its own payments, add %s.", option.Prepare))
 	}
 	if t.Provider.API.Lookup != nil && t.API == nil {
-		causes = append(causes, lang.T("If it reads the payment back, add --listen and point its API base URL there."))
+		causes = append(causes, lang.T("If it reads the payment back, add %s and point its API base URL there.", option.Listen))
 	}
 	for _, variable := range t.Provider.Variables {
 		if variable.Follows != "" {
@@ -213,7 +214,7 @@ func readAnswer(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Text) {
 			lang.T("Use the final URL: check the trailing slash, and http against https. If it leads to a login page, exempt the webhook route from authentication.")
 	case status == http.StatusNotFound:
 		return lang.T("Either no route has this path, or the receiver only knows payments that it created."),
-			lang.T("Check the path in the URL. If it is right, create each payment first with --prepare-url or --prepare-cmd.")
+			lang.T("Check the path in the URL. If it is right, create each payment first with %s.", option.Prepare)
 	case status == http.StatusMethodNotAllowed:
 		return lang.T("The route does not take POST."), lang.T("Register the webhook route for POST, and check the path in the URL.")
 	case status == http.StatusUnsupportedMediaType:
@@ -239,7 +240,7 @@ func readCircumstances(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Te
 		return lang.T("The receiver never fetched the public keys that this run publishes, so it cannot verify the signature."),
 			lang.T("Point its JWKS URL at %s, which is served only during the run. If it holds other keys in a cache, restart it.", t.API.URL+api.JWKSPath)
 	case status == http.StatusBadGateway || status == http.StatusGatewayTimeout:
-		return lang.T("A proxy answered, because the app behind it did not."), lang.T("Start the app, or give it time with --wait.")
+		return lang.T("A proxy answered, because the app behind it did not."), lang.T("Start the app, or give it time with %s.", option.Wait)
 	case status == http.StatusServiceUnavailable:
 		return lang.T("The receiver kept answering 503, even after paydrill backed off. It may be starting, rate-limited, or cut off from something that it needs."),
 			lang.Join(" ", lang.T("Read its answer and its log."), pastSignature(t))
@@ -247,7 +248,7 @@ func readCircumstances(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Te
 		return lang.T("The receiver failed while handling a valid event."), lang.Join(" ", lang.T("Read its answer and its log."), pastSignature(t))
 	case t.NoKey:
 		return lang.T("The receiver refuses unsigned events, which is all that the provider sends until a key is registered."),
-			lang.T("Register a key with the provider, and run again with --secret in place of --no-key.")
+			lang.T("Register a key with the provider, and run again with %s in place of %s.", option.Secret, option.NoKey)
 	}
 	scheme := t.Provider.Scheme
 	recipe := lang.T("Check --provider, and that both sides have the same secret. The signature is %s over %s.", scheme.Algorithm, scheme.Signed.Visible())
@@ -259,7 +260,7 @@ func readCircumstances(t *judge.Trial, refusal wire.Exchange) (what, fix lang.Te
 			lang.Join(" ", recipe, dialect.RawBodyAdvice())
 	}
 	return lang.T("The receiver refuses a valid event as it does a forgery, and takes no known mistaken signature, so the cause cannot be seen from outside. It may be the key, a token that the route needs, or the event itself."),
-		lang.Join(" ", lang.T("Read its answer and its log."), recipe, lang.T("If the route needs a token, add it with --header."), pastSignature(t))
+		lang.Join(" ", lang.T("Read its answer and its log."), recipe, lang.T("If the route needs a token, add it with %s.", option.Header), pastSignature(t))
 }
 
 var aboutSignature = regexp.MustCompile(`(?i)signature|hmac|checksum|\bfirma|assinatura`)

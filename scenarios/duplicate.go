@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 const (
@@ -181,7 +182,7 @@ func needCount(t *judge.Trial) {
 		t.LeaveOut(lang.T("the app debits a payout when it is made, so a settlement books nothing that could be doubled; see %s.", givesBackID))
 	default:
 		t.Unobserved(lang.T("The probe shows no count that a settlement adds to, and a state alone cannot show a double credit."),
-			lang.T("Make the probe also count the payment's ledger rows, and name that count with --probe-effects."))
+			lang.T("Make the probe also count the payment's ledger rows, and name that count with %s.", option.ProbeEffects))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // requireEffect waits, if there is a probe, for a payment to read as after one plain delivery of an outcome.
@@ -66,7 +67,7 @@ func needDifference(t *judge.Trial, other books.Outcome) {
 func needState(t *judge.Trial, outcome, other books.Outcome) string {
 	word := t.Learn(outcome, "").After.State
 	if otherWord := t.Learn(other, "").After.State; word == "" || word == otherWord {
-		fix := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+		fix := lang.T("Make the probe answer the payment's state as well, and name it with %s.", option.ProbeState)
 		if word != "" || otherWord != "" {
 			fix = lang.T("If the receiver drops one of the two events, mend that first. If not, make the probe show a state for each.")
 		}

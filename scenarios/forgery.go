@@ -8,6 +8,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
@@ -112,11 +113,11 @@ func requireRefusal(t *judge.Trial, exchange wire.Exchange, finding judge.Findin
 	}
 	if differsFromValid(t, exchange) {
 		t.Unobserved(lang.T("The receiver answers forgeries with a 2xx that differs from its answer to a valid event, so it may discard them."),
-			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
+			lang.T("Add %s, to read a payment's state and its count of effects.", option.Probe))
 	}
 	finding = oneCause(t, finding, suspicions)
 	finding.What = lang.Join(" ", lang.T("The receiver accepted it."), finding.What,
-		lang.T("If it discards such events silently, a probe (--probe-url) would show that, and clear it."))
+		lang.T("If it discards such events silently, a probe (%s) would show that, and clear it.", option.ProbeURL))
 	finding.Still = judge.Irrevocable
 	t.Require(exchange, beRefused, finding)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 const (
@@ -35,7 +36,7 @@ func keyChecks(provider *dialect.Provider) []judge.Check {
 			Title: lang.T("Picks up a rotated key"),
 			Rule:  lang.T("Keys rotate. Fetch the JWKS again when a kid is unknown."),
 			Sends: lang.T("a settlement signed with a key that was just published, and its retries"),
-			Fix:   lang.T("On an unknown kid, fetch the JWKS again, and answer with an error until you have the key, so that the provider retries. If your cool-down is longer, raise --key-refresh-wait."),
+			Fix:   lang.T("On an unknown kid, fetch the JWKS again, and answer with an error until you have the key, so that the provider retries. If your cool-down is longer, raise %s.", option.KeyRefreshWait),
 			Run:   picksUpRotatedKey,
 		},
 		judge.Check{

@@ -8,6 +8,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 func disputeChecks(provider *dialect.Provider) []judge.Check {
@@ -36,7 +37,7 @@ func losesDispute(t *judge.Trial) {
 		t.Require(reading, judge.HaveMovedFrom(settled), judge.Finding{
 			What: lang.T("The app does nothing about a dispute, so its books keep money that the bank took back."), Level: dialect.Should,
 			Statement: t.Audit(payment, reading).Statement(),
-			Fix:       lang.T("Take a lost dispute off the balance. If you handle disputes by hand and do not subscribe to their events, name those that you do with --events."),
+			Fix:       lang.T("Take a lost dispute off the balance. If you handle disputes by hand and do not subscribe to their events, name those that you do with %s.", option.Events),
 		})
 	}
 	if paid.Booked {

@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // beyondInt32 is a sum in minor units that a 32-bit column cannot hold.
@@ -21,7 +22,7 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 	bare, hasBare := withoutAmount(provider)
 	return slices.Concat([]judge.Check{
 		sums.check("settlement", lang.T("Books the sum of a plain settlement"), lang.T("a settlement of each kind"),
-			lang.T("Book the amount once, and convert between minor and major units once. If the balance is meant to be in another unit, such as credits, say so with --balance-unit."),
+			lang.T("Book the amount once, and convert between minor and major units once. If the balance is meant to be in another unit, such as credits, say so with %s.", option.BalanceUnit),
 			booksPlainSum, judge.NeedsBalance),
 	}, when(!money.Guessed && !money.Whole,
 		sums.check("amount-cents", lang.T("Books an amount that a float cannot hold"), lang.T("a settlement of an amount such as 19.99"),
@@ -33,7 +34,7 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 		sums.check("amount-largest", lang.T("Books a very large amount"), lang.T("a settlement of a very large amount that the provider allows"), wide,
 			paying(func(currency books.Currency) int64 { _, most := money.Limits(currency); return min(most, beyondInt32) })),
 	), when(money.AnyCurrency || money.Guessed || len(money.Others) > 0,
-		sums.check("currency", lang.T("Books each currency in its own unit"), lang.T("a settlement in each further --currency"),
+		sums.check("currency", lang.T("Books each currency in its own unit"), lang.T("a settlement in each further %s", option.Currency),
 			lang.T("Take the number of decimals from the currency, as the provider defines it. JPY and CLP have none, so do not divide every amount by 100."),
 			paysEachCurrency, judge.NeedsCurrency, judge.NeedsProbe),
 	), when(hasBare,
@@ -41,7 +42,7 @@ func sumChecks(provider *dialect.Provider) []judge.Check {
 			lang.T("Take the amount from your own order, or from the provider's lookup, when the event has none."),
 			func(t *judge.Trial) {
 				if t.NeedRightBalance(); t.Prepare == nil && !t.LooksUp() {
-					t.LeaveOut(lang.T("the app can know the amount only from --prepare-url, --prepare-cmd or a lookup at --listen."))
+					t.LeaveOut(lang.T("the app can know the amount only from %s or a lookup at %s.", option.Prepare, option.Listen))
 				}
 				requirePaid(t, t.Offer(t.Happen(t.Payment(), bare)))
 			}, judge.NeedsBalance),
@@ -69,7 +70,7 @@ func booksPlainSum(t *judge.Trial) {
 		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return lesson.Booked }), finding)
 		finding.What = lang.T("The app booked %s for a payment of %s. Two decimals suggest major units, and then that is %d times too much.",
 			balance, payment.Currency.Text(payment.Amount), payment.Currency.Major())
-		finding.Level, finding.Fix = dialect.Should, lang.T("Convert the amount to major units before you book it. If the balance is meant to be in minor units, pass --balance-unit minor.")
+		finding.Level, finding.Fix = dialect.Should, lang.T("Convert the amount to major units before you book it. If the balance is meant to be in minor units, pass %s minor.", option.BalanceUnit)
 		t.Require(lesson, showTheSum(payment, func(lesson judge.Lesson) bool { return !t.LooksMajor(lesson) }), finding)
 	}
 }

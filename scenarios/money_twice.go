@@ -11,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // twiceChecks are about one settlement that reaches the app by several ways, none of which is a repeat.
@@ -30,7 +31,7 @@ func twiceChecks(provider *dialect.Provider) []judge.Check {
 	), when(provider.Life.TwinEvents,
 		once.check("twin-events", lang.T("Pays once for a notice that comes under two event ids"), lang.T("a settlement, and its events again under new ids"), byPayment, paysOnceForTwins, judge.NeedsProbe),
 	), []judge.Check{
-		asRace(once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to --return-url and the settlement, in turn and at once"),
+		asRace(once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to %s and the settlement, in turn and at once", option.ReturnURL),
 			byPayment, paysOnceOnReturn, judge.NeedsReturn, judge.NeedsProbe)),
 		onlySettled().check("return-unpaid", lang.T("Does not pay an order because the payer returns"), lang.T("a visit to --return-url while the payment is still open"),
 			lang.T("On the return page, read the payment back and pay the order only if it is settled. A checkout can be complete before the money has come."),
@@ -113,7 +114,7 @@ func paysOnceOnReturn(t *judge.Trial) {
 	needCount(t)
 	fact := t.Plain(t.Payment(), books.Settled)
 	if err := t.OpenReturnPage(fact.Of); err != nil {
-		t.Abort(lang.Errorf("the page at --return-url did not open for a payment that had just settled: %w", err))
+		t.Abort(lang.Errorf("the page at %s did not open for a payment that had just settled: %w", option.ReturnURL, err))
 	}
 	t.Tell(lang.T("Opened the return page"))
 	t.Offer(fact)

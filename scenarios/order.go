@@ -9,13 +9,14 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 const reversalID = "order/reversal-after-settlement"
 
 func reversalFix(provider *dialect.Provider) lang.Text {
-	return lang.T("Let a settled payment become reversed. The event's type may not be handled, the order may be looked for by a field that the reversal lacks, or dedupe may be on the payment's id alone, where it should be on %s. If you refund by hand and do not subscribe to this event, name those that you do with --events.",
-		provider.Rules.DedupeAdvice)
+	return lang.T("Let a settled payment become reversed. The event's type may not be handled, the order may be looked for by a field that the reversal lacks, or dedupe may be on the payment's id alone, where it should be on %s. If you refund by hand and do not subscribe to this event, name those that you do with %s.",
+		provider.Rules.DedupeAdvice, option.Events)
 }
 
 func noOrder() lang.Text {

@@ -11,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 func signatureRule(provider *dialect.Provider) lang.Text {
@@ -182,7 +183,7 @@ func noKeyCheck(provider *dialect.Provider) judge.Check {
 		Title: lang.T("Has a key, so that events can be verified"),
 		Rule:  lang.T("Until a key is registered, %s sends its events unsigned.", provider.Name),
 		Sends: lang.T("a settlement with neither signature nor timestamp"),
-		Fix:   lang.T("Register a key with the provider, and run again with --secret in place of --no-key."),
+		Fix:   lang.T("Register a key with the provider, and run again with %s in place of %s.", option.Secret, option.NoKey),
 		Run: func(t *judge.Trial) {
 			exchange := t.Emit(t.Plain(t.Payment(), books.Settled), nil).Main.Answer
 			needAKey := t.AnswerWith(lang.T("a registered key"), func(exchange wire.Exchange) bool { return !t.Accepted(exchange) })

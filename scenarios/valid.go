@@ -11,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 func acceptRule(provider *dialect.Provider) lang.Text {
@@ -102,7 +103,7 @@ func validEventAgain(provider *dialect.Provider) judge.Check {
 				requireStillActs(t, fact.Of)
 			}
 			if stalled {
-				t.Abort(lang.Errorf("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer --settle if its worker is slow"))
+				t.Abort(lang.Errorf("the receiver stopped handling valid events for a while, and then came back, so some checks were not judged; run again, with a longer %s if its worker is slow", option.Settle))
 			}
 		},
 	}

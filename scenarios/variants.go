@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // variantChecks has one check for every event in every variant.
@@ -58,7 +59,7 @@ func variantCheck(provider *dialect.Provider, event dialect.Event, variant diale
 }
 
 func acknowledgeAll(provider *dialect.Provider) lang.Text {
-	return lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with --events.", provider.Delivery.SuccessText())
+	return lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with %s.", provider.Delivery.SuccessText(), option.Events)
 }
 
 func acceptsVariant(t *judge.Trial, event dialect.Event, variant dialect.Variant) {
@@ -136,13 +137,13 @@ func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact,
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
 	case event.Outcome != books.Settled && !t.Learn(event.Outcome, "").Moved():
-		next := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+		next := lang.T("Make the probe answer the payment's state as well, and name it with %s.", option.ProbeState)
 		if t.Learn(books.Settled, "").After.State != "" {
 			next = lang.T("If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.")
 		}
 		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)), next)
 	default:
-		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with --events.")
+		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with %s.", option.Events)
 	}
 	plain := t.Learn(event.Outcome, event.Kind) // without that, a late effect of the facts before would pass for this one's
 	t.Require(reading, judge.HaveMoved(func(reading probe.Reading) bool { return plain.Moved() && !reading.Unmoved(before) }), finding)

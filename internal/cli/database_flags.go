@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -89,7 +88,7 @@ func (f *mishapFlags) apply(config *judge.Config, probing *probeFlags) error {
 			return err
 		}
 		if config.Restart, err = probe.RestartURL(via, f.restartURL); err != nil {
-			return fmt.Errorf("--restart-url: %w", err)
+			return lang.Errorf("--restart-url: %w", err)
 		}
 	}
 	db := probing.database.db

@@ -139,7 +139,8 @@ func (f *explainFlags) write(cmd *cobra.Command, explanation *explain.Explanatio
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), redact.Printable(explanation.Reply))
 		return err
 	}
-	return explanation.WriteText(cmd.OutOrStdout(), min(screenWidth(cmd.OutOrStdout()), widestText))
+	screen := terminalFor(cmd.OutOrStdout())
+	return explanation.WriteText(cmd.OutOrStdout(), screen.Width, screen.Colour)
 }
 
 func (f *explainFlags) writeScenario(cmd *cobra.Command, captured *capture.Capture, options explain.Options) error {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	. "github.com/onsi/gomega"
+	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
@@ -16,6 +17,53 @@ const helpCatalogue = "internal/shared/lang/es/shipped/help.yaml"
 
 // wordless matches a usage line that reads the same in Spanish.
 var wordless = regexp.MustCompile(`^([a-z-]*|[a-z-]+( \[?(URL|ID|GLOB)\]?)?( \| (none|--dead))?)$`)
+
+// englishWords are common in our English and in cobra's, and occur in no Spanish, flag or example.
+var englishWords = regexp.MustCompile(`(?:^|\s)(the|is|of|with|unknown|invalid|cannot|needs|Usage:|Flags:|Examples:|Commands:|\(default)(?:\s|$)`)
+
+func commandPaths(cmd *cobra.Command) [][]string {
+	paths := [][]string{strings.Fields(cmd.CommandPath())[1:]}
+	for _, child := range cmd.Commands() {
+		paths = append(paths, commandPaths(child)...)
+	}
+	return paths
+}
+
+func TestEveryCommandSpeaksSpanishInItsHelpAndErrors(t *testing.T) {
+	t.Chdir(t.TempDir())
+	speaks := func(want string, args ...string) {
+		t.Helper()
+		var said strings.Builder
+		run(t.Context(), args, strings.NewReader(""), &said, &said)
+		if english := englishWords.FindString(said.String()); english != "" || !strings.Contains(said.String(), want) {
+			t.Errorf("paydrill %s should say %q, and no English such as %q:\n%s", strings.Join(args, " "), want, english, &said)
+		}
+	}
+	paths := commandPaths(rootCommand())
+	for _, path := range paths {
+		speaks("Uso:", append(path, "--help", "--lang", "es")...)
+		speaks(`no se reconoce "--nada" como opción`, append(path, "--nada", "--lang=es")...)
+	}
+	t.Setenv("PAYDRILL_LANG", "es")
+	for _, path := range paths {
+		speaks("Uso:", append([]string{"help"}, path...)...)
+		speaks("falta el valor de la opción --config", append(path, "--config")...)
+	}
+	for want, line := range map[string]string{
+		"¿Quiso decir esto?":                  "chek",
+		"falta un argumento":                  "explain",
+		"sobran argumentos":                   "demo uno",
+		"le falta la unidad":                  "check --settle 5",
+		`"x" no es un número entero`:          "storm --payments x",
+		"no existe el archivo o la carpeta":   "check --config nada.yaml",
+		"no se puede leer nada.log":           "explain nada.log",
+		"no se puede leer nada.json":          "report nada.json",
+		"no se puede leer el perfil":          "providers ./nada.yaml",
+		`no se reconoce "bol" como proveedor`: "serve --provider bol",
+	} {
+		speaks(want, strings.Fields(line)...)
+	}
+}
 
 func TestEveryCommandAndFlagHasItsSpanish(t *testing.T) {
 	root := rootCommand()

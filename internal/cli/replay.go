@@ -75,7 +75,7 @@ func (f *replayFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	accepted, err := replay.Run{
 		Client: client, Redactor: redact.New(target.String(), sending.Headers, options.Secret), Secret: options.Secret, KeyDir: keycache.DefaultDir(),
-		Resign: f.resign, Print: f.print, Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr(),
+		Language: languageOf(cmd), Resign: f.resign, Print: f.print, Out: cmd.OutOrStdout(), Notes: cmd.ErrOrStderr(),
 	}.Send(cmd.Context(), items)
 	if err == nil && !accepted {
 		return errAtFault

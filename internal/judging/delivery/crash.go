@@ -10,6 +10,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -70,7 +71,7 @@ func (e *Engine) restart(ctx context.Context, cut <-chan struct{}, down func()) 
 }
 
 // ErrNeverDown says that a restart left the receiver answering, so that it showed nothing.
-var ErrNeverDown = lang.Errorf("the receiver never stopped answering during its restart, so no crash was tested; --restart-cmd must kill the process that listens, as kill -9 does, and not reload it")
+var ErrNeverDown = lang.Errorf("the receiver never stopped answering during its restart, so no crash was tested; %s must kill the process that listens, as kill -9 does, and not reload it", option.Restart)
 
 func (e *Engine) answers(ctx context.Context) (up, down bool) {
 	exchange := e.sender.Send(ctx, wire.Request{Method: http.MethodGet, URL: e.options.URL}, time.Second)
@@ -120,7 +121,7 @@ func (e *Engine) awaitReturn(ctx context.Context, ended <-chan error) error {
 	case failure != nil:
 		return lang.Errorf("restarting the receiver failed: %w", failure)
 	case !up:
-		return lang.Errorf("the receiver did not answer again within %s of being killed; --restart-cmd, or a supervisor, must start it", restartTime)
+		return lang.Errorf("the receiver did not answer again within %s of being killed; %s, or a supervisor, must start it", restartTime, option.Restart)
 	}
 	return nil
 }

@@ -1,13 +1,13 @@
 package delivery
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Fact is something that happens to a payment, and the events that tell of it.
@@ -59,7 +59,7 @@ func (f *Fact) Keep(wanted func(*Event) bool) {
 func Plainly(provider *dialect.Provider, outcome books.Outcome, kind string) (dialect.Happening, error) {
 	event, has := provider.EventFor(outcome, kind)
 	if !has {
-		return dialect.Happening{}, fmt.Errorf("%s has no event whose outcome is %s", provider.Name, outcome)
+		return dialect.Happening{}, lang.Errorf("%s has no event whose outcome is %s", provider.Name, outcome)
 	}
 	variant := event.Variants[0]
 	variant.Body = dialect.Fill(variant.Body, provider.Envelope.Fields.Text, "Prueba de paydrill")

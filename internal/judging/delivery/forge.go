@@ -2,11 +2,11 @@ package delivery
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Forgery is what is wrong with a forged request.
@@ -23,7 +23,7 @@ const (
 )
 
 // ErrAmountNotSigned means that a changed amount would be no forgery, since the signature still holds.
-var ErrAmountNotSigned = errors.New("this provider does not sign the amount")
+var ErrAmountNotSigned = lang.Errorf("this provider does not sign the amount")
 
 // Forged returns a request about a message that the receiver must not act on.
 func (s *Story) Forged(message dialect.Message, how Forgery) (wire.Request, error) {

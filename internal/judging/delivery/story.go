@@ -3,7 +3,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -204,7 +203,7 @@ func (s *Story) Cut(ctx context.Context, event *Event) error {
 		sending.Label = lang.T("half of %s", sending.Label)
 		sending.Pause = sender.Pause{After: len(sending.Request.Body) / 2, Until: func(ctx context.Context) error {
 			// The first half must have left before the connection closes.
-			return cmp.Or(Sleep(ctx, 20*time.Millisecond), errors.New("cut off on purpose"))
+			return cmp.Or(Sleep(ctx, 20*time.Millisecond), lang.Errorf("cut off on purpose"))
 		}}
 	}, event)
 }

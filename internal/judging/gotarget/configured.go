@@ -18,8 +18,7 @@ type Configured struct {
 
 // Start sends no event. The Run's advice names flags, which are the keys of the settings too.
 func (c Configured) Start(ctx context.Context, catalogue Catalogue) (_ *Run, err error) {
-	asItIs := func(advice string) string { return advice }
-	r := &Run{terms: c.Terms, reword: asItIs, started: time.Now(), catalogue: catalogue(c.Config.Provider, c.Config.NoKey)}
+	r := &Run{terms: c.Terms, started: time.Now(), catalogue: catalogue(c.Config.Provider, c.Config.NoKey)}
 	if r.plan, err = judge.Start(ctx, c.Config, r.catalogue); err != nil {
 		return nil, err
 	}

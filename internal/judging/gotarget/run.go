@@ -19,7 +19,6 @@ type Run struct {
 	Close func()
 
 	terms     Terms
-	reword    func(advice string) string
 	plan      *judge.Plan
 	catalogue []judge.Check
 	started   time.Time
@@ -47,7 +46,7 @@ type Outcome struct {
 func Start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error) {
 	run, err := start(ctx, target, catalogue)
 	if err != nil && !errors.As(err, new(startError)) {
-		return nil, errors.New(inFields(err.Error()))
+		return nil, inFields(err)
 	}
 	return run, err
 }
@@ -68,7 +67,7 @@ func start(ctx context.Context, target Target, catalogue Catalogue) (*Run, error
 		}
 	}
 	terms := Terms{Strict: target.Strict, RequireObserved: target.RequireObserved, Waivers: target.Waivers}
-	r := &Run{terms: terms, reword: inFields, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
+	r := &Run{terms: terms, started: time.Now(), catalogue: catalogue(config.Provider, config.NoKey)}
 	if r.plan, err = judge.Start(ctx, config, r.catalogue); err != nil {
 		stop()
 		return nil, err
@@ -121,15 +120,15 @@ func (r *Run) Judge(ctx context.Context, id string) Outcome {
 }
 
 func (r *Run) leftOut(id string) string {
-	var needs []string
+	var needs []lang.Text
 	for _, check := range r.catalogue {
 		for _, need := range check.Needs {
 			if check.ID == id {
-				needs = append(needs, string(need))
+				needs = append(needs, need.Text())
 			}
 		}
 	}
-	return r.reword(id + " was left out: it needs " + strings.Join(needs, " and ") + ".")
+	return lang.T("%s was left out: it needs %s.", id, lang.And(needs...)).In(r.plan.Language)
 }
 
 // passOver skips the checks before an index that were never asked for, and describes any that ran anyway and failed.
@@ -155,10 +154,10 @@ func (r *Run) judge(ctx context.Context, index int) Outcome {
 func (r *Run) outcome(check reports.Check, requireObserved bool) Outcome {
 	if err := r.plan.Err(); err != nil && !r.stopped {
 		r.stopped = true
-		return Outcome{Failed: true, Message: "paydrill: " + r.reword(err.Error())}
+		return Outcome{Failed: true, Message: "paydrill: " + lang.OfError(err).In(r.plan.Language)}
 	}
 	if check.Status == judge.LeftOut {
-		return Outcome{Skipped: true, Message: r.reword(lang.T("%s was left out: %s", check.ID, check.Finding).In(r.plan.Language))}
+		return Outcome{Skipped: true, Message: lang.T("%s was left out: %s", check.ID, check.Finding).In(r.plan.Language)}
 	}
 	alone := r.plan.NewReport("check", r.started)
 	alone.Checks = []reports.Check{check}
@@ -187,16 +186,6 @@ func (r *Run) Finish(ctx context.Context) (report *reports.Report, trouble strin
 // conclude applies the target's own terms to a report.
 func (r *Run) conclude(report *reports.Report) {
 	report.Strict, report.RequireObserved = r.terms.Strict, r.terms.RequireObserved
-	report.Error = r.reword(report.Error)
-	for i, note := range report.Notes {
-		report.Notes[i] = r.reword(note)
-	}
-	for i, caveat := range report.Caveats {
-		report.Caveats[i] = r.reword(caveat)
-	}
-	for i, check := range report.Checks {
-		report.Checks[i].Finding, report.Checks[i].Fix = r.reword(check.Finding), r.reword(check.Fix)
-	}
 	known := slices.Clone(r.terms.Waivable)
 	for _, check := range r.catalogue {
 		known = append(known, check.ID)

@@ -64,7 +64,7 @@ type Catalogue func(provider *dialect.Provider, noKey bool) []judge.Check
 func (t Target) IDs(catalogue Catalogue) (ids []string, err error) {
 	provider, err := t.provider()
 	if err != nil {
-		return nil, errors.New(inFields(err.Error()))
+		return nil, inFields(err)
 	}
 	for _, check := range catalogue(provider, t.NoKey) {
 		ids = append(ids, check.ID)
@@ -118,7 +118,8 @@ func (t Target) config() (config judge.Config, err error) {
 	if err = config.Take(judge.Terms{Currencies: t.Currencies, Set: t.Set, Events: t.Events, BalanceUnit: t.BalanceUnit}); err != nil {
 		return config, err
 	}
-	config.Language, err = lang.Parse(t.Lang)
+	language, err := lang.Parse(t.Lang)
+	config.Language = language.ForGo()
 	return config, err
 }
 

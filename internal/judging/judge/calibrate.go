@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 const (
@@ -84,8 +85,8 @@ func (t *Trial) doubtSetUp(fact *delivery.Fact, lesson Lesson) Lesson {
 		return lesson
 	case !lesson.books() && lesson.After.Sum().Sign() == 0:
 		t.Abort(lang.Errorf("the app took a settlement of %s and booked nothing: the probe read %s\n"+
-			"  next:     if it holds a payment that differs from its order, have the prepare step answer the order's amount and currency, or pass --currency; if not, check the probe's balance, and that the app books a payment at all",
-			order.Currency.Text(order.Amount), lesson.After.Text()))
+			"  next:     if it holds a payment that differs from its order, have the prepare step answer the order's amount and currency, or pass %s; if not, check the probe's balance, and that the app books a payment at all",
+			order.Currency.Text(order.Amount), lesson.After.Text(), option.Currency))
 	case t.Prepare != nil:
 		other := t.trySettling(delivery.Wanted{Amount: 2 * order.Amount}, nil)
 		if other.Moved() && other.payment.Amount != order.Amount && other.After.Sum().Sign() != 0 && other.After.Sum().Cmp(lesson.After.Sum()) == 0 {
@@ -114,8 +115,8 @@ func (t *Trial) blameCurrency(order *delivery.Order, reading probe.Reading) {
 		return
 	}
 	if other := t.trySettling(delivery.Wanted{Currency: dollars}, nil); other.books() {
-		t.Abort(lang.Errorf("the app booked a payment in %s and not one in %s, of which the probe read %s; pass --currency %s, or have the prepare step answer the order's currency",
-			dollars, order.Currency, reading.Text(), t.Provider.Money.Code(dollars)))
+		t.Abort(lang.Errorf("the app booked a payment in %s and not one in %s, of which the probe read %s; pass %s %s, or have the prepare step answer the order's currency",
+			dollars, order.Currency, reading.Text(), option.Currency, t.Provider.Money.Code(dollars)))
 	}
 }
 
@@ -215,14 +216,14 @@ func (t *Trial) StillProbe(payment *delivery.Payment) error {
 		moved = slices.IndexFunc(names, func(name string) bool { return !t.Read(others[name]).Same(reading) })
 		return moved >= 0
 	}) {
-		return lang.Errorf("the probe did not move after %s, and did after %s; if your endpoint takes only such events, name them with --events, and if not, the receiver loses %[1]s",
-			plain.Event.Name, names[moved])
+		return lang.Errorf("the probe did not move after %s, and did after %s; if your endpoint takes only such events, name them with %s, and if not, the receiver loses %[1]s",
+			plain.Event.Name, names[moved], option.Events)
 	}
 	aside.blameCurrency(payment.Of, reading)
 	return t.DoubtCheckout(lang.Errorf("the probe never moved: %s after the receiver accepted a settlement for %s, it still read %s\n"+
 		"  tried:    %s\n  it said:  %s\n  expected: %s\n"+
-		"  next:     check the probe's query, --probe-state and --probe-effects; raise --settle for a slow worker; add --prepare-url if the app only knows its own payments, or --listen if it reads them back; stop paydrill serve, if that has settled the order already; and check the secret, if the receiver discards bad signatures with a 2xx",
-		t.Settle, payment.Of.Asked.ID, reading.Text(), lang.Join(", ", tried...), probe.Quote(reading.Output), probe.Expected()))
+		"  next:     check the probe's query, %s; raise %s for a slow worker; add %s if the app only knows its own payments, or %s if it reads them back; stop paydrill serve, if that has settled the order already; and check the secret, if the receiver discards bad signatures with a 2xx",
+		t.Settle, payment.Of.Asked.ID, reading.Text(), lang.Join(", ", tried...), probe.Quote(reading.Output), probe.Expected(), option.ProbePaths, option.Settle, option.PrepareURL, option.Listen))
 }
 
 // DoubtCheckout adds, to the error of an app that booked nothing, that its prepare step never called the API.

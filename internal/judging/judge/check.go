@@ -5,6 +5,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -68,6 +69,17 @@ const (
 	NeedsReference   Need = "{reference}"
 )
 
+// Text names the need as its reader would give it.
+func (n Need) Text() lang.Text {
+	if name, isOption := map[Need]lang.Text{
+		NeedsProbe: option.ProbeURL, NeedsListen: option.Listen, NeedsFault: option.Fault, NeedsRestart: option.Restart, NeedsOtherSecret: option.OtherSecret,
+		NeedsPrepare: option.PrepareURL, NeedsReturn: option.ReturnURL, NeedsCurrency: option.Currency, NeedsBalance: option.ProbeBalance,
+	}[n]; isOption {
+		return name
+	}
+	return lang.Raw(string(n))
+}
+
 // missingOption returns the flag for want of which the check is left out, or "".
 func (c Check) missingOption(config Config) Need {
 	lacks := map[Need]bool{
@@ -85,13 +97,13 @@ func (c Check) missingOption(config Config) Need {
 func (n Need) wanting() lang.Text {
 	switch n {
 	case NeedsFault:
-		return lang.T("it needs --fault-cmd and --recover-cmd.")
+		return lang.T("it needs %s and %s.", option.Fault, option.Recover)
 	case NeedsRestart:
-		return lang.T("it needs --restart-cmd, which kills the receiver.")
+		return lang.T("it needs %s, which kills the receiver.", option.Restart)
 	case NeedsPrepare:
-		return lang.T("it needs orders in the app, which --prepare-url or --prepare-cmd makes.")
+		return lang.T("it needs orders in the app, which %s makes.", option.Prepare)
 	case NeedsReturn:
-		return lang.T("it needs --return-url, the page that the payer comes back to.")
+		return lang.T("it needs %s, the page that the payer comes back to.", option.ReturnURL)
 	case NeedsBalance:
 		return lang.T("it needs a probe that answers the balance.")
 	case NeedsReference:

@@ -5,8 +5,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
 
@@ -96,7 +95,7 @@ func Narrow(provider *dialect.Provider, rail string, deadline time.Duration) (*d
 		return nil, err
 	}
 	if deadline < 0 {
-		return nil, errors.New("--deadline cannot be negative")
+		return nil, lang.Errorf("%s cannot be negative", option.Deadline)
 	}
 	narrowed := provider.OnRail(rail)
 	narrowed.Delivery.Deadline = cmp.Or(deadline, provider.Delivery.Deadline)
@@ -114,19 +113,19 @@ func (c *Config) Take(terms Terms) (err error) {
 	for _, code := range terms.Currencies {
 		currency, err := c.Provider.Money.CurrencyNamed(code)
 		if err != nil {
-			return fmt.Errorf("--currency: %w", err)
+			return lang.Errorf("%s: %w", option.Currency, err)
 		}
 		if !slices.Contains(c.Currencies, currency) {
 			c.Currencies = append(c.Currencies, currency)
 		}
 	}
 	if c.Edits, err = dialect.ParseEdits(terms.Set); err != nil {
-		return fmt.Errorf("--set: %w", err)
+		return lang.Errorf("%s: %w", option.Set, err)
 	}
 	if terms.BalanceUnit != "" {
 		unit, err := books.ParseUnit(terms.BalanceUnit)
 		if err != nil {
-			return fmt.Errorf("--balance-unit: %w", err)
+			return lang.Errorf("%s: %w", option.BalanceUnit, err)
 		}
 		c.Unit = &unit
 	}
@@ -135,7 +134,7 @@ func (c *Config) Take(terms Terms) (err error) {
 		return err
 	}
 	if c.Provider = subscribed; len(terms.Events) > 0 && len(subscribed.Kinds()) == 0 {
-		return errors.New("--events leaves no event of a settlement, on which every check rests")
+		return lang.Errorf("%s leaves no event of a settlement, on which every check rests", option.Events)
 	}
 	return nil
 }
@@ -146,7 +145,7 @@ func NewSeed() int64 { return 1 + rand.Int64N(999_999) }
 // complete fills the defaults in, and says what is wrong with the rest.
 func (c Config) complete() (Config, error) {
 	if c.Provider == nil {
-		return c, errors.New("no provider was given")
+		return c, lang.Errorf("no provider was given")
 	}
 	target, err := sender.ParseURL(c.URL)
 	if err != nil {
@@ -158,13 +157,13 @@ func (c Config) complete() (Config, error) {
 	}
 	switch {
 	case c.OtherSecret != "" && len(c.Provider.Rails) < 2:
-		return c, fmt.Errorf("%s has no other rail, so --other-secret does not apply", c.Provider.Name)
+		return c, lang.Errorf("%s has no other rail, so %s does not apply", c.Provider.Name, option.OtherSecret)
 	case (c.Fault == nil) != (c.Recover == nil):
-		return c, errors.New("--fault-cmd and --recover-cmd go together: one breaks the database, and the other mends it")
+		return c, lang.Errorf("%s and %s go together: one breaks the database, and the other mends it", option.Fault, option.Recover)
 	case c.Concurrency < 0 || c.Concurrency > MostConcurrency:
-		return c, fmt.Errorf("--concurrency is from 1 to %d, not %d", MostConcurrency, c.Concurrency)
+		return c, lang.Errorf("%s is from 1 to %d, not %d", option.Concurrency, MostConcurrency, c.Concurrency)
 	case c.Settle < 0 || c.KeyRefreshWait < 0 || c.Wait < 0:
-		return c, errors.New("--settle, --key-refresh-wait and --wait cannot be negative")
+		return c, lang.Errorf("%s, %s and %s cannot be negative", option.Settle, option.KeyRefreshWait, option.Wait)
 	}
 	if c.Listen == "" && c.Provider.PublishesKeys() {
 		c.Listen = DefaultListen

@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -85,7 +86,7 @@ func (s *Session) tellLearned(report *reports.Report) {
 			certain := s.Unit != nil || payment.Currency.Major() == 1 || convention.Unit.Major && decimalsIn(lesson.After.Balance) > 0
 			if !certain && !assumed {
 				assumed = true
-				report.Caveats = append(report.Caveats, s.say(lang.T("The balance was assumed to be %s; --balance-unit pins it.", unitText(convention.Unit))))
+				report.Caveats = append(report.Caveats, s.say(lang.T("The balance was assumed to be %s; %s pins it.", unitText(convention.Unit), option.BalanceUnit)))
 			}
 		}
 		report.Learned = append(report.Learned, s.say(line))

@@ -2,8 +2,6 @@ package judge
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/internal/shared/suggest"
 	"github.com/paydrill/paydrill/internal/shared/version"
 	"github.com/paydrill/paydrill/reports"
@@ -66,16 +65,13 @@ func checkSelection(config Config, all, applicable []Check) error {
 			continue
 		}
 		if at := slices.IndexFunc(all, matches); at >= 0 {
-			return fmt.Errorf("%s needs %s", all[at].ID, all[at].missingOption(config))
+			return lang.Errorf("%s needs %s", all[at].ID, all[at].missingOption(config))
 		}
-		hint := ""
-		if nearest := suggest.Nearest(glob, ids(all)); nearest != "" {
-			hint = fmt.Sprintf(" (did you mean %s?)", nearest)
-		}
-		return fmt.Errorf("--only %q matches no check%s; paydrill checks --provider %s lists them", glob, hint, config.Provider.Name)
+		hint := suggest.Hint(suggest.Nearest(glob, ids(all)))
+		return lang.Errorf("%s %q matches no check%s; paydrill checks --provider %s lists them", option.Only, glob, hint, config.Provider.Name)
 	}
 	if !slices.ContainsFunc(applicable, func(check Check) bool { return config.Selects(check.ID) }) {
-		return errors.New("--skip leaves no check to run")
+		return lang.Errorf("%s leaves no check to run", option.Skip)
 	}
 	return nil
 }
@@ -127,7 +123,7 @@ func (p *Plan) judge(ctx context.Context, check Check) reports.Check {
 	}
 	switch {
 	case check.Role == Ordinary && !p.Selects(check.ID):
-		return p.skipped(check, lang.T("Left out by --only or --skip."))
+		return p.skipped(check, lang.T("Left out by %s or %s.", option.Only, option.Skip))
 	case p.err != nil:
 		return p.skipped(check, stoppedEarly())
 	case p.refused:
@@ -190,7 +186,7 @@ func (p *Plan) Finish() *reports.Report {
 	}
 	report.Notes = append(report.Notes, p.leftOutNotes()...)
 	if unheard := unheardFacts(p.Provider); len(unheard) > 0 {
-		report.Notes = append(report.Notes, p.say(lang.T("These facts have no event in --events, so what the app does about them was not judged: %s.", strings.Join(unheard, ", "))))
+		report.Notes = append(report.Notes, p.say(lang.T("These facts have no event in %s, so what the app does about them was not judged: %s.", option.Events, strings.Join(unheard, ", "))))
 	}
 	p.TellUnseen(report)
 	for _, item := range reviewByHand(p.Provider) {
@@ -207,7 +203,7 @@ func (p *Plan) nothingAskedFor() error {
 	if at < 0 || slices.ContainsFunc(p.checks, func(check Check) bool { return chosen(check.ID) && p.results[check.ID].Status != LeftOut }) {
 		return nil
 	}
-	return lang.Errorf("--only chose no check that applies; %s was left out: %s", p.leftOut[at].id, p.leftOut[at].why)
+	return lang.Errorf("%s chose no check that applies; %s was left out: %s", option.Only, p.leftOut[at].id, p.leftOut[at].why)
 }
 
 // leftOutNotes has one note for each reason.
@@ -244,7 +240,7 @@ func unheardFacts(provider *dialect.Provider) (unheard []string) {
 func (s *Session) NewReport(command string, started time.Time) *reports.Report {
 	report := &reports.Report{
 		Schema: reports.Schema, Command: command, Version: version.String(),
-		Provider: s.Provider.Name, Target: s.redactor.Line(s.URL), Seed: s.Seed, Lang: string(s.Language),
+		Provider: s.Provider.Name, Target: s.redactor.Line(s.URL), Seed: s.Seed, Lang: string(s.Language.Code()),
 		StartedAt: started.UTC().Truncate(time.Millisecond), DurationMs: time.Since(started).Milliseconds(),
 	}
 	_, report.PaymentIDs = s.Usage()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // DefaultListen is used for a provider whose receivers cannot verify without its JWKS.
@@ -52,13 +53,13 @@ type Calls struct{ Lookups, KeyFetches, Issued int }
 // Listen starts a Server that publishes some keys. It passes tell the events of what the app makes happen.
 func Listen(address string, provider *dialect.Provider, keys []dialect.Key, tell func([]dialect.Message)) (*Server, error) {
 	if host, port, err := net.SplitHostPort(address); err != nil {
-		return nil, lang.Errorf("--listen takes HOST:PORT, such as %s, not %q", DefaultListen, address)
+		return nil, lang.Errorf("%s takes HOST:PORT, such as %s, not %q", option.Listen, DefaultListen, address)
 	} else if host == "" {
 		address = net.JoinHostPort("127.0.0.1", port)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, lang.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with --listen", ErrCannotListen, err)
+		return nil, lang.Errorf("%w (%w); stop what is using that address, perhaps paydrill serve, or choose another with %s", ErrCannotListen, err, option.Listen)
 	}
 	s := &Server{
 		URL: "http://" + listener.Addr().String(), provider: provider, keys: keys, tell: tell, holes: Holes{},

@@ -83,7 +83,9 @@ func DefaultPaths() Paths { return Paths{State: "state", Effects: "effects", Bal
 
 // Expected says what a probe should answer.
 func Expected() lang.Text {
-	return lang.T(`JSON such as {"state":"paid","effects":1,"balance":125000}, or one line such as paid|1|125000 (any part may be missing); a 404 or no output means no record`)
+	return lang.ByReader(
+		lang.T(`JSON such as {"state":"paid","effects":1,"balance":125000}, or one line such as paid|1|125000 (any part may be missing); a 404 or no output means no record`),
+		lang.T(`a state such as "paid" and a count of effects; "" and 0 mean no record`))
 }
 
 // FromInit tells a user of the command line how to get a probe without writing one.

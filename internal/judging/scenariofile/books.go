@@ -11,6 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // This file holds the demands that follow from the provider's books. They are a storm's oracle.
@@ -25,7 +26,7 @@ func (p *play) paid(name string) judge.Lesson {
 		t.Broken(judge.Finding{
 			What: stepText(p.step, p.Why), Statement: t.StatementOf(paid),
 			Expected: lang.T("a balance that stands for %s", plain.Currency.Text(plain.Amount)), Got: paid.After.Text(),
-			Fix: lang.T("Book the amount once, and convert between minor and major units once. If the balance is meant to be in another unit, such as credits, say so with --balance-unit."),
+			Fix: lang.T("Book the amount once, and convert between minor and major units once. If the balance is meant to be in another unit, such as credits, say so with %s.", option.BalanceUnit),
 		})
 	}
 	return paid

@@ -3,8 +3,6 @@ package scenariofile
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -75,11 +73,11 @@ func (c *cast) resolve(step Step) ([]*role, error) {
 		roles, err := c.expected(step.payment(), *step.Expect)
 		return roles, at(verb, err)
 	case verb == "lookup" && provider.API.Lookup == nil:
-		return nil, at(verb, fmt.Errorf("%s has no payment lookup", provider.Name))
+		return nil, at(verb, lang.Errorf("%s has no payment lookup", provider.Name))
 	case (step.Key == NoKey || step.Key == Register) && !provider.UnsignedBeforeKey:
-		return nil, at(verb, fmt.Errorf("%s always has a key, so it can only rotate", provider.Name))
+		return nil, at(verb, lang.Errorf("%s always has a key, so it can only rotate", provider.Name))
 	case step.How == delivery.Stale && provider.Scheme.Timestamp.Window == 0:
-		return nil, at("how", fmt.Errorf("%s's timestamps never go stale", provider.Name))
+		return nil, at("how", lang.Errorf("%s's timestamps never go stale", provider.Name))
 	case word(step.Retry) == Unaccepted:
 		return nil, nil
 	}
@@ -104,16 +102,16 @@ func (c *cast) roleIn(step Step, name string) (*role, error) {
 	case found == nil && unknown != nil:
 		err = unknown
 	case again && (found == nil || !found.sent):
-		err = fmt.Errorf("%s has not been sent for payment %s yet; emit it first", name, step.payment())
+		err = lang.Errorf("%s has not been sent for payment %s yet; emit it first", name, step.payment())
 	case found == nil:
 		if found, err = c.add(step, name, event); err != nil {
 			return nil, err
 		}
 	case verb == "emit" && found.sent, verb == "happen" && found.happened:
-		err = fmt.Errorf("payment %s already has %s; use repeat or retry to send it again, or \"as\" to name a second one", step.payment(), name)
+		err = lang.Errorf("payment %s already has %s; use repeat or retry to send it again, or \"as\" to name a second one", step.payment(), name)
 	case step.Variant != "" && word(step.Variant) != word(found.happening.Variant.Name), step.Body != "", step.Set != nil,
 		step.Events != "" && !found.all, step.Refund != "", step.describesOrder():
-		err = fmt.Errorf("an earlier step already fixed the payload of %s; describe it there", name)
+		err = lang.Errorf("an earlier step already fixed the payload of %s; describe it there", name)
 	}
 	if err != nil {
 		return nil, at(verb, err)
@@ -155,10 +153,10 @@ func (c *cast) find(payment, name string) *role {
 func (c *cast) add(step Step, called string, event dialect.Event) (_ *role, err error) {
 	payment := step.payment()
 	if known := c.terms[payment]; known != nil && known.kind != event.Kind {
-		return nil, at(step.verb(), fmt.Errorf("payment %s is a %s, and %s is for a %s; give this step another payment", payment, known.kind, event.Name, event.Kind))
+		return nil, at(step.verb(), lang.Errorf("payment %s is a %s, and %s is for a %s; give this step another payment", payment, known.kind, event.Name, event.Kind))
 	}
 	if _, err := c.event(payment, step.As); err == nil {
-		return nil, at("as", fmt.Errorf("%s is already the name of an event; choose a word of your own, such as second", step.As))
+		return nil, at("as", lang.Errorf("%s is already the name of an event; choose a word of your own, such as second", step.As))
 	}
 	added := &role{name: cmp.Or(strings.TrimSpace(step.As), event.Name), payment: payment, called: called, all: step.Events != "", refund: step.Refund}
 	if added.happening, err = c.payload(step, event); err != nil {
@@ -168,11 +166,11 @@ func (c *cast) add(step Step, called string, event dialect.Event) (_ *role, err 
 	case err != nil:
 		return nil, at(step.verb(), err)
 	case event.Muted && !c.provider.Hears(event.Kind, append(event.Prelude(), event.Outcome)...):
-		return nil, at(step.verb(), fmt.Errorf("--events leaves out every event that tells of %s", called))
+		return nil, at(step.verb(), lang.Errorf("--events leaves out every event that tells of %s", called))
 	case step.Refund != "" && event.Outcome != books.Reversed:
-		return nil, at("refund", fmt.Errorf("refund is the sum of a reversal, and this event is %s", event.Name))
+		return nil, at("refund", lang.Errorf("refund is the sum of a reversal, and this event is %s", event.Name))
 	case step.Refund != "" && !c.provider.Life.PartialRefunds:
-		return nil, at("refund", fmt.Errorf("%s refunds only whole payments, so leave the sum out", c.provider.Name))
+		return nil, at("refund", lang.Errorf("%s refunds only whole payments, so leave the sum out", c.provider.Name))
 	}
 	c.roles = append(c.roles, added)
 	return added, c.noteTerms(step, event)
@@ -186,7 +184,7 @@ func (c *cast) payload(step Step, event dialect.Event) (happening dialect.Happen
 	}
 	if step.Body != "" {
 		if variant.Body, variant.Verbatim, variant.Holes = []byte(step.Body), true, false; !json.Valid(variant.Body) || c.provider.PaymentIDIn(variant.Body) == "" {
-			return happening, at("body", fmt.Errorf("the body must be JSON with the payment's id at %s", c.provider.Envelope.Fields.PaymentID))
+			return happening, at("body", lang.Errorf("the body must be JSON with the payment's id at %s", c.provider.Envelope.Fields.PaymentID))
 		}
 	}
 	happening = dialect.Happening{Event: event, Variant: variant}
@@ -203,7 +201,7 @@ func (c *cast) payload(step Step, event dialect.Event) (happening dialect.Happen
 // expected returns the events whose attempts and status an expectation is about.
 func (c *cast) expected(payment string, expect Expect) ([]*role, error) {
 	if c.terms[payment] == nil && (word(expect.Event) != AllEvents || len(c.terms) == 0 || expect.probes() || expect.Response != "" || expect.Sink != nil) {
-		return nil, fmt.Errorf("nothing has happened to payment %s yet; the payments so far are: %s", payment, cmp.Or(strings.Join(slices.Sorted(maps.Keys(c.terms)), ", "), "none"))
+		return nil, lang.Errorf("nothing has happened to payment %s yet; the payments so far are: %s", payment, cmp.Or(strings.Join(slices.Sorted(maps.Keys(c.terms)), ", "), "none"))
 	}
 	if err := c.checkOutcomes(payment, expect); err != nil {
 		return nil, err
@@ -224,13 +222,13 @@ func (c *cast) expected(payment string, expect Expect) ([]*role, error) {
 			return sent, nil
 		}
 	case name != "" && c.find(payment, name) == nil:
-		return nil, at("event", fmt.Errorf("payment %s has no event %q so far", payment, expect.Event))
+		return nil, at("event", lang.Errorf("payment %s has no event %q so far", payment, expect.Event))
 	case name != "":
 		return []*role{c.find(payment, name)}, nil
 	case last != nil:
 		return []*role{last}, nil
 	}
-	return nil, errors.New("no event has been sent yet, so none has attempts or a status")
+	return nil, lang.Errorf("no event has been sent yet, so none has attempts or a status")
 }
 
 func (c *cast) checkOutcomes(payment string, expect Expect) error {
@@ -244,7 +242,7 @@ func (c *cast) checkOutcomes(payment string, expect Expect) error {
 				continue
 			}
 			if _, err := c.event(payment, item); err != nil {
-				return at(key, fmt.Errorf("%w, or %s", err, Nothing))
+				return at(key, lang.Errorf("%w, or %s", err, Nothing))
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -50,7 +51,7 @@ func (p *play) warnOfSibling(answer wire.Exchange) {
 	why := lang.T("The receiver refused an authentic event, though it takes another of the same fact. The provider would retry it for days, and may then switch the endpoint off.")
 	finding := judge.Finding{
 		What: stepText(p.step, why), Expected: lang.Raw(success), Got: p.trial.Answer(answer), Level: dialect.Should,
-		Fix: lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with --events.", success),
+		Fix: lang.T("Answer %s to an event that you do not act on. If your endpoint is not subscribed to it, name those that it is with %s.", success, option.Events),
 	}
 	p.reserve = Playing{Status: reports.Fail, Finding: finding, Symptom: SiblingRefused, Why: why, Refused: p.trial.Provider.Read(answer.Request.Body).Event.Name}
 }

@@ -2,8 +2,6 @@ package scenariofile
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"math/big"
 	"regexp"
@@ -29,7 +27,7 @@ var sumForm = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([A-Za-z]{2,8})?$`)
 
 func checkSum(typed string) error {
 	if typed != "" && !sumForm.MatchString(strings.TrimSpace(typed)) {
-		return fmt.Errorf("%.40q is not a sum; write it in major units, with no separator but a decimal point, such as 19.99 or 19.99 USD", typed)
+		return lang.Errorf("%.40q is not a sum; write it in major units, with no separator but a decimal point, such as 19.99 or 19.99 USD", typed)
 	}
 	return nil
 }
@@ -45,7 +43,7 @@ func splitSum(typed string) (number string, currency books.Currency) {
 func sumIn(typed string, currency books.Currency) (int64, error) {
 	number, named := splitSum(typed)
 	if named != "" && named != currency {
-		return 0, fmt.Errorf("%s is not in the payment's currency, %s", typed, currency)
+		return 0, lang.Errorf("%s is not in the payment's currency, %s", typed, currency)
 	}
 	return currency.Parse(number)
 }
@@ -66,10 +64,10 @@ func (s Step) describesOrder() bool {
 
 func (s Step) validateOrder() error {
 	if _, isShare := share(s.Refund); !isShare && checkSum(s.Refund) != nil {
-		return at("refund", fmt.Errorf("%w, or as a share such as 30%%", checkSum(s.Refund)))
+		return at("refund", lang.Errorf("%w, or as a share such as 30%%", checkSum(s.Refund)))
 	}
 	if s.Order != "" && (s.Amount+s.Currency+s.Reference+s.Customer != "" || len(s.Metadata) > 0) {
-		return at("order", errors.New("a further payment takes its amount and the rest from its order; describe that at the order's own payment"))
+		return at("order", lang.Errorf("a further payment takes its amount and the rest from its order; describe that at the order's own payment"))
 	}
 	return at("amount", checkSum(s.Amount))
 }
@@ -85,7 +83,7 @@ func (c *cast) noteTerms(step Step, event dialect.Event) (err error) {
 	name := step.payment()
 	if c.terms[name] != nil {
 		if step.describesOrder() {
-			return at(step.verb(), fmt.Errorf("an earlier step already made payment %s; describe its order there", name))
+			return at(step.verb(), lang.Errorf("an earlier step already made payment %s; describe its order there", name))
 		}
 		return nil
 	}
@@ -109,9 +107,9 @@ func (c *cast) checkOrder(step Step) error {
 	case step.Order == "":
 		return nil
 	case !c.provider.Life.SecondPayments:
-		return at("order", fmt.Errorf("an order has only one payment at %s", c.provider.Name))
+		return at("order", lang.Errorf("an order has only one payment at %s", c.provider.Name))
 	case first == nil || first.Order != "" || first.kind != c.kind(step.payment()):
-		return at("order", fmt.Errorf("order must name the first payment of an order of the same kind, and %.40q is none", step.Order))
+		return at("order", lang.Errorf("order must name the first payment of an order of the same kind, and %.40q is none", step.Order))
 	}
 	return nil
 }

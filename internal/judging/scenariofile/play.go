@@ -9,6 +9,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -159,7 +160,7 @@ func (p *play) needKey() {
 func (p *play) failLookup(step Step) {
 	if p.trial.API == nil {
 		p.trial.Unobserved(lang.T("Step %d fails a lookup, and paydrill was not serving the provider's API.", p.step),
-			lang.T("Add --listen %s, and point the receiver's API base URL there.", judge.DefaultListen))
+			lang.T("Add %s %s, and point the receiver's API base URL there.", option.Listen, judge.DefaultListen))
 	}
 	p.trial.API.FailLookups(p.payment(step.payment()).ID, max(1, step.Times))
 	p.Story.Tell(lang.T("The next lookup of payment %s will fail", step.payment()))

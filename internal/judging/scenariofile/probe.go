@@ -10,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // demand is one thing that a reading must show.
@@ -27,7 +28,7 @@ func (p *play) makeDemands() {
 	t, expect, name := p.trial, *p.current().Expect, p.current().payment()
 	if p.demands = nil; t.Probe == nil {
 		p.cannotSee(lang.T("this is about what the receiver did, which its answers do not show."),
-			lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."))
+			lang.T("Add %s, to read a payment's state and its count of effects.", option.Probe))
 		return
 	}
 	if !expect.probes() { // a 2xx to what should be refused

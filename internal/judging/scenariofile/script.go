@@ -1,7 +1,6 @@
 package scenariofile
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,16 +33,16 @@ func parseScript(items []string) ([]string, error) {
 		words := []string{Pass, Timeout, Down, Reset}
 		switch status, _ := strconv.Atoi(item); {
 		case times > maxScript-len(script):
-			return nil, fmt.Errorf("a script has at most %d items; its last one repeats anyway", maxScript)
+			return nil, lang.Errorf("a script has at most %d items; its last one repeats anyway", maxScript)
 		case status/100 == 2:
 			item = Pass
 		case (status < 300 || status > 599) && !slices.Contains(words, item):
-			return nil, fmt.Errorf("%w, or a status such as 500", suggest.Unknown(lang.T("failure"), item, words))
+			return nil, lang.Errorf("%w, or a status such as 500", suggest.Unknown(lang.T("failure"), item, words))
 		}
 		script = append(script, slices.Repeat([]string{item}, times)...)
 	}
 	if len(script) == 0 {
-		return nil, fmt.Errorf("the script is empty; write %s to let requests through", Pass)
+		return nil, lang.Errorf("the script is empty; write %s to let requests through", Pass)
 	}
 	return script, nil
 }

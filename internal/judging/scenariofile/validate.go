@@ -2,7 +2,6 @@ package scenariofile
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"reflect"
 	"regexp"
@@ -32,6 +31,8 @@ type problem struct {
 	path []any
 	error
 }
+
+func (p problem) Text() lang.Text { return lang.OfError(p.error) }
 
 func at(key string, err error) error {
 	if err == nil {
@@ -63,13 +64,13 @@ func (s *Scenario) validate() error {
 	}
 	switch {
 	case len(s.Steps) > maxSteps:
-		return s.place(fmt.Errorf("there are %d steps; the limit is %d", len(s.Steps), maxSteps), "steps")
+		return s.place(lang.Errorf("there are %d steps; the limit is %d", len(s.Steps), maxSteps), "steps")
 	case !expects:
-		return s.place(errors.New("no step expects anything, so this could never fail; end with a step such as \"- expect: {response: accepted}\""), "steps")
+		return s.place(lang.Errorf("no step expects anything, so this could never fail; end with a step such as \"- expect: {response: accepted}\""), "steps")
 	case s.Rounds < 0 || s.Rounds > maxRounds:
-		return s.place(fmt.Errorf("rounds is %d; it must be from 1 to %d", s.Rounds, maxRounds), "rounds")
+		return s.place(lang.Errorf("rounds is %d; it must be from 1 to %d", s.Rounds, maxRounds), "rounds")
 	case requests*max(1, s.Rounds) > maxRequests:
-		return s.place(fmt.Errorf("this would send about %d requests; the limit is %d", requests*max(1, s.Rounds), maxRequests), "rounds")
+		return s.place(lang.Errorf("this would send about %d requests; the limit is %d", requests*max(1, s.Rounds), maxRequests), "rounds")
 	}
 	return nil
 }
@@ -114,20 +115,20 @@ func (s Step) verb() string { return keys(s)[0] }
 func (s Step) validate() error {
 	present := keys(s)
 	if len(present) == 0 || !slices.Contains(verbs(), present[0]) {
-		return fmt.Errorf("this step does nothing; give it one of these, with a value: %s", strings.Join(verbs(), ", "))
+		return lang.Errorf("this step does nothing; give it one of these, with a value: %s", strings.Join(verbs(), ", "))
 	}
 	verb := present[0]
 	for _, key := range present[1:] {
 		if slices.Contains(verbs(), key) {
-			return at(key, fmt.Errorf("%s and %s are two steps; start each with a dash of its own", verb, key))
+			return at(key, lang.Errorf("%s and %s are two steps; start each with a dash of its own", verb, key))
 		}
 		if !slices.Contains(options(verb), key) {
-			return at(key, fmt.Errorf("%s does not go with %s, which takes: %s", key, verb, strings.Join(append(options(verb), "nothing else"), ", ")))
+			return at(key, lang.Errorf("%s does not go with %s, which takes: %s", key, verb, lang.Join(", ", lang.Raw(strings.Join(options(verb), ", ")), lang.T("nothing else"))))
 		}
 	}
 	for name, value := range s.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return at("headers", at(name, fmt.Errorf("the header %.40q has a character that HTTP forbids", name)))
+			return at("headers", at(name, lang.Errorf("the header %.40q has a character that HTTP forbids", name)))
 		}
 	}
 	if err := s.validateOrder(); err != nil {
@@ -135,17 +136,17 @@ func (s Step) validate() error {
 	}
 	switch {
 	case s.Copies < 0 || s.Copies > maxCopies || len(s.Together)*max(1, s.Copies) > maxCopies:
-		return at("copies", fmt.Errorf("together sends from 2 to %d requests", maxCopies))
+		return at("copies", lang.Errorf("together sends from 2 to %d requests", maxCopies))
 	case len(s.Together) == 1 && s.Copies < 2 && s.Events == "":
-		return at("together", errors.New("together needs two events or more, or one with \"copies: 8\" or \"events: all\""))
+		return at("together", lang.Errorf("together needs two events or more, or one with \"copies: 8\" or \"events: all\""))
 	case len(s.Together) > 1 && slices.ContainsFunc(present, func(key string) bool { return key != "together" && key != "copies" && key != "payment" }):
-		return at("together", errors.New("several events cannot share a name or a payload; describe each in a happen step first"))
+		return at("together", lang.Errorf("several events cannot share a name or a payload; describe each in a happen step first"))
 	case s.Times < 0 || s.Times > maxCopies:
-		return at("times", fmt.Errorf("times is %d; it must be from 1 to %d", s.Times, maxCopies))
+		return at("times", lang.Errorf("times is %d; it must be from 1 to %d", s.Times, maxCopies))
 	case s.Advance < 0 || s.Advance > maxAdvance:
-		return at("advance", fmt.Errorf("advance is %s; it must be from 1s to %s", s.Advance, shortDuration(maxAdvance)))
+		return at("advance", lang.Errorf("advance is %s; it must be from 1s to %s", s.Advance, shortDuration(maxAdvance)))
 	case s.Wait < 0 || s.Wait > maxWait:
-		return at("wait", fmt.Errorf("wait is %s, and is at most %s; advance skips the provider's time without waiting", s.Wait, shortDuration(maxWait)))
+		return at("wait", lang.Errorf("wait is %s, and is at most %s; advance skips the provider's time without waiting", s.Wait, shortDuration(maxWait)))
 	case verb == "receiver":
 		_, err := parseScript(s.Receiver)
 		return at("receiver", err)
@@ -161,11 +162,11 @@ func (e Expect) validate() error {
 	words, response := []string{Accepted, Refused, Timeout}, word(e.Response)
 	switch {
 	case len(keys(e)) == 0, e.Sink != nil && len(keys(*e.Sink)) == 0:
-		return errors.New("this expects nothing; give it a response, attempts, status, sink, like, state, effects or balance")
+		return lang.Errorf("this expects nothing; give it a response, attempts, status, sink, like, state, effects or balance")
 	case e.Event != "" && e.Attempts == nil && e.Status == "":
-		return at("event", errors.New("event says whose attempts or status to look at; add one of those"))
+		return at("event", lang.Errorf("event says whose attempts or status to look at; add one of those"))
 	case response != "" && !slices.Contains(words, response) && !statusPattern.MatchString(response):
-		return at("response", fmt.Errorf("%w, or a status such as 200 or 4xx", suggest.Unknown(lang.T("response"), e.Response, words)))
+		return at("response", lang.Errorf("%w, or a status such as 200 or 4xx", suggest.Unknown(lang.T("response"), e.Response, words)))
 	}
 	return at("balance", checkSum(e.Balance))
 }

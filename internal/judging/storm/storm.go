@@ -3,8 +3,6 @@ package storm
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -38,13 +37,13 @@ type Options struct {
 func (o Options) validate(config judge.Config) error {
 	switch {
 	case config.Probe == nil:
-		return errors.New("a storm compares what the receiver did with what it should have done, so it needs --probe-url or --probe-cmd")
+		return lang.Errorf("a storm compares what the receiver did with what it should have done, so it needs --probe-url or --probe-cmd")
 	case o.Payments < 1 || o.Payments > MostPayments:
-		return fmt.Errorf("--payments is from 1 to %d, not %d", MostPayments, o.Payments)
+		return lang.Errorf("--payments is from 1 to %d, not %d", MostPayments, o.Payments)
 	case o.Concurrency < 1 || o.Concurrency > MostConcurrency:
-		return fmt.Errorf("--concurrency is from 1 to %d, not %d", MostConcurrency, o.Concurrency)
+		return lang.Errorf("%s is from 1 to %d, not %d", option.Concurrency, MostConcurrency, o.Concurrency)
 	case o.MaxTime <= 0:
-		return fmt.Errorf("--max-time must be more than zero, not %s", o.MaxTime)
+		return lang.Errorf("--max-time must be more than zero, not %s", o.MaxTime)
 	}
 	return nil
 }
@@ -81,7 +80,7 @@ func Start(ctx context.Context, config judge.Config, catalogue []judge.Check, op
 	for _, glob := range config.Only {
 		selected := func(check judge.Check) bool { return judge.Config{Only: []string{glob}}.Selects(check.ID) }
 		if slices.ContainsFunc(catalogue, selected) && !slices.ContainsFunc(checks, selected) {
-			return nil, fmt.Errorf("--only %q matches no rule that a storm tests; paydrill check judges it", glob)
+			return nil, lang.Errorf("--only %q matches no rule that a storm tests; paydrill check judges it", glob)
 		}
 	}
 	opened, err := judge.Start(ctx, config, checks)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // Particulars are what a user says of a payment that they ask an event for. All are optional.
@@ -72,7 +73,7 @@ func (p *Provider) GoesAlone(name string, h Happening, payment books.Payment, al
 	alone := !all && (!byOutcome || !payment.Checkout && p.Subscription == nil)
 	switch subscription := strings.Join(p.Subscription, ", "); {
 	case h.Event.Muted && alone:
-		return false, lang.Errorf("the endpoint is not subscribed to %s; --events names only %s", h.Event.Name, subscription)
+		return false, lang.Errorf("the endpoint is not subscribed to %s; %s names only %s", h.Event.Name, option.Events, subscription)
 	case h.Event.Muted && (h.Rewrite != nil || len(h.Edits) > 0):
 		return false, lang.Errorf("the changes are to %s, which is not sent; name an event that matches %s", h.Event.Name, subscription)
 	}

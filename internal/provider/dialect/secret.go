@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // PublishesKeys reports whether paydrill makes the provider's key pairs and serves them as a JWKS.
@@ -16,18 +17,18 @@ func (p *Provider) PublishesKeys() bool { return !p.Scheme.Algorithm.Shared() &&
 func (p *Provider) CheckSecret(secret string, noKey bool) error {
 	switch {
 	case noKey && !p.UnsignedBeforeKey:
-		return lang.Errorf("%s always signs its events, so --no-key does not apply", p.Name)
+		return lang.Errorf("%s always signs its events, so %s does not apply", p.Name, option.NoKey)
 	case noKey || p.PublishesKeys():
 		return nil
 	case secret == "" && !p.Scheme.Algorithm.Shared():
-		return lang.Errorf("%s signs with a private key: make one with `%s`, pass it with --secret-file, and give your receiver its public half",
-			p.Name, p.Scheme.Algorithm.keyCommand())
+		return lang.Errorf("%s signs with a private key: make one with `%s`, pass it with %s, and give your receiver its public half",
+			p.Name, p.Scheme.Algorithm.keyCommand(), option.SecretFile)
 	case secret == "":
 		var orNoKey lang.Text
 		if p.UnsignedBeforeKey {
-			orNoKey = lang.T(" (or --no-key, if none is registered yet)")
+			orNoKey = lang.T(" (or %s, if none is registered yet)", option.NoKey)
 		}
-		return lang.Errorf("%s needs the secret that your receiver verifies with: pass --secret or --secret-file, or set PAYDRILL_SECRET%s", p.Name, orNoKey)
+		return lang.Errorf("%s needs the secret that your receiver verifies with: pass %s%s", p.Name, option.AnySecret, orNoKey)
 	}
 	key, err := p.Scheme.KeyFrom(secret)
 	if err == nil && !p.Scheme.Algorithm.Shared() && key.Private == nil {

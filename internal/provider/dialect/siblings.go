@@ -8,6 +8,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // Condition is something that must be so of a payment for an event to be sent.
@@ -81,7 +82,7 @@ func (p *Provider) Subscribed(globs []string) (*Provider, error) {
 	}
 	for _, glob := range globs {
 		if !slices.ContainsFunc(p.Events, func(event Event) bool { return matches(glob, event) }) {
-			return nil, lang.Errorf("--events %q matches no event of %s; it has: %s", glob, p.Name, strings.Join(names, ", "))
+			return nil, lang.Errorf("%s %q matches no event of %s; it has: %s", option.Events, glob, p.Name, strings.Join(names, ", "))
 		}
 	}
 	return &narrowed, nil

@@ -2,8 +2,11 @@ package lang
 
 import (
 	"fmt"
+	"go/ast"
+	"go/token"
 	"io/fs"
 	"maps"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -63,6 +66,35 @@ func TestTranslationsKeepTheVerbsAndFlags(t *testing.T) {
 	for _, entry := range entries(t) {
 		if !maps.Equal(verbs(entry.english), verbs(entry.spanish)) || !slices.Equal(flags(entry.english), flags(entry.spanish)) {
 			t.Errorf("%s: the verbs or flags of %q are not those of %q", entry.file, entry.spanish, entry.english)
+		}
+	}
+}
+
+func TestEveryErrorCanBeTranslated(t *testing.T) {
+	for _, file := range sources(t) {
+		file.eachCall(func(name string, call *ast.CallExpr, at token.Position) {
+			if (name == "fmt.Errorf" || name == "errors.New") && !file.speaksOnlyEnglish() {
+				if _, worded := literal(call.Args[0]); worded {
+					t.Errorf("%s: use lang.Errorf, so that --lang reaches this error", at)
+				}
+			}
+		})
+	}
+}
+
+func TestAdviceThatAGoTestShowsSpellsNoFlag(t *testing.T) {
+	shownToGo := []string{"scenarios", "internal/judging/judge", "internal/judging/delivery", "internal/judging/liveapi", "internal/provider/dialect", "internal/shared/sender"}
+	withNoField := []string{"--provider", "--var", "--from", "--probe-header", "--env-file"}
+	for _, file := range sources(t) {
+		if !slices.Contains(shownToGo, path.Dir(file.path)) {
+			continue
+		}
+		for _, use := range file.uses(t) {
+			for _, name := range flag.FindAllString(use.format, -1) {
+				if !slices.Contains(withNoField, name) {
+					t.Errorf("%s: pass %s as an argument, from package option, so that a Go test is told of its Target's field", use.at, name)
+				}
+			}
 		}
 	}
 }

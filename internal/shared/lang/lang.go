@@ -80,9 +80,12 @@ func Or[Item string | Text](items ...Item) Text {
 	return T("%s or %s", items[0], Or(items[1:]...))
 }
 
-// And lists one or more things that go together: "a and b and c".
+// And lists things that go together: "a and b and c".
 func And[Item string | Text](items ...Item) Text {
-	if len(items) == 1 {
+	switch len(items) {
+	case 0:
+		return Text{}
+	case 1:
 		return T("%s", items[0])
 	}
 	return T("%s and %s", items[0], And(items[1:]...))
@@ -97,7 +100,7 @@ func (t Text) String() string { return t.In(English) }
 // In returns t in the given language.
 func (t Text) In(language Language) string {
 	format := t.format
-	if language == Spanish {
+	if language.Code() == Spanish {
 		if translated, ok := spanish()[format]; ok {
 			format = translated
 		}
@@ -109,6 +112,8 @@ func (t Text) In(language Language) string {
 			args[i] = arg.In(language)
 		case prose:
 			args[i] = arg.in(language)
+		case byReader:
+			args[i] = arg.in(language)
 		case Worded:
 			args[i] = arg.Text().In(language)
 		case error:
@@ -118,7 +123,7 @@ func (t Text) In(language Language) string {
 		}
 	}
 	said := fmt.Sprintf(strings.ReplaceAll(format, "%w", "%s"), args...)
-	if language == Spanish {
+	if language.Code() == Spanish {
 		return contract(said, args)
 	}
 	return said

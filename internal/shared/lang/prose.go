@@ -22,7 +22,7 @@ var shippedSpanish = sync.OnceValue(func() map[string]string { return read("es/s
 // in takes the longest entry that fits, since one with a %s may fit more than it is meant for.
 func (p prose) in(language Language) string {
 	said, longest := string(p), 0
-	if language == Spanish {
+	if language.Code() == Spanish {
 		for english, spanish := range shippedSpanish() {
 			if values, ok := p.matches(english); ok && len(english) > longest {
 				said, longest = spanish, len(english)

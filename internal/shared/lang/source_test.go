@@ -36,7 +36,7 @@ func (s source) isUnder(folders ...string) bool {
 
 // speaksOnlyEnglish reports whether a file talks to Go programs alone, or is a receiver.
 func (s source) speaksOnlyEnglish() bool {
-	return s.isUnder("examples", "harness/container", "harness/matchers", "internal/judging/reference", "internal/shared/testenv")
+	return s.isUnder("examples", "harness/container", "harness/matchers", "internal/judging/gotarget", "internal/judging/reference", "scenarios/suite", "internal/shared/testenv")
 }
 
 func sources(t *testing.T) []source {

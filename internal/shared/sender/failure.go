@@ -14,6 +14,7 @@ import (
 
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 func classify(cancelled, timedOut, connected bool, err error) (wire.Failure, string) {
@@ -62,7 +63,7 @@ func (s *Sender) Undelivered(exchange wire.Exchange) error {
 		if strings.Contains(exchange.Error, "does not look like a TLS handshake") {
 			return lang.Errorf("%s does not speak TLS; use http:// in the URL", host)
 		}
-		return lang.Errorf("TLS with %s failed: %s; pass --ca-cert FILE to trust its certificate, or --insecure to skip verification", host, exchange.Error)
+		return lang.Errorf("TLS with %s failed: %s; pass %s to trust its certificate, or %s to skip verification", host, exchange.Error, option.CACert, option.Insecure)
 	case wire.Unreachable:
 		if OutOfHandles(exchange) {
 			return lang.Errorf("paydrill ran out of file handles, which is no fault of the receiver; raise the limit, as with ulimit -n 1024")

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // Reach says which addresses a Sender may connect to. Link-local ones, where cloud metadata
@@ -41,13 +42,13 @@ func linkLocal() lang.Text {
 }
 
 func remote() lang.Text {
-	return lang.T("is neither loopback nor private, and a valid event can move money; pass --allow-remote if you mean it")
+	return lang.T("is neither loopback nor private, and a valid event can move money; pass %s if you mean it", option.AllowRemote)
 }
 
 func notRoutable() lang.Text { return lang.T("is not a routable address") }
 
 func behindProxy() lang.Text {
-	return lang.T("resolves only at the proxy, so it may be remote; pass --allow-remote if you mean it")
+	return lang.T("resolves only at the proxy, so it may be remote; pass %s if you mean it", option.AllowRemote)
 }
 
 // ParseURL reads a target as a person types it. With no scheme, it is http.

@@ -4,13 +4,12 @@ package capture
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // The limits of a capture.
@@ -45,8 +44,10 @@ const (
 )
 
 // Forms says what Read looks for, for an error or a help text.
-const Forms = "raw HTTP, headers and a body, a curl command, a HAR file, an ngrok or webhook.site export, " +
-	"an AWS Lambda event, a provider's event with its deliveries, or what paydrill's sink or sandbox recorded"
+func Forms() lang.Text {
+	return lang.T("raw HTTP, headers and a body, a curl command, a HAR file, an ngrok or webhook.site export, " +
+		"an AWS Lambda event, a provider's event with its deliveries, or what paydrill's sink or sandbox recorded")
+}
 
 // Capture is what one file or paste holds.
 type Capture struct {
@@ -138,27 +139,27 @@ func Of(request wire.Request, received time.Time) *Capture {
 func Read(data []byte) (*Capture, error) { return ReadText(string(data)) }
 
 // ErrNoRequest is in the error for a text that is none of the forms.
-var ErrNoRequest = errors.New("it holds no request with a body")
+var ErrNoRequest = lang.Errorf("it holds no request with a body")
 
 // ReadText is Read for text that is a string already.
 func ReadText(text string) (*Capture, error) {
 	if len(text) > MaxSize {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+		return nil, lang.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
 	if strings.TrimSpace(text) == "" {
-		return nil, errors.New("it is empty; paste " + Forms)
+		return nil, lang.Errorf("it is empty; paste %s", Forms())
 	}
 	found, err := readAnyForm(text)
 	if err != nil {
 		return nil, err
 	}
 	if len(found.Requests)+len(found.Dumps) == 0 {
-		return nil, fmt.Errorf("%w; looked for %s", ErrNoRequest, Forms)
+		return nil, lang.Errorf("%w; looked for %s", ErrNoRequest, Forms())
 	}
 	for _, request := range found.Requests {
 		if len(request.Headers) > maxHeaders {
-			return nil, fmt.Errorf("a request has %d headers; the limit is %d", len(request.Headers), maxHeaders)
+			return nil, lang.Errorf("a request has %d headers; the limit is %d", len(request.Headers), maxHeaders)
 		}
 	}
 	return found, nil
@@ -169,7 +170,7 @@ func readAnyForm(text string) (*Capture, error) {
 		return exported, err
 	}
 	if len(text) > MaxPaste {
-		return nil, fmt.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", MaxPaste>>20)
+		return nil, lang.Errorf("it is not a JSON export, and pasted text is limited to %d MiB", MaxPaste>>20)
 	}
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")

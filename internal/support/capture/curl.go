@@ -2,12 +2,12 @@ package capture
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 var (
@@ -41,7 +41,7 @@ func readCurl(text string) (*Capture, error) {
 			command = command[:cmp.Or(strings.LastIndex(command, "`")+1, len(command)+1)-1]
 		}
 		if len(command) > maxCommand {
-			return nil, fmt.Errorf("a curl command is limited to %d KiB; paste the request as headers and a body", maxCommand>>10)
+			return nil, lang.Errorf("a curl command is limited to %d KiB; paste the request as headers and a body", maxCommand>>10)
 		}
 		command, input := takeInput(before, command)
 		form, split := Curl, bashWords
@@ -50,7 +50,7 @@ func readCurl(text string) (*Capture, error) {
 		}
 		words, err := split(command)
 		if err != nil {
-			return nil, fmt.Errorf("the curl command cannot be read, so it may be cut short: %w", err)
+			return nil, lang.Errorf("the curl command cannot be read, so it may be cut short: %w", err)
 		}
 		request, err := curlRequest(words, input)
 		if err != nil {
@@ -146,7 +146,7 @@ func curlRequest(words []word, piped string) (Request, error) {
 			case piped != "" && strings.Join(strings.Fields(value), "") == "$(cat)":
 				value, option.value.unexpanded = strings.TrimRight(piped, "\n"), ""
 			case strings.HasPrefix(value, "@") && option.name != "--data-raw", value != "" && value == option.value.unexpanded:
-				return request, fmt.Errorf("the curl command takes its body from %.80s, and paydrill opens no file and runs nothing that a paste names; put the body itself in the command, or paste the headers and the body", value)
+				return request, lang.Errorf("the curl command takes its body from %.80s, and paydrill opens no file and runs nothing that a paste names; put the body itself in the command, or paste the headers and the body", value)
 			}
 			if data.Len() > 0 && option.name != "--json" {
 				data.WriteByte('&')

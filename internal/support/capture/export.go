@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // jsonStart passes over chat such as "[10:32] Ana:".
@@ -41,7 +42,7 @@ func readExport(text string) (*Capture, error) {
 		}
 		length, depth := MeasureJSON(text[start:])
 		if depth > maxDepth {
-			return nil, fmt.Errorf("its JSON is nested %d levels deep; the limit is %d", depth, maxDepth)
+			return nil, lang.Errorf("its JSON is nested %d levels deep; the limit is %d", depth, maxDepth)
 		}
 		offset = len(text)
 		if length > 0 {
@@ -56,7 +57,7 @@ func readExport(text string) (*Capture, error) {
 		case part.Form == "":
 			continue
 		case length == 0:
-			return nil, fmt.Errorf("it looks like the %s form, but its JSON is cut short; export it again, whole", part.Form)
+			return nil, lang.Errorf("it looks like the %s form, but its JSON is cut short; export it again, whole", part.Form)
 		case !gjson.Valid(value):
 			return nil, syntaxError(part.Form, text, start, offset)
 		case err != nil:
@@ -94,7 +95,7 @@ func syntaxError(form Form, text string, start, end int) error {
 	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
 		start += int(syntax.Offset) - 1
 	}
-	return fmt.Errorf("it looks like the %s form, but its JSON is damaged on line %d: %w", form, strings.Count(text[:start], "\n")+1, err)
+	return lang.Errorf("it looks like the %s form, but its JSON is damaged on line %d: %w", form, strings.Count(text[:start], "\n")+1, err)
 }
 
 // maxWrappers is how deep the tools put a request: {"events":[{"attempts":[…]}]} is the deepest.

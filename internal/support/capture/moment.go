@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/paydrill/paydrill/internal/shared/calendar"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // Moment is a time as a log gave it.
@@ -41,7 +42,7 @@ func ParseMoment(text string) (Moment, error) {
 			return Moment{Time: moment.UTC()}, nil
 		}
 	}
-	unreadable := fmt.Errorf("cannot read %.60q as a time; write the year first, and give the time of day and the zone, as in 2026-07-28T15:21:35-05:00, or give Unix seconds or milliseconds", text)
+	unreadable := lang.Errorf("cannot read %.60q as a time; write the year first, and give the time of day and the zone, as in 2026-07-28T15:21:35-05:00, or give Unix seconds or milliseconds", text)
 	parts := dateAndTime.FindStringSubmatch(text)
 	if parts == nil {
 		return Moment{}, unreadable

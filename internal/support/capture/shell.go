@@ -2,13 +2,14 @@ package capture
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 var (
@@ -136,7 +137,7 @@ func cmdWords(command string) ([]word, error) {
 	for i := 0; i <= len(line); i++ {
 		switch {
 		case i == len(line) && quoted:
-			return nil, errors.New("a quotation mark is never closed")
+			return nil, lang.Errorf("a quotation mark is never closed")
 		case i == len(line), !quoted && strings.IndexByte(" \t\n", line[i]) >= 0:
 			if started {
 				words = append(words, word{text: text.String()})

@@ -3,13 +3,13 @@ package capture
 import (
 	"cmp"
 	"encoding/base64"
-	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
 // object is one item of an export.
@@ -146,7 +146,7 @@ func (r *Request) setBody(body gjson.Result, encoded bool) error {
 		}
 		decoded, err := base64.RawStdEncoding.DecodeString(text)
 		if err != nil {
-			return fmt.Errorf("a request's body is marked as base64, but is not: %w", err)
+			return lang.Errorf("a request's body is marked as base64, but is not: %w", err)
 		}
 		r.Body, r.Exact = decoded, true
 	}

@@ -52,7 +52,7 @@ func (e *explainer) findHits(found *Found, hits []capture.Hit) error {
 		for _, other := range routes[:min(len(routes), 10)] {
 			choices = append(choices, fmt.Sprintf("%s (%d)", redact.Excerpt(other, 60), counts[other]))
 		}
-		return fmt.Errorf("pick the webhook's route with --path; the log has POSTs to %s", strings.Join(choices, ", "))
+		return lang.Errorf("pick the webhook's route with --path; the log has POSTs to %s", strings.Join(choices, ", "))
 	}
 	for _, hit := range hits {
 		if routeOf(hit.URL) == route {

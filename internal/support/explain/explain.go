@@ -4,7 +4,6 @@ package explain
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func Explain(captured *capture.Capture, options Options) (*Explanation, error) {
 		return nil, err
 	}
 	if options.Computed != "" && len(found.Webhooks) != 1 {
-		return nil, errors.New("a computed signature belongs to one signed request; give a capture of that request, or pick it with --request")
+		return nil, lang.Errorf("a computed signature belongs to one signed request; give a capture of that request, or pick it with --request")
 	}
 	explanation := &Explanation{Schema: Schema, Lang: e.Language, Form: captured.Form, Ignored: found.Ignored}
 	var webhooks []judged

@@ -182,7 +182,7 @@ func TestNoSecretOrControlCodeIsWritten(t *testing.T) {
 	text := strings.NewReplacer("/webhooks/payouts", "/h?token=hunter22", "5b0c7f0e", `\u001b[2J`+sampleSecret).Replace(sampleFile("raw.http"))
 	explanation := explained(g, text, explain.Options{Secret: sampleSecret})
 	var out bytes.Buffer
-	g.Expect(explanation.WriteText(&out, 80)).To(Succeed())
+	g.Expect(explanation.WriteText(&out, 80, false)).To(Succeed())
 	g.Expect(json.NewEncoder(&out).Encode(explanation)).To(Succeed())
 	g.Expect(out.String()).To(ContainSubstring("REDACTED"))
 	for _, hidden := range []string{sampleSecret, "hunter22", "\x1b", "Nómina"} {
@@ -222,7 +222,7 @@ func FuzzExplain(f *testing.F) {
 			g.Expect(scenario.Steps).NotTo(BeEmpty())
 		}
 		if explanation, err := explain.Explain(captured, options); err == nil {
-			g.Expect(explanation.WriteText(out, 80)).To(Succeed())
+			g.Expect(explanation.WriteText(out, 80, false)).To(Succeed())
 			g.Expect(json.NewEncoder(out).Encode(explanation)).To(Succeed())
 			g.Expect(out.String()).NotTo(ContainSubstring("\x1b"))
 		}

@@ -7,13 +7,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/recognise"
@@ -46,7 +46,7 @@ func Read(ctx context.Context, files []File, options Options) (*capture.Capture,
 		}
 		parts, err := unpackMail(loaded)
 		if err != nil {
-			return nil, inFile(file.Name, fmt.Errorf("it is an email that is damaged or cut short: %w", err))
+			return nil, inFile(file.Name, lang.Errorf("it is an email that is damaged or cut short: %w", err))
 		}
 		if parts == nil {
 			parts = []opened{loaded}
@@ -89,7 +89,7 @@ func inFile(name string, err error) error {
 	if name == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return lang.Errorf("%s: %w", name, err)
 }
 
 // load reads all of a paste or an export, and the start of anything larger.
@@ -104,7 +104,7 @@ func load(file File) (opened, error) {
 		}
 		source = unzipped
 	case string(magic) == "PK\x03\x04":
-		return opened{}, errors.New("it is a zip file or a workbook; unpack it, or save the sheet as CSV")
+		return opened{}, lang.Errorf("it is a zip file or a workbook; unpack it, or save the sheet as CSV")
 	}
 	source = textfile.Stream(source)
 	var head strings.Builder
@@ -118,7 +118,7 @@ func load(file File) (opened, error) {
 			return opened{file.Name, head.String(), source}, nil
 		}
 	}
-	return opened{}, fmt.Errorf("it is a JSON export larger than the limit of %d MiB", capture.MaxSize>>20)
+	return opened{}, lang.Errorf("it is a JSON export larger than the limit of %d MiB", capture.MaxSize>>20)
 }
 
 func (e *explainer) sift(ctx context.Context, text io.Reader, name string, listed []capture.Dump) (*capture.Capture, error) {
@@ -168,11 +168,11 @@ func (e *explainer) readWhole(ctx context.Context, file opened, listed []capture
 func (e *explainer) nothingIn(found *capture.Capture) error {
 	switch {
 	case len(found.Unplaced) > 0:
-		return fmt.Errorf("%w; line %d has something like a signature, but no body of a known provider could be read near it; it may be cut short, or need --provider", capture.ErrNoRequest, found.Unplaced[0].First)
+		return lang.Errorf("%w; line %d has something like a signature, but no body of a known provider could be read near it; it may be cut short, or need --provider", capture.ErrNoRequest, found.Unplaced[0].First)
 	case e.PaymentID != "":
-		return fmt.Errorf("%w about the payment %.80q", capture.ErrNoRequest, e.PaymentID)
+		return lang.Errorf("%w about the payment %.80q", capture.ErrNoRequest, e.PaymentID)
 	}
-	return fmt.Errorf("%w; looked for %s, and for a provider's event, an access log's POST or an event's id in any other text", capture.ErrNoRequest, capture.Forms)
+	return lang.Errorf("%w; looked for %s, and for a provider's event, an access log's POST or an event's id in any other text", capture.ErrNoRequest, capture.Forms())
 }
 
 // wholeEvents reads the list of a provider that keeps each event as it was sent.

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,13 +128,13 @@ func (e *explainer) find(captured *capture.Capture) (Found, error) {
 	})
 	switch total, only := len(found.Webhooks)+len(found.Records), e.Only; {
 	case total+len(found.hits)+len(found.mentions) == 0 && (filtered || e.PaymentID != ""):
-		return found, fmt.Errorf("nothing in it matches %s; an access log has no payment ids", e.filters())
+		return found, lang.Errorf("nothing in it matches %s; an access log has no payment ids", e.filters())
 	case total+len(found.hits)+len(found.mentions) == 0:
 		return found, noWebhook(e.Providers, found.Ignored)
 	case only != 0 && total == 0:
-		return found, errors.New("it has no request with a body to pick with --request")
+		return found, lang.Errorf("it has no request with a body to pick with --request")
 	case only < 0 || only > total:
-		return found, fmt.Errorf("there is no request %d; choose from 1 to %d", only, total)
+		return found, lang.Errorf("there is no request %d; choose from 1 to %d", only, total)
 	case only > len(found.Webhooks):
 		return Found{Records: found.Records[only-len(found.Webhooks)-1:][:1], Ignored: found.Ignored}, nil
 	case only > 0:
@@ -144,7 +143,7 @@ func (e *explainer) find(captured *capture.Capture) (Found, error) {
 	return found, nil
 }
 
-func (e *explainer) filters() string {
+func (e *explainer) filters() lang.Text {
 	var given []string
 	if e.PaymentID != "" {
 		given = append(given, fmt.Sprintf("--payment-id %.80q", e.PaymentID))
@@ -152,7 +151,7 @@ func (e *explainer) filters() string {
 	if e.Path != "" {
 		given = append(given, fmt.Sprintf("--path %.80q", e.Path))
 	}
-	return strings.Join(given, " and ")
+	return lang.And(given...)
 }
 
 // candidates lists the providers asked about, and then the others.
@@ -186,17 +185,17 @@ func (e *explainer) recogniseDump(dump capture.Dump) (Record, error) {
 	if len(e.Providers) == 1 {
 		return Record{dump, e.Providers[0], e.candidates()[0]}, nil
 	}
-	return Record{}, fmt.Errorf("no provider has an event called %.80q; name the provider with --provider", dump.Event)
+	return Record{}, lang.Errorf("no provider has an event called %.80q; name the provider with --provider", dump.Event)
 }
 
 // ErrNoWebhook is in the error for a capture whose requests are no provider's.
-var ErrNoWebhook = errors.New("it holds no webhook")
+var ErrNoWebhook = lang.Errorf("it holds no webhook")
 
 func noWebhook(providers []*dialect.Provider, requests int) error {
 	var signs []string
 	for _, provider := range providers {
 		signs = append(signs, fmt.Sprintf("%s (%s)", provider.Scheme.Signature[0].Name(), provider.Name))
 	}
-	return fmt.Errorf("%w (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
+	return lang.Errorf("%w (requests with a body: %d); looked for a provider's event type in the body, or its signature in %s; "+
 		"if it is a webhook, name its provider with --provider", ErrNoWebhook, requests, strings.Join(signs, ", "))
 }

@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,11 +47,11 @@ func Reproduce(captured *capture.Capture, options Options) (*scenariofile.Scenar
 	}
 	episodes := e.episodes(found)
 	if len(episodes) == 0 {
-		return nil, errors.New("a scenario needs an event's body or the provider's record of it")
+		return nil, lang.Errorf("a scenario needs an event's body or the provider's record of it")
 	}
 	provider := episodes[0].provider
 	if len(episodes) > mostEpisodes || slices.ContainsFunc(episodes, func(other episode) bool { return other.provider != provider }) {
-		return nil, fmt.Errorf("a scenario takes at most %d events of one provider; pick one with --request", mostEpisodes)
+		return nil, lang.Errorf("a scenario takes at most %d events of one provider; pick one with --request", mostEpisodes)
 	}
 	w := &scenarioWriter{provider: provider, redactor: e.redactor, lives: map[string][]books.Outcome{}}
 	for i, episode := range episodes {
@@ -114,7 +113,7 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 		event = content.Event
 	}
 	if event.Name == "" {
-		return errors.New("the event is not about a payment's outcome, so no scenario can play it; paydrill replay sends it as it is")
+		return lang.Errorf("the event is not about a payment's outcome, so no scenario can play it; paydrill replay sends it as it is")
 	}
 	id := this.subject.PaymentID
 	if !slices.Contains(w.payments, id) {

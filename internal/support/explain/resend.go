@@ -2,7 +2,6 @@ package explain
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // ErrPrinted is for a body that must not be sent, as it is not what the provider sent.
-var ErrPrinted = errors.New("its body was printed from a parsed object, such as a Python repr, so the original bytes are lost; " +
+var ErrPrinted = lang.Errorf("its body was printed from a parsed object, such as a Python repr, so the original bytes are lost; " +
 	"pass the secret that signed it, with which they may be rebuilt, or ask for the raw body")
 
 // Restorer gives back the bodies that were sent.
@@ -67,7 +66,7 @@ func (r Record) Message() (dialect.Message, error) {
 		return dialect.Message{}, err
 	}
 	if len(r.Payload) == 0 {
-		return dialect.Message{}, fmt.Errorf("event %.40q has no payload, as in a list; read the event by its id, and use that", r.ID)
+		return dialect.Message{}, lang.Errorf("event %.40q has no payload, as in a list; read the event by its id, and use that", r.ID)
 	}
 	message := r.Provider.Compose(event, event.Variants[0], dialect.Details{EventID: r.ID, PaymentID: r.PaymentID})
 	idPath := r.Provider.Envelope.Fields.PaymentID

@@ -3,15 +3,15 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"image/color"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 	"github.com/paydrill/paydrill/internal/support/capture"
 )
 
@@ -27,20 +27,18 @@ const labelWidth = 12
 
 // page builds the text for a terminal.
 type page struct {
-	strings.Builder
+	terminal.Screen
 	language lang.Language
-	width    int
 	// files says that a line number needs its file's name.
 	files bool
 }
 
-// WriteText writes the explanation for a person, in colour if w is a terminal. Lines are wrapped
-// at width, unless that is 0.
-func (e *Explanation) WriteText(w io.Writer, width int) error {
-	p := &page{language: e.Lang, width: width}
-	p.line(faint(), lang.T("Read as %s.", formName(e.Form)))
+// WriteText writes the explanation for a person. Lines are wrapped at width, unless that is 0.
+func (e *Explanation) WriteText(w io.Writer, width int, colour bool) error {
+	p := &page{Screen: terminal.Screen{Colour: colour, Width: width}, language: e.Lang}
+	p.aside(lang.T("Read as %s.", formName(e.Form)))
 	if e.Ignored > 0 {
-		p.line(faint(), lang.T("Requests left out because they are not webhooks: %d.", e.Ignored))
+		p.aside(lang.T("Requests left out because they are not webhooks: %d.", e.Ignored))
 	}
 	for _, note := range e.Notes {
 		p.row(lang.T("Note"), note)
@@ -52,10 +50,12 @@ func (e *Explanation) WriteText(w io.Writer, width int) error {
 	p.requests(e.Requests, e.Ticket != nil)
 	p.heading(lang.T("Reply for the customer"))
 	for paragraph := range strings.SplitSeq(e.Reply, "\n") {
-		p.WriteString(strings.TrimRight("  "+p.wrap(paragraph, 2), " ") + "\n")
+		if paragraph == "" {
+			p.Line()
+		}
+		p.Paragraph("  ", paragraph)
 	}
-	_, err := lipgloss.Fprint(w, p.String())
-	return err
+	return p.Print(w)
 }
 
 // requests tells of signatures. Below a ticket it goes into only those that need it.
@@ -75,7 +75,7 @@ func (p *page) requests(requests []Request, belowTicket bool) {
 				marks = append(marks, fmt.Sprintf("%s: %d", p.mark(signatureMark(signature), 0), counts[signature]))
 			}
 		}
-		p.labelled(lang.T("Signature"), strings.Join(marks, "   "))
+		p.Line(p.label(lang.T("Signature")), strings.Join(marks, "   "))
 		p.list(requests, order)
 	}
 	// Requests with the same finding need telling only once.
@@ -91,8 +91,8 @@ func (p *page) requests(requests []Request, belowTicket bool) {
 		}
 	}
 	if len(told) < len(requests) {
-		p.WriteString("\n")
-		p.line(faint(), lang.T("--request N shows any other in full."))
+		p.Line()
+		p.aside(lang.T("--request N shows any other in full."))
 	}
 }
 
@@ -108,9 +108,8 @@ func (p *page) list(requests []Request, gravestFirst []int) {
 		if request.Status != 0 {
 			status = strconv.Itoa(request.Status)
 		}
-		row := fmt.Sprintf("  %3d  %s  %s  %3s  %s  %s", request.Number, p.mark(signatureMark(request.Signature), 16), p.mark(freshnessMark(request.Freshness), 13),
-			status, redact.Printable(request.Provider+" "+request.Event+" "+request.PaymentID), p.where(request.File, request.Line))
-		p.WriteString(strings.TrimRight(row, " ") + "\n")
+		p.columns(fmt.Sprintf("%3d", request.Number), p.mark(signatureMark(request.Signature), 16), p.mark(freshnessMark(request.Freshness), 13),
+			fmt.Sprintf("%3s", status), terminal.OneLine(request.Provider+" "+request.Event+" "+request.PaymentID), p.where(request.File, request.Line))
 	}
 	if len(listed) > 0 {
 		p.more(len(requests) - len(listed))
@@ -119,7 +118,7 @@ func (p *page) list(requests []Request, gravestFirst []int) {
 
 func (p *page) more(count int) {
 	if count > 0 {
-		p.line(faint(), lang.T("… and %d more; --json has them all.", count))
+		p.aside(lang.T("… and %d more; --json has them all.", count))
 	}
 }
 
@@ -127,7 +126,7 @@ func (p *page) where(file string, line int) string {
 	if line == 0 {
 		return ""
 	}
-	return faint().Render(redact.Printable(placeName(capture.Place{File: file, First: line}, p.files).In(p.language)))
+	return p.Faint(p.say(placeName(capture.Place{File: file, First: line}, p.files)))
 }
 
 func (p *page) request(request Request, numbered bool) {
@@ -149,7 +148,7 @@ func (p *page) request(request Request, numbered bool) {
 	p.row(lang.T("Read from"), request.Reading)
 	p.row(lang.T("Recipe"), request.Recipe)
 	p.row(lang.T("Key id"), request.KeyID)
-	p.WriteString("\n")
+	p.Line()
 	p.verdict(lang.T("Signature"), signatureMark(request.Signature), request.Finding)
 	p.row(lang.T("Cause"), request.Cause)
 	p.verdict(lang.T("Freshness"), freshnessMark(request.Freshness), request.Timing)
@@ -174,56 +173,43 @@ func (p *page) ids(subject Subject) {
 }
 
 func (p *page) heading(title lang.Text) {
-	p.WriteString("\n")
-	p.line(lipgloss.NewStyle().Bold(true), title)
+	p.Line()
+	p.Line(p.Bold(p.say(title)))
 }
 
-func (p *page) line(style lipgloss.Style, text lang.Text) {
-	p.WriteString(style.Render(redact.Printable(text.In(p.language))) + "\n")
-}
+func (p *page) aside(text lang.Text) { p.Line(p.Faint(p.say(text))) }
 
-func (p *page) row(label lang.Text, text string) {
-	if text != "" {
-		p.labelled(label, p.wrap(text, labelWidth+3))
-	}
-}
+func (p *page) say(text lang.Text) string { return terminal.OneLine(text.In(p.language)) }
+
+func (p *page) row(label lang.Text, text string) { p.Paragraph(p.label(label), text) }
 
 func (p *page) verdict(label lang.Text, verdict mark, why string) {
-	p.labelled(label, p.mark(verdict, 0))
+	p.Line(p.label(label), p.mark(verdict, 0))
 	p.row(lang.Text{}, why)
 }
 
-func (p *page) labelled(label lang.Text, text string) {
-	fmt.Fprintf(p, "  %s %s\n", faint().Render(fmt.Sprintf("%-*s", labelWidth, label.In(p.language))), text)
+func (p *page) label(label lang.Text) string {
+	return "  " + p.Faint(terminal.Pad(p.say(label), labelWidth)) + " "
 }
 
-func (p *page) wrap(text string, indent int) string {
-	text = redact.Printable(text)
-	if p.width > indent+20 {
-		text = lipgloss.Wrap(text, p.width-indent, "")
-	}
-	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", indent))
+// columns ends a row with no spaces.
+func (p *page) columns(cells ...string) {
+	p.Line(strings.TrimRight("  "+strings.Join(cells, "  "), " "))
 }
-
-func faint() lipgloss.Style { return lipgloss.NewStyle().Faint(true) }
 
 // mark is a verdict in a word. Its symbol says what its colour says.
 type mark struct {
 	symbol string
 	word   lang.Text
-	style  lipgloss.Style
+	colour color.Color
 }
 
-func good(word lang.Text) mark {
-	return mark{"✓", word, lipgloss.NewStyle().Foreground(lipgloss.Green)}
-}
-func bad(word lang.Text) mark { return mark{"✗", word, lipgloss.NewStyle().Foreground(lipgloss.Red)} }
-func open(word lang.Text) mark {
-	return mark{"?", word, lipgloss.NewStyle().Foreground(lipgloss.Yellow)}
-}
+func good(word lang.Text) mark { return mark{"✓", word, terminal.StatusColour("pass")} }
+func bad(word lang.Text) mark  { return mark{"✗", word, terminal.StatusColour("fail")} }
+func open(word lang.Text) mark { return mark{"?", word, terminal.StatusColour("warn")} }
 
 func (p *page) mark(m mark, width int) string {
-	return m.style.Render(fmt.Sprintf("%-*s", width, m.symbol+" "+m.word.In(p.language)))
+	return terminal.Pad(p.Paint(m.colour, m.symbol+" "+p.say(m.word)), width)
 }
 
 func signatureMark(signature Signature) mark {
@@ -235,7 +221,7 @@ func signatureMark(signature Signature) mark {
 
 func freshnessMark(freshness Freshness) mark {
 	return map[Freshness]mark{
-		Fresh: good(lang.T("fresh")), Stale: bad(lang.T("stale")), Unstamped: {"–", lang.T("absent"), faint()}, Undated: open(lang.T("unknown")),
+		Fresh: good(lang.T("fresh")), Stale: bad(lang.T("stale")), Unstamped: {"–", lang.T("absent"), nil}, Undated: open(lang.T("unknown")),
 	}[freshness]
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
+	"github.com/paydrill/paydrill/internal/shared/terminal"
 )
 
 func (p *page) ticket(ticket *Ticket) {
@@ -26,23 +27,24 @@ func (p *page) ticket(ticket *Ticket) {
 		}
 	}
 	if hidden := len(ticket.Cases) - mostCases; hidden > 0 {
-		p.WriteString("\n")
-		p.line(faint(), lang.T("… and %d more; --payment-id shows one, and --json has them all.", hidden))
+		p.Line()
+		p.aside(lang.T("… and %d more; --payment-id shows one, and --json has them all.", hidden))
 	}
 	p.heading(lang.T("In all"))
 	for _, stake := range ticket.AtStake {
-		p.WriteString("  " + p.wrap(stake.Text, 2) + "\n")
+		p.Paragraph("  ", stake.Text)
 	}
 	for _, line := range ticket.Summary {
-		p.WriteString("  " + p.wrap(line, 2) + "\n")
+		p.Paragraph("  ", line)
 	}
 	if len(ticket.Redeliver) == 0 {
 		return
 	}
 	p.heading(lang.T("Redeliver"))
-	p.WriteString("  " + p.wrap(lang.T("This was not run. Set API_BASE and API_KEY to the account's own, then run:").In(p.language), 2) + "\n\n")
+	p.Paragraph("  ", lang.T("This was not run. Set API_BASE and API_KEY to the account's own, then run:").In(p.language))
+	p.Line()
 	for _, command := range ticket.Redeliver[:min(len(ticket.Redeliver), mostListed)] {
-		fmt.Fprintf(p, "    %s\n", redact.Printable(command))
+		p.Line("    ", redact.Printable(command))
 	}
 	p.more(len(ticket.Redeliver) - mostListed)
 }
@@ -81,7 +83,7 @@ func (p *page) timeline(steps []Step) {
 	for _, step := range steps[hidden:] {
 		if name := strings.TrimSpace(step.Event + " " + step.EventID); name != event {
 			event = name
-			p.WriteString("  " + redact.Printable(name) + "\n")
+			p.columns(terminal.OneLine(name))
 		}
 		number, when, took, result := "", "", "", bad(lang.Raw(step.Result))
 		if step.Number > 0 {
@@ -96,13 +98,12 @@ func (p *page) timeline(steps []Step) {
 		if step.Delivered {
 			result = good(result.word)
 		} else if step.Neutral {
-			result = mark{"·", result.word, faint()}
+			result = mark{"·", result.word, nil}
 		}
-		row := fmt.Sprintf("  %3s  %-23s  %s %8s  %s  %s", number, when, p.mark(result, 15), took, redact.Printable(step.Meaning), p.where(step.File, step.Line))
-		p.WriteString(strings.TrimRight(row, " ") + "\n")
+		p.columns(fmt.Sprintf("%3s", number), terminal.Pad(when, 23), p.mark(result, 15)+fmt.Sprintf(" %8s", took), terminal.OneLine(step.Meaning), p.where(step.File, step.Line))
 	}
 	if estimated {
-		p.line(faint(), lang.Join("", lang.Raw("       "), lang.T("Times are worked out from the provider's schedule.")))
+		p.aside(lang.Join("", lang.Raw("       "), lang.T("Times are worked out from the provider's schedule.")))
 	}
-	p.WriteString("\n")
+	p.Line()
 }

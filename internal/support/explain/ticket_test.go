@@ -125,7 +125,7 @@ func TestEachProblemIsFound(t *testing.T) {
 		g.Expect(explanation.Reply).To(MatchRegexp("(?s)"+strings.NewReplacer("(", `\(`, ")", `\)`).Replace(c.says)), name)
 		if c.want != nil {
 			var text strings.Builder
-			g.Expect(explanation.WriteText(&text, 0)).To(Succeed())
+			g.Expect(explanation.WriteText(&text, 0, false)).To(Succeed())
 			g.Expect(text.String()).NotTo(ContainSubstring("nobody"), name)
 			g.Expect(explanation.Reply).To(HavePrefix("Hello,\n\n"+explanation.Ticket.Cases[0].Problems[0].Title), name)
 		}

@@ -4,7 +4,6 @@ package replay
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -26,7 +25,7 @@ import (
 type Item struct {
 	// Provider is nil for a request that is no provider's.
 	Provider *dialect.Provider
-	Label    string
+	Label    lang.Text
 	Request  wire.Request
 	// Rebuilt says that it came from a dump, and so has no signature yet.
 	Rebuilt bool
@@ -45,7 +44,7 @@ func Plan(captured *capture.Capture, target *url.URL, options explain.Options) (
 		return nil, err
 	}
 	if len(found.Webhooks)+len(found.Records) == 0 {
-		return nil, errors.New("it has no bodies, so there is nothing to send")
+		return nil, lang.Errorf("it has no bodies, so there is nothing to send")
 	}
 	var items []Item
 	restorer := explain.NewRestorer(options)
@@ -56,7 +55,7 @@ func Plan(captured *capture.Capture, target *url.URL, options explain.Options) (
 		}
 		body, undone, err := restorer.Original(webhook)
 		if err != nil {
-			return nil, fmt.Errorf("request %d cannot be sent: %w", webhook.Number, err)
+			return nil, lang.Errorf("request %d cannot be sent: %w", webhook.Number, err)
 		}
 		if contradiction := webhook.Contradiction(); !contradiction.IsZero() {
 			item.Notes = append(item.Notes, contradiction)
@@ -97,13 +96,13 @@ func planPlain(captured *capture.Capture, target *url.URL) ([]Item, error) {
 		if items[i], err = readdress(request.Request, target.String()); err != nil {
 			return nil, err
 		}
-		items[i].Label = "a request of no known provider"
+		items[i].Label = lang.T("a request of no known provider")
 	}
 	return items, nil
 }
 
-func label(provider *dialect.Provider, subject explain.Subject) string {
-	return redact.Excerpt(provider.Name+" "+subject.Event+" "+subject.PaymentID, 120)
+func label(provider *dialect.Provider, subject explain.Subject) lang.Text {
+	return lang.Raw(redact.Excerpt(provider.Name+" "+subject.Event+" "+subject.PaymentID, 120))
 }
 
 func withProviderQuery(target url.URL, webhook explain.Webhook) string {
@@ -133,12 +132,12 @@ func readdress(request wire.Request, target string) (Item, error) {
 		}
 	}
 	if !httpguts.ValidHeaderFieldName(item.Request.Method) {
-		return item, fmt.Errorf("the captured method %.40q cannot be sent", item.Request.Method)
+		return item, lang.Errorf("the captured method %.40q cannot be sent", item.Request.Method)
 	}
 	for _, name := range slices.Sorted(maps.Keys(item.Request.Headers)) {
 		broken := slices.ContainsFunc(item.Request.Headers[name], func(value string) bool { return !httpguts.ValidHeaderFieldValue(value) })
 		if broken || !httpguts.ValidHeaderFieldName(name) {
-			return item, fmt.Errorf("the captured header %.40q cannot be sent: it holds a line break or another character that HTTP forbids", name)
+			return item, lang.Errorf("the captured header %.40q cannot be sent: it holds a line break or another character that HTTP forbids", name)
 		}
 	}
 	return item, nil

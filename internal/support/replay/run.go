@@ -20,6 +20,7 @@ type Run struct {
 	Client   *sender.Sender
 	Redactor *redact.Redactor
 	Secret   string
+	Language lang.Language
 	// KeyDir holds paydrill's own key pairs, for a provider that publishes its keys.
 	KeyDir string
 	// Resign signs each request with the present time. Print writes each as a curl command, and sends nothing.
@@ -44,7 +45,7 @@ func (r Run) Send(ctx context.Context, items []Item) (allAccepted bool, err erro
 			how = lang.T("signed afresh")
 		}
 		for _, note := range item.Notes {
-			fmt.Fprintln(r.Notes, lang.T("note: %s", note))
+			fmt.Fprintln(r.Notes, lang.T("note: %s", note).In(r.Language))
 		}
 		if r.Print {
 			item.Request.URL = r.Redactor.Typed(item.Request.URL)
@@ -55,7 +56,7 @@ func (r Run) Send(ctx context.Context, items []Item) (allAccepted bool, err erro
 		if err := errors.Join(ctx.Err(), r.Client.Undelivered(exchange)); err != nil {
 			return false, err
 		}
-		fmt.Fprintf(r.Out, "%s, %s: %s (%.0f ms)\n", r.Redactor.Text(item.Label), how, sender.Describe(exchange), exchange.DurationMs)
+		fmt.Fprintf(r.Out, "%s, %s: %s (%.0f ms)\n", r.Redactor.Text(item.Label.In(r.Language)), how.In(r.Language), sender.Describe(exchange).In(r.Language), exchange.DurationMs)
 		if !item.accepted(exchange) {
 			allAccepted = false
 			r.tellRefusal(item, exchange)
@@ -66,10 +67,10 @@ func (r Run) Send(ctx context.Context, items []Item) (allAccepted bool, err erro
 
 func (r Run) tellRefusal(item Item, exchange wire.Exchange) {
 	if exchange.Response != nil && len(exchange.Response.Body) > 0 {
-		fmt.Fprintln(r.Out, " ", lang.T("it said: %s", redact.Excerpt(r.Redactor.Text(string(exchange.Response.Body)), 200)))
+		fmt.Fprintln(r.Out, " ", lang.T("it said: %s", redact.Excerpt(r.Redactor.Text(string(exchange.Response.Body)), 200)).In(r.Language))
 	}
 	if item.stale(time.Now()) {
-		fmt.Fprintln(r.Out, " ", lang.T("Its timestamp is stale by now, so a correct receiver refuses it. --resign sends it with the present time."))
+		fmt.Fprintln(r.Out, " ", lang.T("Its timestamp is stale by now, so a correct receiver refuses it. --resign sends it with the present time.").In(r.Language))
 	}
 }
 
@@ -82,19 +83,19 @@ func (r Run) signingKeys(items []Item) (map[*dialect.Provider]dialect.Key, error
 		case have, !r.Resign && !item.Rebuilt:
 			continue
 		case provider == nil:
-			return nil, errors.New("--resign needs to know whose request this is; pass --provider")
+			return nil, lang.Errorf("--resign needs to know whose request this is; pass --provider")
 		case provider.PublishesKeys():
 			pairs, err := keycache.Load(r.KeyDir, provider.Scheme)
 			if err != nil {
 				return nil, err
 			}
 			keys[provider] = pairs.Published[0]
-			fmt.Fprintln(r.Notes, lang.T("Signing with paydrill's own key %s. The receiver finds it in the JWKS of `paydrill serve --provider %s`.", keys[provider].ID, provider.Name))
+			fmt.Fprintln(r.Notes, lang.T("Signing with paydrill's own key %s. The receiver finds it in the JWKS of `paydrill serve --provider %s`.", keys[provider].ID, provider.Name).In(r.Language))
 			continue
 		}
 		err := provider.CheckSecret(r.Secret, false)
 		if err != nil && item.Rebuilt {
-			err = fmt.Errorf("a dump holds no signature, so its replay is a reconstruction that must be signed; %w", err)
+			err = lang.Errorf("a dump holds no signature, so its replay is a reconstruction that must be signed; %w", err)
 		}
 		if err != nil {
 			return nil, err

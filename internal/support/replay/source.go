@@ -1,10 +1,8 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/textfile"
 	"github.com/paydrill/paydrill/internal/support/capture"
@@ -36,20 +35,20 @@ func (s Source) Fetch(ctx context.Context) (*capture.Capture, error) {
 	}
 	body, err := s.get(ctx, address.String())
 	if err != nil {
-		return nil, fmt.Errorf("cannot read from the sink or sandbox at %s: %w", address.Host, err)
+		return nil, lang.Errorf("cannot read from the sink or sandbox at %s: %w", address.Host, err)
 	}
 	if held := gjson.GetBytes(body, "total"); held.Int() > gjson.GetBytes(body, "requests.#").Int() {
-		return nil, fmt.Errorf("the sink holds %d requests, more than one page; pick some, as in %s://%s/_control/sink?paymentId=ID", held.Int(), address.Scheme, address.Host)
+		return nil, lang.Errorf("the sink holds %d requests, more than one page; pick some, as in %s://%s/_control/sink?paymentId=ID", held.Int(), address.Scheme, address.Host)
 	}
 	captured, err := capture.Read(body)
 	// An answer that holds no request would otherwise be replayed itself, as a bare body.
 	switch empty := err != nil || captured.Form != capture.Paydrill && captured.Form != capture.HAR; {
 	case empty && s.Event != "":
-		return nil, fmt.Errorf("event %.40q has had no attempt yet, so there are no bytes to replay", s.Event)
+		return nil, lang.Errorf("event %.40q has had no attempt yet, so there are no bytes to replay", s.Event)
 	case empty && s.URL.RawQuery != "":
-		return nil, errors.New("no recorded request matches that filter; a sink knows payments and events only if it was started with --provider")
+		return nil, lang.Errorf("no recorded request matches that filter; a sink knows payments and events only if it was started with --provider")
 	case empty:
-		return nil, errors.New("the sink holds no request with a body; for one of a sandbox's events, pass --event ID")
+		return nil, lang.Errorf("the sink holds no request with a body; for one of a sandbox's events, pass --event ID")
 	case strings.HasPrefix(address.Path, "/_control/events/") && len(captured.Requests) > 0:
 		captured.Requests = captured.Requests[len(captured.Requests)-1:]
 	}
@@ -73,7 +72,14 @@ func (s Source) get(ctx context.Context, address string) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := textfile.Bytes(response.Body, capture.MaxSize)
 	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("it answered %d: %s", response.StatusCode, cmp.Or(redact.Excerpt(gjson.GetBytes(body, "detail").Str, 300), "is it paydrill's?"))
+		err = lang.Errorf("it answered %d: %s", response.StatusCode, refusalIn(body))
 	}
 	return body, err
+}
+
+func refusalIn(body []byte) lang.Text {
+	if detail := gjson.GetBytes(body, "detail").Str; detail != "" {
+		return lang.Raw(redact.Excerpt(detail, 300))
+	}
+	return lang.T("is it paydrill's?")
 }

@@ -3,8 +3,6 @@ package send
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // Choice says what to send.
@@ -34,7 +34,7 @@ type Choice struct {
 // facts composes what was chosen, in the order that it is sent.
 func (c Choice) facts(provider *dialect.Provider) (facts []dialect.Telling, err error) {
 	if c.EventID != "" && len(c.Refunds) > 1 {
-		return nil, errors.New("each refund needs an event id of its own; leave --event-id out, or give one --refund")
+		return nil, lang.Errorf("each refund needs an event id of its own; leave --event-id out, or give one --refund")
 	}
 	events, err := c.events(provider)
 	if err != nil {
@@ -66,7 +66,7 @@ func (c Choice) events(provider *dialect.Provider) ([]dialect.Event, error) {
 	case c.Event == "" && c.AllVariants:
 		return slices.DeleteFunc(slices.Clone(provider.Events), func(event dialect.Event) bool { return event.Muted }), nil
 	case c.Event == "":
-		return nil, fmt.Errorf("the EVENT is missing; choose from: %s", strings.Join(provider.EventNames(), ", "))
+		return nil, lang.Errorf("the EVENT is missing; choose from: %s", strings.Join(provider.EventNames(), ", "))
 	case test != nil && (strings.EqualFold(c.Event, "test") || strings.EqualFold(c.Event, test.Name)):
 		return []dialect.Event{*test}, nil
 	}
@@ -87,7 +87,7 @@ func (c Choice) variants(event dialect.Event) ([]dialect.Variant, error) {
 func (c Choice) story(provider *dialect.Provider, event dialect.Event, variant dialect.Variant) (facts []dialect.Telling, err error) {
 	h := dialect.Happening{Event: event, Variant: variant, EventID: c.EventID, Rewrite: c.ownBody(provider)}
 	if h.Edits, err = dialect.ParseEdits(c.Edits); err != nil {
-		return nil, fmt.Errorf("--set: %w", err)
+		return nil, lang.Errorf("%s: %w", option.Set, err)
 	}
 	payment, err := provider.PaymentFor(event, cmp.Or(provider.PaymentNamedBy(h), c.PaymentID), c.Order)
 	if err != nil {
@@ -108,7 +108,7 @@ func (c Choice) story(provider *dialect.Provider, event dialect.Event, variant d
 			return nil, err
 		}
 		if len(fact.Messages) == 0 {
-			return nil, fmt.Errorf("--events leaves no event that tells of %s for this payment; some are sent only with --checkout", event.Outcome)
+			return nil, lang.Errorf("--events leaves no event that tells of %s for this payment; some are sent only with --checkout", event.Outcome)
 		}
 		for i := range fact.Messages {
 			fact.Messages[i].Unsigned = fact.Messages[i].Unsigned || c.Unsigned

@@ -3,7 +3,6 @@ package send
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/paydrill/paydrill/harness/wire"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 	"github.com/paydrill/paydrill/internal/shared/sender"
 )
@@ -40,7 +40,7 @@ type Options struct {
 type Report struct {
 	// Refused counts the requests that the provider would not take as delivered.
 	Refused int
-	Notes   []string
+	Notes   []lang.Text
 }
 
 type run struct {
@@ -66,7 +66,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		}
 	}
 	if provider := r.Config.Provider; r.Print && provider.API.JWKSPath != "" {
-		r.note("the receiver needs the public key; paydrill serve --provider %s publishes it", provider.Name)
+		r.note(lang.T("the receiver needs the public key; paydrill serve --provider %s publishes it", provider.Name))
 	}
 	if !r.Print && r.Refused == 0 {
 		r.awaitLookup(ctx, facts[len(facts)-1].Lead.PaymentID)
@@ -74,24 +74,22 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return r.Report, nil
 }
 
-func (r *run) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
-}
+func (r *run) note(text lang.Text) { r.Notes = append(r.Notes, text) }
 
 func (r *run) compose() ([]dialect.Telling, error) {
 	provider := r.Config.Provider
 	if r.Times < 1 || r.Times > maxTimes {
-		return nil, fmt.Errorf("--times is %d; it takes 1 to %d", r.Times, maxTimes)
+		return nil, lang.Errorf("--times is %d; it takes 1 to %d", r.Times, maxTimes)
 	}
 	if r.Age != 0 && !provider.Scheme.Stamped() {
-		return nil, fmt.Errorf("%s signs no timestamp, so --age does not apply", provider.Name)
+		return nil, lang.Errorf("%s signs no timestamp, so --age does not apply", provider.Name)
 	}
 	facts, err := r.Choice.facts(provider)
 	if err != nil {
 		return nil, err
 	}
 	for _, flag := range r.Choice.unsaid(provider, facts[0]) {
-		r.note("%s has no place in %s, so the receiver is not told it; paydrill providers %s lists the other events", flag, facts[0].Messages[facts[0].Main].Event, provider.Name)
+		r.note(lang.T("%s has no place in %s, so the receiver is not told it; paydrill providers %s lists the other events", flag, facts[0].Messages[facts[0].Main].Event, provider.Name))
 	}
 	signed := func(fact dialect.Telling) bool {
 		return slices.ContainsFunc(fact.Messages, func(message dialect.Message) bool { return !message.Unsigned })
@@ -110,7 +108,7 @@ func (r *run) open(ctx context.Context) (err error) {
 		config.Sender.Resolve = func(context.Context, string) ([]netip.Addr, error) { return nil, nil }
 	}
 	if r.session, err = judge.Open(ctx, config); errors.Is(err, judge.ErrCannotListen) && config.Listen == "" {
-		r.note("%s is taken, so the JWKS is not served; if paydrill serve is there, it has the key", judge.DefaultListen)
+		r.note(lang.T("%s is taken, so the JWKS is not served; if paydrill serve is there, it has the key", judge.DefaultListen))
 		config.Listen = anyFreePort
 		r.session, err = judge.Open(ctx, config)
 	}
@@ -146,8 +144,8 @@ func (r *run) post(ctx context.Context, message dialect.Message, request wire.Re
 	if !r.session.Accepted(exchange) {
 		r.Refused++
 	}
-	r.OnLine(redact.Printable(fmt.Sprintf("%s (%s) for payment %s: %s  [%.0f ms]",
-		message.Event, message.Variant, message.SentID, r.session.Answer(exchange), exchange.DurationMs)))
+	r.OnLine(redact.Printable(lang.T("%s (%s) for payment %s: %s  [%.0f ms]",
+		message.Event, message.Variant, message.SentID, r.session.Answer(exchange), exchange.DurationMs).In(r.Config.Language)))
 	return nil
 }
 

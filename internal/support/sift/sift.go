@@ -5,11 +5,11 @@ package sift
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
 	"github.com/paydrill/paydrill/harness/wire"
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/recognise"
 )
@@ -84,7 +84,7 @@ func Read(ctx context.Context, text io.Reader, file string, options Options) (*c
 			s.window[0], s.window, next = nil, s.window[1:], next-1
 		}
 		if len(s.found.Requests) > mostRequests || len(s.found.Hits)+len(s.found.Mentions)+len(s.found.Dumps) > mostTraces {
-			return nil, fmt.Errorf("it holds more than the limit of %d webhooks or %d other records; narrow it with --payment-id, or cut it to the hours that matter", mostRequests, mostTraces)
+			return nil, lang.Errorf("it holds more than the limit of %d webhooks or %d other records; narrow it with --payment-id, or cut it to the hours that matter", mostRequests, mostTraces)
 		}
 		if count%1024 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()

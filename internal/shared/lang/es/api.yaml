@@ -15,7 +15,6 @@
 "This is a test page of paydrill, in place of %s. No money moves.": "Esta es una página de prueba de paydrill, en lugar de %s. No se mueve dinero."
 # The app's own checkout
 "%w\n  next:     the checkout redirected, and made no payment through the provider's API. If it should, point the app's SDK at --listen. If it redirected to a login, pass its cookie with --probe-header. If it only links to the provider's page, make the order with --prepare-sql or --prepare-cmd": "%w\n  qué hacer: el checkout redirigió sin crear ningún pago por la API del proveedor. Si debía crearlo, apunte el SDK de la aplicación a --listen. Si redirigió a un inicio de sesión, pase su cookie con --probe-header. Si solo enlaza a la página del proveedor, cree el pedido con --prepare-sql o --prepare-cmd"
-"--events leaves out every event that would settle the payment which the app made; add %s": "--events excluye todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
 "A call that moves money can have its outcome delivered before the call itself is answered.": "El resultado de una llamada que mueve dinero puede entregarse antes de que esa llamada reciba su respuesta."
 "Does not lose an outcome that comes before the create call is answered": "No pierde un resultado que llega antes de la respuesta a la llamada que crea el pago"
 "a settlement while the app still waits for the answer that gives it the payment's id, and its retries": "una liquidación mientras la aplicación aún espera la respuesta que le da el id del pago, y sus reintentos"
@@ -39,7 +38,6 @@
 "  next:     for a GET, declare the route and a sample under reads in a profile (paydrill providers new --from copies a shipped one); for any other call, turn it off in the app": "  qué hacer: si es un GET, declare la ruta y una muestra en reads, dentro de un perfil (paydrill providers new --from copia uno de los incluidos); si es otra llamada, desactívela en la aplicación"
 "%w\n  note:     the prepare step made no payment through the API at %s; if it is the app's checkout, then that failed, or its SDK points elsewhere": "%w\n  nota:      el paso de preparación no creó ningún pago por la API de %s; si es el checkout de la aplicación, falló o su SDK apunta a otro lugar"
 "%s %s got %s, a redirect to %s": "%s %s recibió %s, una redirección a %s"
-"These facts have no event in --events, so what the app does about them was not judged: %s.": "Estos hechos no tienen ningún evento en --events, así que no se evaluó qué hace la aplicación con ellos: %s."
 "paydrill made that other payment itself, so this matters only if your checkout can make two for one order.": "Ese otro pago lo creó paydrill, así que esto solo importa si su checkout puede crear dos para un mismo pedido."
 "After a pending notice the settlement has no %s, so act on one that it has: %s.": "Después de un aviso de pago pendiente, la liquidación no trae %s; actúe con alguno de los eventos que sí trae: %s."
 "Pay an order only on the one status that means settled.": "Marque un pedido como pagado solo con el único estado que significa liquidado."
@@ -55,3 +53,6 @@
 "The refund was booked rightly, and then a repeat of its events changed the books.": "El reembolso se registró bien, y después una repetición de sus eventos cambió los libros."
 "A dispute that is won leaves the books wrong if the event that opened it came twice.": "Una disputa ganada deja mal los libros si el evento que la abrió llegó dos veces."
 "Any event can come twice, and not only a settlement. Dedupe them all.": "Cualquier evento puede llegar dos veces, no solo una liquidación. Descarte los duplicados de todos."
+"%w\n  next:     a checkout that redirects must create its payment through the provider's API, so pass %s and point the app's SDK there; if it redirected to a login, pass its cookie with --probe-header": "%w\n  qué hacer: un checkout que redirige debe crear su pago por la API del proveedor, así que use %s y apunte allí el SDK de la aplicación; si redirigió a un inicio de sesión, pase su cookie con --probe-header"
+"%s leaves out every event that would settle the payment which the app made; add %s": "%s excluye todos los eventos que liquidarían el pago que creó la aplicación; agregue %s"
+"These facts have no event in %s, so what the app does about them was not judged: %s.": "Estos cambios de estado no tienen ningún evento en %s, así que no se evaluó qué hace la aplicación con ellos: %s."

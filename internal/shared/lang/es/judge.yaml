@@ -3,7 +3,7 @@
 "Exempt the webhook route from the rate limit, and run again.": "Excluya la ruta del webhook del límite de solicitudes y ejecute de nuevo."
 "This rests on a plain %s event, which the receiver refused. The accept checks say more.": "Esto depende de un evento %s simple, que el receptor rechazó. Las pruebas de accept dan más detalles."
 "The receiver stopped handling valid events partway through the run, so this could not be judged.": "El receptor dejó de procesar eventos válidos a mitad de la ejecución, así que esto no se pudo evaluar."
-"Left out by --only or --skip.": "Omitida por --only o --skip."
+"Left out by %s or %s.": "Omitida por %s o %s."
 "The valid event was refused, so nothing else can be judged.": "El evento válido fue rechazado, así que no se puede evaluar nada más."
 "In production, the public keys come only from the provider, over https.": "En producción, las claves públicas se obtienen solo del proveedor, por https."
 "Signatures are compared in constant time.": "Las firmas se comparan en tiempo constante."
