@@ -42,6 +42,14 @@ func TestTheDatabasePage(t *testing.T) {
 
 // What one guide leaves behind, in the environment or in the folder, must not break the next.
 func TestTheThreeGuidesInOneShell(t *testing.T) {
+	followTheGuides(t, "integrators.md", "support.md", "qa.md", "A paid order reads as")
+}
+
+func TestTheThreeSpanishGuidesInOneShell(t *testing.T) {
+	followTheGuides(t, "es/integradores.md", "es/soporte.md", "es/qa.md", "Un pedido pagado muestra")
+}
+
+func followTheGuides(t *testing.T, integrators, support, qa, judgedMoney string) {
 	t.Parallel()
 	g, s, ticket := NewWithT(t), newShell(t), t.TempDir()
 	s.startExample("Go")
@@ -53,13 +61,13 @@ func TestTheThreeGuidesInOneShell(t *testing.T) {
 	defer server.Close()
 
 	output := s.follow(
-		blocksOf(t, "integrators.md", "sh", "text"),
+		blocksOf(t, integrators, "sh", "text"),
 		typed("cd '"+ticket+"'; RECEIVER="+server.URL+"/webhook"),
-		blocksOf(t, "support.md", "sh", "text"),
+		blocksOf(t, support, "sh", "text"),
 		typed("cd -; WEBHOOK_SECRET=whsec_example; export PAYDRILL_ONLY=money/settlement"), // the first guide ran the rest
-		blocksOf(t, "qa.md", "sh"),
+		blocksOf(t, qa, "sh"),
 	)
-	g.Expect(strings.Count(output, "A paid order reads as")).To(BeNumerically(">=", 3), "each check judged the money:\n%s", output)
+	g.Expect(strings.Count(output, judgedMoney)).To(BeNumerically(">=", 3), "each check judged the money:\n%s", output)
 }
 
 func blocksOf(t *testing.T, page string, languages ...string) []testenv.Block {

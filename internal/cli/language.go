@@ -38,6 +38,8 @@ func checkLanguage(cmd *cobra.Command) error {
 // foreseeLanguage takes --lang from the arguments or the environment before cobra starts, since
 // help and usage errors come before the flags are filled.
 func foreseeLanguage(root *cobra.Command, args []string) {
+	root.InitDefaultHelpFlag() // or cobra would take the --lang in "--help --lang es" for the value of --help
+	root.InitDefaultVersionFlag()
 	flag, alone := languageFlag(root), pflag.NewFlagSet("", pflag.ContinueOnError)
 	alone.ParseErrorsAllowlist.UnknownFlags = true
 	alone.SetOutput(io.Discard)

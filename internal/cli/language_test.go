@@ -7,7 +7,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	. "github.com/onsi/gomega"
-	"github.com/spf13/cobra"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
@@ -19,15 +18,7 @@ const helpCatalogue = "internal/shared/lang/es/shipped/help.yaml"
 var wordless = regexp.MustCompile(`^([a-z-]*|[a-z-]+( \[?(URL|ID|GLOB)\]?)?( \| (none|--dead))?)$`)
 
 // englishWords are common in our English and in cobra's, and occur in no Spanish, flag or example.
-var englishWords = regexp.MustCompile(`(?:^|\s)(the|is|of|with|unknown|invalid|cannot|needs|Usage:|Flags:|Examples:|Commands:|\(default)(?:\s|$)`)
-
-func commandPaths(cmd *cobra.Command) [][]string {
-	paths := [][]string{strings.Fields(cmd.CommandPath())[1:]}
-	for _, child := range cmd.Commands() {
-		paths = append(paths, commandPaths(child)...)
-	}
-	return paths
-}
+var englishWords = regexp.MustCompile(`(?:^|\s)(the|is|of|with|unknown|must|cannot|needs|Usage:|Flags:|Examples:|Commands:|\(default)(?:\s|$)`)
 
 func TestEveryCommandSpeaksSpanishInItsHelpAndErrors(t *testing.T) {
 	t.Chdir(t.TempDir())
@@ -39,7 +30,10 @@ func TestEveryCommandSpeaksSpanishInItsHelpAndErrors(t *testing.T) {
 			t.Errorf("paydrill %s should say %q, and no English such as %q:\n%s", strings.Join(args, " "), want, english, &said)
 		}
 	}
-	paths := commandPaths(rootCommand())
+	var paths [][]string
+	for _, command := range everyCommand(rootCommand()) {
+		paths = append(paths, strings.Fields(command.CommandPath())[1:])
+	}
 	for _, path := range paths {
 		speaks("Uso:", append(path, "--help", "--lang", "es")...)
 		speaks(`no se reconoce "--nada" como opción`, append(path, "--nada", "--lang=es")...)
@@ -53,8 +47,8 @@ func TestEveryCommandSpeaksSpanishInItsHelpAndErrors(t *testing.T) {
 		"¿Quiso decir esto?":                  "chek",
 		"falta un argumento":                  "explain",
 		"sobran argumentos":                   "demo uno",
-		"le falta la unidad":                  "check --settle 5",
-		`"x" no es un número entero`:          "storm --payments x",
+		"debe ser una duración":               "check --settle 5",
+		"debe ser un número entero":           "storm --payments x",
 		"no existe el archivo o la carpeta":   "check --config nada.yaml",
 		"no se puede leer nada.log":           "explain nada.log",
 		"no se puede leer nada.json":          "report nada.json",
@@ -89,5 +83,21 @@ func TestEveryCommandAndFlagHasItsSpanish(t *testing.T) {
 		if start, _, _ := strings.Cut(spanish, "%s"); !seen[english] && (start == spanish || !strings.Contains(all.String(), start)) {
 			t.Errorf("%s: nothing uses %q", helpCatalogue, english)
 		}
+	}
+}
+
+// The English pages' commands are run by their own tests.
+func TestTheSpanishPagesHaveTheCommandsOfTheEnglishOnes(t *testing.T) {
+	asides := regexp.MustCompile(`(?m)(^| +)# .*|^export PAYDRILL_LANG=es\n| --lang es`)
+	commands := func(page string) (all string) {
+		for _, block := range testenv.Blocks(t, testenv.Page(t, page), "sh", "yaml") {
+			all += asides.ReplaceAllString(block.Text, "")
+		}
+		return all
+	}
+	for spanish, english := range map[string]string{
+		"README.md": "README.md", "integradores.md": "docs/integrators.md", "qa.md": "docs/qa.md", "soporte.md": "docs/support.md",
+	} {
+		NewWithT(t).Expect(commands("docs/es/"+spanish)).To(Equal(commands(english)), "docs/es/%s has fallen behind %s", spanish, english)
 	}
 }

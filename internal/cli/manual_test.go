@@ -92,11 +92,13 @@ func TestEveryFlagThatTheManualNamesExists(t *testing.T) {
 func TestTheReadmesFindingIsTheDemos(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
-	demo := exec.CommandContext(t.Context(), "paydrill", "demo")
-	demo.Env = append(os.Environ(), "COLUMNS=")
-	output, err := demo.CombinedOutput()
-	g.Expect(err).NotTo(HaveOccurred(), string(output))
-	for line := range strings.Lines(testenv.Blocks(t, testenv.Page(t, "README.md"), "text")[0].Text) {
-		g.Expect(string(output)).To(ContainSubstring(strings.TrimSpace(line)))
+	for language, page := range map[string]string{"en": "README.md", "es": "docs/es/README.md"} {
+		demo := exec.CommandContext(t.Context(), "paydrill", "demo", "--lang", language)
+		demo.Env = append(os.Environ(), "COLUMNS=")
+		output, err := demo.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), string(output))
+		for line := range strings.Lines(testenv.Blocks(t, testenv.Page(t, page), "text")[0].Text) {
+			g.Expect(string(output)).To(ContainSubstring(strings.TrimSpace(line)))
+		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 func TestThePagesRun(t *testing.T) {
 	testenv.Slow(t)
 	testenv.Program(t, "curl")
-	for _, page := range []string{"checks.md", "send.md", "load.md", "settings.md", "reports.md", "upgrading.md", "es/inicio-rapido.md"} {
+	for _, page := range []string{"checks.md", "send.md", "load.md", "settings.md", "reports.md", "upgrading.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			g, dir := NewWithT(t), t.TempDir()

@@ -21,15 +21,16 @@ var shippedSpanish = sync.OnceValue(func() map[string]string { return read("es/s
 
 // in takes the longest entry that fits, since one with a %s may fit more than it is meant for.
 func (p prose) in(language Language) string {
+	if language.Code() != Spanish {
+		return string(p)
+	}
+	if exact, ok := shippedSpanish()[string(p)]; ok {
+		return exact
+	}
 	said, longest := string(p), 0
-	if language.Code() == Spanish {
-		for english, spanish := range shippedSpanish() {
-			if values, ok := p.matches(english); ok && len(english) > longest {
-				said, longest = spanish, len(english)
-				if len(values) > 0 {
-					said = fmt.Sprintf(spanish, values...)
-				}
-			}
+	for english, spanish := range shippedSpanish() {
+		if values, ok := p.matches(english); ok && len(english) > longest {
+			said, longest = fmt.Sprintf(spanish, values...), len(english)
 		}
 	}
 	return said
@@ -37,12 +38,13 @@ func (p prose) in(language Language) string {
 
 // matches lets each %s in the English stand for any words, such as the value of a profile's variable.
 func (p prose) matches(english string) (values []any, ok bool) {
-	parts := strings.Split(english, "%s")
-	rest, ok := strings.CutPrefix(string(p), parts[0])
-	if !ok || len(parts) == 1 {
-		return nil, ok && rest == ""
+	start, pattern, hasValues := strings.Cut(english, "%s")
+	rest, ok := strings.CutPrefix(string(p), start)
+	if !ok || !hasValues {
+		return nil, false
 	}
-	for _, part := range parts[1 : len(parts)-1] {
+	parts := strings.Split(pattern, "%s")
+	for _, part := range parts[:len(parts)-1] {
 		var value string
 		if value, rest, ok = strings.Cut(rest, part); !ok {
 			return nil, false

@@ -44,7 +44,7 @@ export const spanish = {
   'The copy that was pasted': 'La copia que se pegó',
   'Whoever signed it': 'Quien lo firmó',
   'The retry rule of the provider': 'La regla de reintentos del proveedor',
-  'This does not show': 'No se puede saber con estos datoss datos',
+  'This does not show': 'No se puede saber con estos datos',
   'Signature': 'Firma',
   'Cause': 'Causa',
   'Timestamp': 'Marca de tiempo',
