@@ -33,7 +33,7 @@ func twiceChecks(provider *dialect.Provider) []judge.Check {
 	), []judge.Check{
 		asRace(once.check("return-page", lang.T("Pays once when the payer returns as the webhook arrives"), lang.T("a visit to %s and the settlement, in turn and at once", option.ReturnURL),
 			byPayment, paysOnceOnReturn, judge.NeedsReturn, judge.NeedsProbe)),
-		onlySettled().check("return-unpaid", lang.T("Does not pay an order because the payer returns"), lang.T("a visit to --return-url while the payment is still open"),
+		onlySettled().check("return-unpaid", lang.T("Does not pay an order because the payer returns"), lang.T("a visit to %s while the payment is still open", option.ReturnURL),
 			lang.T("On the return page, read the payment back and pay the order only if it is settled. A checkout can be complete before the money has come."),
 			paysNothingOnReturn, judge.NeedsReturn, judge.NeedsProbe),
 	})

@@ -86,7 +86,7 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		starter.Keys, starter.Probes = append(starter.Keys, found.keys()...), true
 	}
-	text, err := starter.Text()
+	text, err := starter.Text(language)
 	if err != nil {
 		return err
 	}

@@ -9,13 +9,17 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
 
 //go:embed starter.yaml.tmpl
 var starter string
 
-var plainScalar = regexp.MustCompile(`^[\w.][\w./:@?&=%+-]*[\w/]$`)
+var (
+	plainScalar = regexp.MustCompile(`^[\w.][\w./:@?&=%+-]*[\w/]$`)
+	comment     = regexp.MustCompile(`(?m)^# .*`)
+)
 
 // Starter says what a first settings file is for.
 type Starter struct {
@@ -74,8 +78,9 @@ func scalar(text string) string {
 }
 
 // Text returns the commented file.
-func (s Starter) Text() ([]byte, error) {
-	page, err := template.New("").Funcs(template.FuncMap{"quoted": quoted, "variable": SecretVariable}).Parse(starter)
+func (s Starter) Text(language lang.Language) ([]byte, error) {
+	translated := comment.ReplaceAllStringFunc(starter, func(line string) string { return "# " + lang.Prose(line[len("# "):]).In(language) })
+	page, err := template.New("").Funcs(template.FuncMap{"quoted": quoted, "variable": SecretVariable}).Parse(translated)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // placing is what came of a prepare call.
@@ -47,7 +48,7 @@ func (e *Engine) take(payment *Payment, p placing) error {
 	unread, answered := errors.AsType[probe.Unread](p.err)
 	switch {
 	case len(p.created) == 0 && answered && unread.Redirected:
-		return lang.Errorf("%w\n  next:     the checkout redirected, and made no payment through the provider's API. If it should, point the app's SDK at --listen. If it redirected to a login, pass its cookie with --probe-header. If it only links to the provider's page, make the order with --prepare-sql or --prepare-cmd", p.err)
+		return lang.Errorf("%w\n  next:     the checkout redirected, and made no payment through the provider's API. If it should, point the app's SDK at %s. If it redirected to a login, pass its cookie with --probe-header. If it only links to the provider's page, make the order with --prepare-sql or --prepare-cmd", p.err, option.Listen)
 	case p.err != nil && (len(p.created) == 0 || !answered):
 		return p.err
 	case len(p.created) == 0:
@@ -96,7 +97,7 @@ func (e *Engine) adoptCreated(payment *Payment, created liveapi.Created, answer 
 	payment.Payment = created.Payment
 	if settled, _ := e.options.Provider.EventFor(books.Settled, payment.Kind); !slices.ContainsFunc(
 		e.options.Provider.EventsOfFact(settled, payment.Payment), func(event dialect.Event) bool { return !event.Muted }) {
-		return lang.Errorf("--events leaves out every event that would settle the payment which the app made; add %s", settled.Name)
+		return lang.Errorf("%s leaves out every event that would settle the payment which the app made; add %s", option.Events, settled.Name)
 	}
 	return nil
 }

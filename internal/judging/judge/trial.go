@@ -14,6 +14,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -137,7 +138,7 @@ func (s *Session) Quote(words string) string { return s.redactor.Line(words) }
 func (t *Trial) need(needs []Need) {
 	if slices.Contains(needs, NeedsListen) && t.API == nil {
 		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and paydrill was not serving its API."),
-			lang.T("Add --listen %s, and point the receiver's API base URL there.", DefaultListen))
+			lang.T("Add %s %s, and point the receiver's API base URL there.", option.Listen, DefaultListen))
 	}
 	if slices.Contains(needs, NeedsProbe) {
 		t.NeedProbe()
@@ -153,8 +154,8 @@ func (t *Trial) need(needs []Need) {
 // NeedProbe ends the check as unobserved if there is no probe.
 func (t *Trial) NeedProbe() {
 	if t.Probe == nil {
-		t.Unobserved(lang.T("These rules are about what the receiver did, which its answers do not show."),
-			lang.Join(" ", lang.T("Add --probe-url or --probe-cmd, to read a payment's state and its count of effects."), probe.FromInit()))
+		add := lang.T("Add %s, to read a payment's state and its count of effects.", option.Probe)
+		t.Unobserved(lang.T("These rules are about what the receiver did, which its answers do not show."), lang.ByReader(lang.Join(" ", add, probe.FromInit()), add))
 	}
 }
 

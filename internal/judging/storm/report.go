@@ -8,6 +8,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -41,7 +42,7 @@ func (s *Storm) report(ctx context.Context, started time.Time, opening reports.C
 		case !unjudged.IsZero():
 			add(check, func(t *judge.Trial) { t.Skipped(unjudged) })
 		case !s.Selects(check.ID):
-			add(check, func(t *judge.Trial) { t.Skipped(lang.T("Left out by --only or --skip.")) })
+			add(check, func(t *judge.Trial) { t.Skipped(lang.T("Left out by %s or %s.", option.Only, option.Skip)) })
 		default:
 			check.Needs = needs
 			add(check, func(t *judge.Trial) { s.conclude(t, check.ID) })
@@ -117,7 +118,7 @@ func requireSight(t *judge.Trial, rule string) {
 	alike := func(outcome books.Outcome) bool {
 		return !settled.Booked && settled.After.State == usual(outcome).After.State
 	}
-	showState := lang.T("Make the probe answer the payment's state as well, and name it with --probe-state.")
+	showState := lang.T("Make the probe answer the payment's state as well, and name it with %s.", option.ProbeState)
 	counting := []string{ruleOnceRepeat, ruleOnceRetry, ruleOnceLater, ruleOnceConcurrent, ruleOnceOverlap, ruleOtherIDHeader, ruleSiblings, ruleSiblingsTogether}
 	event, ofVariant := eventOf(t.Provider, rule)
 	var own judge.Lesson
@@ -127,7 +128,7 @@ func requireSight(t *judge.Trial, rule string) {
 	switch moves := event.Outcome == books.Settled || event.Outcome == books.Reversed; {
 	case slices.Contains(counting, rule) && !settled.ShowsDoubles():
 		t.Unobserved(lang.T("The probe shows no count that a settlement adds to, and a state alone cannot show a double credit."),
-			lang.T("Make the probe also count the payment's ledger rows, and name that count with --probe-effects."))
+			lang.T("Make the probe also count the payment's ledger rows, and name that count with %s.", option.ProbeEffects))
 	case (rule == ruleReversal || rule == ruleLateSettlement) && alike(books.Reversed),
 		rule == ruleDisputeLost && alike(books.DisputeLost),
 		rule == ruleLateUnknown && alike(books.Unknown),
@@ -137,7 +138,7 @@ func requireSight(t *judge.Trial, rule string) {
 	case own.Payment() != nil && !own.Moved() && !moves && event.Outcome != books.Pending && event.Outcome.Prelude() == nil:
 		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing of it."), showState)
 	case rule == ruleLookupFails && !t.LooksUp() && !t.Provider.API.Lookup.Optional:
-		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to --listen."),
+		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to %s.", option.Listen),
 			lang.T("Point the receiver's API base URL at the address in --listen during the run."))
 	}
 }

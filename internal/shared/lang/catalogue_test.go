@@ -84,7 +84,7 @@ func TestEveryErrorCanBeTranslated(t *testing.T) {
 
 func TestAdviceThatAGoTestShowsSpellsNoFlag(t *testing.T) {
 	shownToGo := []string{"scenarios", "internal/judging/judge", "internal/judging/delivery", "internal/judging/liveapi", "internal/provider/dialect", "internal/shared/sender"}
-	withNoField := []string{"--provider", "--var", "--from", "--probe-header", "--env-file"}
+	withNoField := []string{"--provider", "--var", "--from", "--probe-header", "--prepare-sql", "--env-file"}
 	for _, file := range sources(t) {
 		if !slices.Contains(shownToGo, path.Dir(file.path)) {
 			continue

@@ -2,6 +2,7 @@ package lang_test
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +45,14 @@ func TestShippedScenariosAreTranslated(t *testing.T) {
 		texts = append(texts, lang.Prose(scenario.Title), lang.Prose(scenario.About))
 	}
 	expectTranslatedBy(t, "internal/shared/lang/es/shipped/scenarios.yaml", texts)
+}
+
+func TestTheStartersCommentsAreTranslated(t *testing.T) {
+	var texts []lang.Text
+	for _, sentence := range regexp.MustCompile(`(?m)^# (.*\.)$`).FindAllStringSubmatch(testenv.Page(t, "internal/cli/settings/starter.yaml.tmpl"), -1) {
+		texts = append(texts, lang.Prose(sentence[1]))
+	}
+	expectTranslatedBy(t, "internal/shared/lang/es/shipped/starter.yaml", texts)
 }
 
 // expectTranslatedBy fails on a text that stays English, and on an entry that no text uses.

@@ -36,7 +36,7 @@ func (s source) isUnder(folders ...string) bool {
 
 // speaksOnlyEnglish reports whether a file talks to Go programs alone, or is a receiver.
 func (s source) speaksOnlyEnglish() bool {
-	return s.isUnder("examples", "harness/container", "harness/matchers", "internal/judging/gotarget", "internal/judging/reference", "scenarios/suite", "internal/shared/testenv")
+	return s.isUnder("examples", "harness/container", "harness/matchers", "internal/judging/gotarget", "internal/judging/reference", "scenarios/conformance", "scenarios/suite", "internal/shared/testenv")
 }
 
 func sources(t *testing.T) []source {
@@ -49,7 +49,7 @@ func sources(t *testing.T) []source {
 			return err
 		case entry.IsDir() && path != "." && (entry.Name() == "testdata" || entry.Name() == "node_modules" || entry.Name()[0] == '.'):
 			return fs.SkipDir
-		case strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go"):
+		case strings.HasSuffix(path, ".go") && (!strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "scenarios/conformance/")): // users run that test
 			file := source{path: path, positions: token.NewFileSet()}
 			file.syntax, err = parser.ParseFile(file.positions, filepath.Join(root, path), nil, parser.SkipObjectResolution)
 			all = append(all, file)

@@ -1,6 +1,6 @@
 "The provider gave up: %s is dead": "El proveedor agotó los reintentos de %s"
 "%s, attempt %d": "%s, intento %d"
-"%s, at %s": "%s, a los %s"
+"%s, at %s": "%s, al cabo de %s"
 "That answer came too late for the provider, as scripted": "Esa respuesta le llegó tarde al proveedor, según el guion"
 "Sent %s: %s, as scripted; the receiver never saw it": "Se envió %s: %s, según el guion; el receptor nunca lo vio"
 "Sent %s: %s": "Se envió %s: %s"

@@ -30,7 +30,7 @@
 "learning what each event does": "aprendiendo qué hace cada evento"
 "payments %d to %d": "pagos %d a %d"
 "shrinking": "reduciendo los casos"
-"The receiver acknowledged %s, and then refused its repeat. The provider would send it again and again.": "El receptor aceptó %s y luego rechazó su repetición. El proveedor lo enviaría una y otra vez."
+"The receiver acknowledged %s, and then refused its repeat. The provider would send it again and again.": "El receptor aceptó %s y luego rechazó su duplicado. El proveedor lo enviaría una y otra vez."
 "The receiver acknowledged every event, and its books differ from what the provider moved.": "El receptor aceptó todos los eventos, y sus registros no coinciden con lo que movió el proveedor."
 "The receiver acknowledged every event, and the order does not read as they left it. The provider will not send them again.": "El receptor aceptó todos los eventos, y el pedido no quedó como ellos indican. El proveedor no los enviará de nuevo."
 "Keep %s in the database, and not in the process, which forgets it when it is restarted.": "Guarde %s en la base de datos y no en el proceso, que lo olvida al reiniciarse."

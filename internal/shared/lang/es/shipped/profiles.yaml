@@ -42,7 +42,7 @@
 "A cancellation with the reason expired stands for expired.": "Una cancelación con el motivo expired equivale a un pago vencido."
 "The fee is 3.6%, and the smallest payment in a currency that Stripe lists no minimum for is 1000.": "La comisión es del 3,6%, y en una moneda para la que Stripe no publica un mínimo el pago mínimo es de 1000."
 "A dispute is of the whole amount, and a payment is never refunded before it is disputed.": "Una disputa es por el monto completo, y nunca llega después de un reembolso."
-"Stripe's snapshot events for Checkout, PaymentIntents, refunds and disputes": "Los eventos snapshot de Stripe para Checkout, PaymentIntents, reembolsos y disputas"
+"Stripe's snapshot events for Checkout, PaymentIntents, refunds and disputes": "eventos snapshot de Stripe para Checkout, PaymentIntents, reembolsos y disputas"
 "An event may come while a transaction is still PENDING, and the largest payment is 30,000,000 pesos.": "Puede llegar un evento mientras la transacción sigue en PENDING, y el pago máximo es de 30.000.000 de pesos."
 "The status_detail of refunded and cancelled payments, and the words of the API's errors.": "El status_detail de los pagos reembolsados y cancelados, y el texto de los errores de la API."
 "A payment is by card unless the app says otherwise, and the account is in Argentina.": "Un pago es con tarjeta, salvo que la aplicación indique otra cosa, y la cuenta es de Argentina."

@@ -23,5 +23,5 @@
 "The provider gives up on an attempt that is still running, and its retry arrives before that one has been recorded.": "El proveedor da por perdido un intento que sigue en curso, y su reintento llega antes de que ese quede registrado."
 "Two partial refunds leave the rest": "Dos reembolsos parciales dejan el resto"
 "The provider tells each refund as a running total, so adding the totals up takes too much back.": "El proveedor informa cada reembolso como un total acumulado, así que sumar los totales descuenta de más."
-"The payer's second try pays the order": "El segundo intento del comprador paga el pedido"
+"The payer's second try pays the order": "El segundo intento del comprador deja pagado el pedido"
 "A card is declined, and the payer tries another. The new payment has a new id and the same reference.": "Una tarjeta es rechazada y el comprador prueba con otra. El pago nuevo tiene otro id y la misma referencia."
