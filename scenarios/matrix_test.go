@@ -245,7 +245,7 @@ func TestDefectMatrix(t *testing.T) {
 			tripped := slices.ContainsFunc(matrix, func(c *cell) bool {
 				return (money || c.receiver.Provider == name) && slices.Contains(with(c.report, reports.Fail, reports.Warn), check.ID)
 			})
-			if !tripped && !strings.HasPrefix(check.ID, "crash/") { // crash_test.go trips those
+			if !tripped && !strings.HasPrefix(check.ID, "crash/") && check.ID != raceID { // crash_test.go and checkout_test.go trip those
 				t.Errorf("no defect trips %s for %s", check.ID, name)
 			}
 		}

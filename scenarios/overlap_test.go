@@ -66,7 +66,7 @@ func TestOverlapIsNoVerdictOnAnAppWhoseSQLiteNeverWaitsForALock(t *testing.T) {
 	g.Expect(flaws(report)).To(HaveEach(HavePrefix("warn timing/burst")), "only the burst is meant to be too much for it")
 	g.Expect(collisions.Swap(0)).To(BeNumerically(">", 0))
 
-	r.config.Skip = []string{"timing/burst", "duplicate/once-concurrent", "duplicate/once-overlap"}
+	r.config.Skip = []string{"timing/burst", "duplicate/once-concurrent", "duplicate/once-overlap", "money/gives-back-once"}
 	g.Expect(with(r.run(t), reports.Fail, reports.Warn)).To(BeEmpty())
 	g.Expect(collisions.Load()).To(BeZero(), "only the checks that race on purpose may meet a lock")
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 )
 
-// manualPages returns the text of the README and of every page under docs, by path.
+// manualPages returns the text of the README, the examples' page and every page under docs, by path.
 func manualPages(t *testing.T) map[string]string {
-	pages := map[string]string{"README.md": testenv.Page(t, "README.md")}
+	pages := map[string]string{"README.md": testenv.Page(t, "README.md"), "examples/README.md": testenv.Page(t, "examples/README.md")}
 	err := fs.WalkDir(os.DirFS(testenv.Root(t)), "docs", func(name string, _ fs.DirEntry, err error) error {
 		if path.Ext(name) == ".md" {
 			pages[name] = testenv.Page(t, name)
@@ -81,7 +81,7 @@ func TestEveryFlagThatTheManualNamesExists(t *testing.T) {
 		command.LocalFlags().VisitAll(func(flag *pflag.Flag) { known[flag.Name] = true })
 	}
 	for name, text := range manualPages(t) {
-		for _, flag := range regexp.MustCompile("[ (]`--([a-z-]+)").FindAllStringSubmatch(text, -1) {
+		for _, flag := range regexp.MustCompile("[ (]`--([a-z0-9-]+)").FindAllStringSubmatch(text, -1) {
 			if !known[flag[1]] {
 				t.Errorf("%s names --%s, which no command has", name, flag[1])
 			}

@@ -64,7 +64,7 @@ func Provider() *dialect.Provider {
 			lang.T("A failure or a reversal can come with no reason. Refusing one only warns."),
 			lang.T("The replies of the payment, payout, event list and secret routes."),
 			lang.T("With no URL registered, events stay pending."),
-			lang.T("A redelivered event keeps its id, counts its attempts on, and is allowed 12 more."),
+			lang.T("A redelivered event keeps its id and is allowed 12 more attempts, which are numbered from where the others stopped."),
 		},
 	}
 }

@@ -48,7 +48,7 @@ func (e *Engine) take(payment *Payment, p placing) error {
 	unread, answered := errors.AsType[probe.Unread](p.err)
 	switch {
 	case len(p.created) == 0 && answered && unread.Redirected:
-		return lang.Errorf("%w\n  next:     the checkout redirected, and made no payment through the provider's API. If it should, point the app's SDK at %s. If it redirected to a login, pass its cookie with --probe-header. If it only links to the provider's page, make the order with --prepare-sql or --prepare-cmd", p.err, option.Listen)
+		return lang.Errorf("%w\n  next:     the checkout redirected, and made no payment through the provider's API. If it should, point the app's SDK at %s. If it redirected to a login, pass its cookie with --probe-header. If it only links to the provider's page, make the order with %s", p.err, option.Listen, option.PrepareDirectly)
 	case p.err != nil && (len(p.created) == 0 || !answered):
 		return p.err
 	case len(p.created) == 0:

@@ -55,7 +55,7 @@ func (s *Server) noteHole(route string) {
 
 func (s *Server) refuseRoute(w http.ResponseWriter, r *http.Request, refusal *dialect.Refusal) {
 	// The provider has nothing at these either: they are a call with an empty id, or someone looking whether we are up.
-	if path := r.URL.EscapedPath(); !strings.HasSuffix(path, "/") && path != "/favicon.ico" {
+	if path := r.URL.EscapedPath(); !strings.HasSuffix(path, "/") && path != "/favicon.ico" && !strings.HasPrefix(path, "/_control/") {
 		s.noteHole(r.Method[:min(len(r.Method), 10)] + " " + withoutIDs(path))
 	}
 	s.provider.API.Refused(refusal).Send(w)

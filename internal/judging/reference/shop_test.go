@@ -92,6 +92,12 @@ func moneyStories() map[Defect]story {
 		CreditsExpired:  {told(expired), "lapsed 0", paidInFull},
 		CreditsPending:  {told(open), "pending 0", paidInFull},
 		CreditsUnknown:  {told(unknown), "checking 0", paidInFull},
+		CreditsOnReturn: {func(r *rig) string {
+			r.order(fact{}, "")
+			r.happen(fact{what: open})
+			r.call(http.MethodGet, "/return/p")
+			return r.held("o")
+		}, "pending 0", paidInFull},
 
 		CreditsHundredfold: {told(settled), paidInFull, "paid 1000000"},
 		DividesZeroDecimal: {paying(5000, "CLP"), "paid 5000", "paid 50"},
@@ -107,6 +113,7 @@ func moneyStories() map[Defect]story {
 
 		RefundCreditsAgain:     {told(settled, reversed), "refunded 0", "refunded 20000"},
 		RefundKeepsBalance:     {told(settled, reversed), "refunded 0", "refunded 10000"},
+		RepeatRefundsAgain:     {shuffled(plain(settled, reversed), 0, 1, 1), "refunded 0", "refunded -10000"},
 		IgnoresRefunds:         {told(settled, reversed), "refunded 0", paidInFull},
 		IgnoresPartialRefunds:  {paidThen(part(3000)), "partly-refunded 7000", paidInFull},
 		PartialRefundAsWhole:   {paidThen(part(3000)), "partly-refunded 7000", "refunded 0"},

@@ -17,7 +17,7 @@
 "The values of reason, and the shape of the test event.": "Los valores de reason y la estructura del evento de prueba."
 "The replies of the payment, payout, event list and secret routes.": "Las respuestas de las rutas de pagos, desembolsos, lista de eventos y secreto."
 "With no URL registered, events stay pending.": "Sin una URL registrada, los eventos quedan pendientes."
-"A redelivered event keeps its id, counts its attempts on, and is allowed 12 more.": "Un evento reenviado conserva su id, continúa su cuenta de intentos y tiene 12 más."
+"A redelivered event keeps its id and is allowed 12 more attempts, which are numbered from where the others stopped.": "Un evento reenviado conserva su id y tiene 12 intentos más, que se numeran a continuación de los anteriores."
 "reported by the bank": "reportado por el banco"
 "resolved by the provider's re-check, with no amount": "resuelto por la revisión posterior del proveedor, sin monto"
 "resolved by the provider's re-check, with the amount": "resuelto por la revisión posterior del proveedor, con el monto"
