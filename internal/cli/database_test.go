@@ -61,7 +61,8 @@ func (p *project) start(flaw string) string {
 	p.stop()
 	line := fmt.Sprintf(`shop %s "$SOURCE" %s %s &`, p.driver, p.port, flaw)
 	p.Expect(p.shell(line)).To(Succeed())
-	p.Eventually(filepath.Join(p.dir, "shop.pid"), "1m").Should(BeAnExistingFile())
+	pid := filepath.Join(p.dir, "shop.pid")
+	p.Eventually(pid, "1m").Should(BeAnExistingFile())
 	return "kill -9 $(cat shop.pid); " + line
 }
 

@@ -124,7 +124,7 @@ func answered(proposed probe.Payment, got answer) (probe.Payment, error) {
 		case at < 0:
 			return proposed, lang.Errorf("it returned the column %.60q; name each with AS, as one of: %s", column, "id, reference, amount, amount_minor, currency, customer, metadata, live")
 		case !value.Valid:
-		case known[at] == "metadata" && !(json.Valid([]byte(value.String)) && strings.HasPrefix(value.String, "{")):
+		case known[at] == "metadata" && (!json.Valid([]byte(value.String)) || !strings.HasPrefix(value.String, "{")):
 			return proposed, lang.Errorf("its metadata is not a JSON object: %s", probe.Quote(value.String))
 		case known[at] == "metadata":
 			fields["metadata"] = json.RawMessage(value.String)

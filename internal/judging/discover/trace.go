@@ -79,7 +79,7 @@ func (s *study) roleOf(t *trace) role {
 	switch {
 	case t.sum != nil && s.isLedger(t):
 		return ledger
-	case t.onRepeat && t.sum != nil && !(t.onFailure && (t.keepsBody || t.keepsName)):
+	case t.onRepeat && t.sum != nil && (!t.onFailure || !t.keepsBody && !t.keepsName):
 		return unclear
 	case t.onRepeat && (t.onFailure || t.keepsBody || t.keepsName || t.keepsID):
 		return log

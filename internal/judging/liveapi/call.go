@@ -58,10 +58,11 @@ func (s *Server) answer(call dialect.Call, route dialect.Route) (result outcome)
 		result.reply, result.err = call.Repeat(first)
 		return result
 	}
-	books, vague := &store{Server: s}, false
+	books := &store{Server: s}
 	result.reply, result.err = route.Books(books, call)
 	// These routes' bodies are assumed, so the app that sends another is not the one at fault.
-	if vague = result.err != nil && call.Writes() && s.provider.API.CreatePath != ""; vague {
+	vague := result.err != nil && call.Writes() && s.provider.API.CreatePath != ""
+	if vague {
 		entry, _ := books.Attempt(s.provider.NewPayment("", "", "")) // it cannot fail
 		result.reply, result.err = dialect.Reply{Status: http.StatusCreated, Body: s.provider.API.Lookup.Reply(entry.Record)}, nil
 	}

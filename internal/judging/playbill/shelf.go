@@ -50,8 +50,9 @@ func (s Shelf) Read(names []string) ([]*scenariofile.Scenario, error) {
 	var all []*scenariofile.Scenario
 	taken := map[string]bool{}
 	for _, name := range names {
-		paths, read, err := []string{name}, s.Text, error(nil)
+		paths, read := []string{name}, s.Text
 		if !everyBuiltIn && isPath(name) {
+			var err error
 			if paths, err = filesAt(name); err != nil {
 				return nil, err
 			}

@@ -104,7 +104,7 @@ func each(t *judge.Trial, plays []*play, width int, work func(*play)) {
 	for _, p := range plays {
 		group.Go(func() (err error) {
 			if p.over() || ctx.Err() != nil || t.Stalled() {
-				return nil
+				return nil //nolint:nilerr // the play that ended them all has the error
 			}
 			status, finding, err := p.trial.Catch(func(*judge.Trial) { work(p) })
 			if status != reports.Pass {

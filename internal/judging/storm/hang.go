@@ -23,7 +23,7 @@ func (s *Storm) watchForHang(ctx context.Context) error {
 	}}
 	for !hung {
 		if delivery.Sleep(ctx, 100*time.Millisecond) != nil {
-			return nil
+			return nil //nolint:nilerr // the storm is over, which is no hang
 		}
 		if s.Silence() > deadline/2 {
 			_, _ = s.Try(ctx, control) // the storm itself meets any fault in the set-up

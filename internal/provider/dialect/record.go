@@ -11,7 +11,8 @@ import (
 // sent. It is of the event with that name or, for "", of the outcome's first.
 func (p *Provider) LeadOf(payment books.Payment, name string, at time.Time) (Message, bool) {
 	event, err := p.Event(name)
-	if has := true; err != nil {
+	if err != nil {
+		var has bool
 		if event, has = p.EventFor(payment.Last().Outcome, payment.Kind); !has {
 			return Message{}, false
 		}

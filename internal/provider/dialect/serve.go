@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -67,7 +68,8 @@ func (p *Provider) Router(routes []Route, serve func(http.ResponseWriter, *http.
 			w.Header().Set("Allow", strings.Join(allowed, ", "))
 			err = Refuse(http.StatusMethodNotAllowed, "method_not_allowed", "%s takes %s, not %s", r.URL.Path, lang.Or(allowed...), r.Method)
 		}
-		refuse(w, r, err.(*Refusal))
+		refusal, _ := errors.AsType[*Refusal](err)
+		refuse(w, r, refusal)
 	})
 	return mux
 }

@@ -61,7 +61,8 @@ func (e *explainer) lookedInto(provider string, subject Subject) string {
 func (e *explainer) aboutTicket(ticket *Ticket, gravest Request) (paragraphs []string) {
 	const mostNamed = 10
 	var advised []string
-	for start, end := 0, 0; start < len(ticket.Cases) && len(ticket.Cases[start].Problems) > 0; start = end {
+	var end int
+	for start := 0; start < len(ticket.Cases) && len(ticket.Cases[start].Problems) > 0; start = end {
 		first := ticket.Cases[start]
 		lead := first.Problems[0]
 		var others []string

@@ -48,8 +48,8 @@ func answersIn(stories []*story, hits []capture.Hit) (answers []answer) {
 func (e *explainer) turningPoint(stories []*story, hits []capture.Hit) (Case, bool) {
 	const shortestRun = 3
 	answers := answersIn(stories, hits)
-	var from, until int
-	for start, end := 0, 0; start < len(answers); start = end {
+	var from, until, end int
+	for start := 0; start < len(answers); start = end {
 		several := false
 		for end = start; end < len(answers) && answers[end].status == answers[start].status; end++ {
 			several = several || answers[end].event != answers[start].event

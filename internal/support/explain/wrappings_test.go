@@ -119,7 +119,7 @@ func exactBodies() map[string]func(string) string {
 		"query":   url.QueryEscape,
 		"base64":  func(body string) string { return base64.StdEncoding.EncodeToString([]byte(body)) },
 		"bytea":   func(body string) string { return `\x` + hex.EncodeToString([]byte(body)) },
-		"numbers": func(body string) string { return fmt.Sprint([]byte(body)) },
+		"numbers": func(body string) string { return fmt.Sprintf("%d", []byte(body)) },
 	}
 }
 

@@ -89,9 +89,10 @@ func (p *printed) value(closer byte) ([]byte, bool) {
 
 func (p *printed) quoted() ([]byte, bool) {
 	for end := p.at + 1; end < len(p.text); end++ {
-		if p.text[end] == '\\' {
+		switch p.text[end] {
+		case '\\':
 			end++
-		} else if p.text[end] == p.text[p.at] {
+		case p.text[p.at]:
 			text := capture.Unescape(p.text[p.at+1 : end])
 			p.at = end + 1
 			return jsonform.String(text), true

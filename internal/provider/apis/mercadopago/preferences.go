@@ -58,7 +58,9 @@ func (c call) readItems(order *books.Order) (items []raw, err error) {
 		return nil, dialect.Invalid("items needed")
 	}
 	step := float64(c.Provider.Money.Step(order.Currency))
-	minor := func(price gjson.Result) float64 { return math.Round(price.Float()*float64(order.Currency.Major())/step) * step }
+	minor := func(price gjson.Result) float64 {
+		return math.Round(price.Float()*float64(order.Currency.Major())/step) * step
+	}
 	total := minor(c.body.Get("shipments.cost"))
 	for i, item := range c.body.Get("items").Array() {
 		quantity, price := item.Get("quantity"), item.Get("unit_price")

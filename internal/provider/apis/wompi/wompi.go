@@ -4,6 +4,7 @@ package wompi
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -31,9 +32,7 @@ func API() dialect.API {
 }
 
 func invalid(param, format string, args ...any) error {
-	refusal := dialect.BadParam(param, "", format, args...).(*dialect.Refusal)
-	refusal.Status = http.StatusUnprocessableEntity
-	return refusal
+	return &dialect.Refusal{Status: http.StatusUnprocessableEntity, Param: param, Message: fmt.Sprintf(format, args...)}
 }
 
 func problem(refusal dialect.Refusal) []byte {
