@@ -60,7 +60,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, cfg Config) *rig {
-	cfg.Secret = cmp.Or(map[string]string{bolivar: "whsec_example", rivopay: "00112233aabb"}[cfg.Provider], "whsec_c2VjcmV0")
+	cfg.Secret = cmp.Or(cfg.Secret, map[string]string{bolivar: "whsec_example", rivopay: "00112233aabb"}[cfg.Provider], "whsec_c2VjcmV0")
 	cfg.OtherSecret, cfg.Outcome, cfg.Deadline = otherSecret, "failed", time.Hour
 	r := &rig{WithT: NewWithT(t), Receiver: must(New(cfg))}
 	api := httptest.NewServer(r.providerAPI())

@@ -253,8 +253,7 @@ func TestTheReturnPageBooksOnlyWhatIsPaid(t *testing.T) {
 func TestNoShopTakesAnotherKey(t *testing.T) {
 	for _, provider := range []string{bolivar, rivopay, stripe, mercadopago, wompi, standardWebhooks} {
 		d := newRig(t, Config{Provider: provider}).happen(fact{what: settled})
-		other := newRig(t, Config{Provider: provider})
-		other.cfg.Secret = "whsec_b3RoZXI="
+		other := newRig(t, Config{Provider: provider, Secret: "whsec_b3RoZXI="})
 		other.Expect(other.play(d)).To(Equal(refused), provider)
 	}
 }

@@ -17,6 +17,8 @@ const maxBatch = 1024
 type job struct {
 	apply func(*tx) error
 	done  func(error)
+	// result is optional. It hears once the revision counts the change, so that no caller reads an older one.
+	result chan<- error
 	// persistent jobs are kept, and tried again, until they are stored.
 	persistent bool
 	// vital jobs are the ones that starting and resetting need. They are stored even on a full disk.
@@ -71,11 +73,11 @@ func (o *Outbox) do(ctx context.Context, apply func(*tx) error) error {
 // submit is do, with something for the goroutine that writes to do right after the commit.
 func (o *Outbox) submit(ctx context.Context, change job, then func()) error {
 	result := make(chan error, 1)
+	change.result = result
 	change.done = func(err error) {
 		if err == nil {
 			then()
 		}
-		result <- err
 	}
 	select {
 	case o.jobs <- &change:
@@ -124,6 +126,11 @@ func (o *Outbox) commit(batch []*job) error {
 	}
 	if err == nil {
 		o.Touch()
+	}
+	for _, finished := range batch {
+		if finished.result != nil {
+			finished.result <- err
+		}
 	}
 	return nil
 }
