@@ -16,6 +16,7 @@ import (
 	"github.com/paydrill/paydrill/harness/providers"
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -108,6 +109,7 @@ func TestAServerThatSpeaksOnlyHTTP2IsNamed(t *testing.T) {
 }
 
 func TestALostReversalIsPutDownToDedupeOnlyAfterATest(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	advice := map[ref.Defect]string{ref.DedupesOnPayment: "it is the settlement that blocks it", ref.IgnoresRefunds: "may not be handled"}
 	each(t, []ref.Defect{ref.DedupesOnPayment, ref.IgnoresRefunds}, func(t *testing.T, defect ref.Defect) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -37,6 +38,7 @@ func sessionsOnly(config *judge.Config) {
 }
 
 func TestAPendingPaymentsFailureIsJudged(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	for want, shop := range map[reports.Status]*stripeShop{
 		reports.Pass: sessionShop([]stripe.EventType{"completed"}, []stripe.EventType{"expired", "async_payment_failed"}),
@@ -112,6 +114,7 @@ func TestARepeatedRefundOrDisputeMustChangeNothing(t *testing.T) {
 }
 
 func TestACheckoutThatMadeNoPaymentIsNamed(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	report := sessionShop([]stripe.EventType{"completed"}, nil).judged(t, func(config *judge.Config) {
 		sessionsOnly(config)

@@ -18,6 +18,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/judge"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/judging/reference"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -36,6 +37,7 @@ func hanging(_ http.ResponseWriter, r *http.Request) {
 }
 
 func TestARefusedValidEventIsOneFindingWithItsCause(t *testing.T) {
+	testenv.Slow(t)
 	for says, c := range map[string]struct {
 		provider string
 		handler  http.HandlerFunc
@@ -128,6 +130,7 @@ func TestASilentReceiverWithTheWrongKeyIsDiagnosedByEffect(t *testing.T) {
 }
 
 func TestAProbeThatCannotBeTrustedIsASetUpError(t *testing.T) {
+	testenv.Slow(t)
 	var calls atomic.Int64
 	for says, distort := range map[string]func(real probe.Reading, id string) (probe.Reading, error){
 		"never moved": func(probe.Reading, string) (probe.Reading, error) { return probe.Reading{State: "pending"}, nil },

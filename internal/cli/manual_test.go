@@ -90,6 +90,7 @@ func TestEveryFlagThatTheManualNamesExists(t *testing.T) {
 }
 
 func TestTheReadmesFindingIsTheDemos(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	g := NewWithT(t)
 	for language, page := range map[string]string{"en": "README.md", "es": "docs/es/README.md"} {

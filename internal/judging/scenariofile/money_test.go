@@ -13,6 +13,7 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/judging/scenariofile"
 	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
 )
 
@@ -33,6 +34,7 @@ func steps(t *testing.T, text string) *scenariofile.Scenario {
 }
 
 func TestMoneyStepsCatchTheirDefectAndPassACorrectShop(t *testing.T) {
+	testenv.Slow(t)
 	const paid = "{emit: settled, events: all, amount: 100.00}, "
 	for defect, row := range map[reference.Defect]struct{ provider, steps, moved, booked string }{
 		reference.PartialRefundAsWhole: {"stripe", paid + "{emit: reversed, events: all, refund: 30.00}, {expect: {balance: 70.00}}", "70.00", "0.00"},
@@ -84,4 +86,13 @@ func TestAnOverlapIsHeldBackWhereThereIsALock(t *testing.T) {
 	}
 	expectAllPass(t, play(t, config, steps(t, "{overlap: settled}, {expect: {attempts: 2, sink: 2, like: settled}}")))
 	NewWithT(t).Expect(holds).To(Equal(2)) // the first tries the lock out
+}
+
+func TestAWorkerMaySkipASettlementThatItsReversalOvertook(t *testing.T) {
+	t.Parallel()
+	both := steps(t, "{emit: settled}, {emit: reversed}, {expect: {like: reversed}}")
+	lagging := reference.Config{Provider: "bolivar", Style: reference.Style{Lag: 100 * time.Millisecond, FollowsLookup: true}}
+	expectAllPass(t, play(t, shop(t, lagging), both))
+	dropsIt := reference.Config{Provider: "bolivar", Defects: []reference.Defect{reference.IgnoresRefunds}}
+	NewWithT(t).Expect(play(t, shop(t, dropsIt), both).Checks[0].Status).To(Equal(reports.Fail))
 }

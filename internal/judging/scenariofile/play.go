@@ -44,6 +44,8 @@ type payment struct {
 	siblings bool
 	// arrived holds the requests that reached the receiver whole.
 	arrived []wire.Request
+	// factsRead is how many facts it had when the receiver's record was last as expected.
+	factsRead int
 }
 
 // newPlay holds the receiver's writes back in races only for a play that sends alone.

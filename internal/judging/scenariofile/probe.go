@@ -59,6 +59,7 @@ func (p *play) requireDemands() {
 	}
 	unmet := p.unmet(p.reading, true)
 	if unmet == nil {
+		p.payment(name).factsRead = len(p.payment(name).Facts)
 		p.step++
 		return
 	}
@@ -143,7 +144,15 @@ func (p *play) likeDemands(expect Expect, name string) []demand {
 		p.needCount() // with a state alone, a double credit looks like a single one
 	}
 	expected := lang.T("%s, as after one plain %s event", lesson.After.Standing(), expect.Like)
-	return []demand{{expected: expected, holds: lesson.After.Same, explain: p.withStatement(name)}, p.creditedOnce(name)}
+	payment, holds := p.payment(name), lesson.After.Same
+	if len(payment.Facts) > payment.factsRead+1 && lesson.After.State != lesson.Before.State {
+		// A worker that reads the payment back may never have seen it in the state that this fact overtook.
+		holds = func(reading probe.Reading) bool {
+			skipped := reading.State == lesson.After.State && reading.Effects < lesson.After.Effects && lesson.Before.Effects > 0
+			return lesson.After.Same(reading) || skipped && !p.trial.Audit(payment.Payment, reading).SumWrong
+		}
+	}
+	return []demand{{expected: expected, holds: holds, explain: p.withStatement(name)}, p.creditedOnce(name)}
 }
 
 // cameTwice reports whether more requests about a payment have arrived than it has events.

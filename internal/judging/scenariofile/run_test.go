@@ -162,6 +162,7 @@ func TestEachBuiltInScenarioCatchesItsDefect(t *testing.T) {
 }
 
 func TestEachExpectationCanFail(t *testing.T) {
+	testenv.Slow(t)
 	var all []*scenariofile.Scenario
 	for _, expect := range []string{
 		"response: refused", "response: 204", "response: 5xx", "response: timeout", "attempts: 2", "status: dead", "sink: 2", "sink: {unsigned: 1}",
@@ -195,6 +196,7 @@ func TestWhatCannotBeSeenIsNeverAPass(t *testing.T) {
 }
 
 func TestRoundsShowARaceOnFreshIDs(t *testing.T) {
+	testenv.Slow(t)
 	g := NewWithT(t)
 	race := parsed(g, "race", []byte("rounds: 5\nsteps: [{together: settled, copies: 8}, {expect: {effects-at-most: settled}}]"))
 	g.Expect(play(t, against(t, reference.Config{Provider: "bolivar", Defects: []reference.Defect{reference.ChecksThenInserts}}), race).Verdict).To(Equal(reports.VerdictFail))

@@ -125,7 +125,9 @@ func (w *scenarioWriter) add(this episode, later []episode) error {
 	}
 	settlement, settles := w.provider.EventFor(books.Settled, event.Kind)
 	if settles && event.Outcome == books.Reversed && len(w.lives[id]) == 0 && !slices.ContainsFunc(later, func(e episode) bool { return e.subject.PaymentID == id }) {
-		w.steps, w.lives[id] = append(w.steps, scenariofile.Step{Emit: settlement.Name, Payment: emit.Payment}), []books.Outcome{books.Settled}
+		paid := &scenariofile.Expect{Like: string(books.Settled)}
+		w.steps = append(w.steps, scenariofile.Step{Emit: settlement.Name, Payment: emit.Payment}, scenariofile.Step{Expect: paid, Payment: emit.Payment})
+		w.lives[id] = []books.Outcome{books.Settled}
 	}
 	if slices.Contains(w.lives[id], event.Outcome) {
 		emit.As = fmt.Sprintf("%s-%d", event.Outcome, len(w.lives[id])+1)

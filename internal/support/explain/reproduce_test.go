@@ -17,6 +17,7 @@ import (
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/sender"
+	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/internal/support/capture"
 	"github.com/paydrill/paydrill/internal/support/explain"
 	"github.com/paydrill/paydrill/reports"
@@ -84,6 +85,7 @@ func playedAgainst(t *testing.T, scenario *scenariofile.Scenario, defects ...ref
 }
 
 func TestATicketsScenarioFailsOnlyOnTheReceiverThatCausedIt(t *testing.T) {
+	testenv.Slow(t)
 	wompi := named("wompi")
 	payment := wompi.NewPayment("", "", "")
 	told := func(outcome books.Outcome) string {
