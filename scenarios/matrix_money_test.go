@@ -28,7 +28,7 @@ var moneyTrips = map[ref.Defect]string{
 	ref.DisputeDebitedTwice: "money/dispute-lost", ref.WonDisputeStaysDebited: "money/dispute-won",
 
 	ref.StuckOnPending: "money/pending-then-settled", ref.FailureIsFinal: "money/failed-then-settled money/second-payment",
-	ref.LateFailureUndoesPaid: "money/late-failure", ref.LatePendingUndoesPaid: "money/late-pending",
+	ref.LateFailureUndoesPaid: "money/late-failure", ref.LatePendingUndoesPaid: "money/late-pending", ref.SlowLookupUndoesPaid: "money/slow-lookup",
 	ref.OlderFailureUndoesPaid: "money/older-attempt-fails", ref.OlderExpiryUndoesPaid: "money/older-attempt-expires",
 	ref.SiblingsCreditTwice: "money/siblings", ref.SiblingsRace: "money/siblings-together",
 	ref.TwinCreditsAgain: "money/twin-events", ref.ReturnRacesWebhook: "money/return-page",

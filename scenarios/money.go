@@ -12,7 +12,7 @@ import (
 // moneyChecks judge what the receiver booked by paydrill's own books, and never by what the receiver does elsewhere.
 func moneyChecks(provider *dialect.Provider) []judge.Check {
 	return slices.Concat(sumChecks(provider), unpaidChecks(provider), refundChecks(provider), disputeChecks(provider),
-		attemptChecks(provider), twiceChecks(provider), repeatChecks(provider), strangerChecks(provider), checkoutChecks(provider))
+		attemptChecks(provider), slowLookupChecks(provider), twiceChecks(provider), repeatChecks(provider), strangerChecks(provider), checkoutChecks(provider))
 }
 
 // moneyRule makes the checks that share a rule.

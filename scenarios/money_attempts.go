@@ -43,27 +43,32 @@ func booksNothing(t *judge.Trial, outcome books.Outcome) {
 	}
 }
 
+func neverPaid() judge.Finding {
+	return judge.Finding{What: lang.T("The payer paid in the end, and the app's books do not show that.")}
+}
+
+// thenSettled returns a check's Run in which a payment settles after another outcome.
+func thenSettled(first books.Outcome) func(*judge.Trial) {
+	return func(t *judge.Trial) {
+		needRight(t, first, "money/"+string(first))
+		payment := t.Payment()
+		t.Lead(payment, first)
+		finding := neverPaid()
+		if first == books.Pending {
+			finding.Fix = withoutUsualEvents(t, payment)
+		}
+		t.RequireBooks(t.Offer(t.Plain(payment, books.Settled)).Of, finding)
+	}
+}
+
 // attemptChecks are about orders that are not paid at the first try, or not at once.
 func attemptChecks(provider *dialect.Provider) []judge.Check {
 	rules := life(provider)
 	paidLater := moneyRule{lang.T("An order is paid once any payment for it settles, whatever came before."), dialect.Must}
 	staysPaid := moneyRule{noOrder(), dialect.Must}
-	neverPaid := judge.Finding{What: lang.T("The payer paid in the end, and the app's books do not show that.")}
 	undone := judge.Finding{What: lang.T("The order was paid, and a notice of something earlier undid that.")}
 	keepOpen := lang.T("Let a failed order still be paid: only a settlement is final.")
 
-	thenSettled := func(first books.Outcome) func(*judge.Trial) {
-		return func(t *judge.Trial) {
-			needRight(t, first, "money/"+string(first))
-			payment := t.Payment()
-			t.Lead(payment, first)
-			finding := neverPaid
-			if first == books.Pending {
-				finding.Fix = withoutUsualEvents(t, payment)
-			}
-			t.RequireBooks(t.Offer(t.Plain(payment, books.Settled)).Of, finding)
-		}
-	}
 	late := func(earlier books.Outcome, attempt func(*judge.Trial, *delivery.Payment) *delivery.Payment) func(*judge.Trial) {
 		return func(t *judge.Trial) {
 			needRight(t, earlier, "money/"+string(earlier))
@@ -101,7 +106,7 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 				needRight(t, books.Failed, "money/failed")
 				payment := t.Payment()
 				t.Lead(payment, books.Failed)
-				t.RequireBooks(t.Offer(t.Plain(t.Another(payment.Of), books.Settled)).Of, neverPaid)
+				t.RequireBooks(t.Offer(t.Plain(t.Another(payment.Of), books.Settled)).Of, neverPaid())
 			}, judge.NeedsReference),
 	), when(rules.SecondPayments && rules.Has(books.Failed),
 		staysPaid.check("older-attempt-fails", lang.T("Stays paid when an older attempt fails"), lang.T("a settlement, and then the failure of another payment for the same order"),

@@ -132,7 +132,7 @@ func (s *store) mistakes(what outcome) outcome {
 // overwrites is the defects that let a late event win.
 func (s *store) overwrites(p *payment, ev event) bool {
 	return s.cfg.has(LastWriteWins) || p.stage == settled &&
-		(ev.outcome == failed && s.cfg.has(LateFailureUndoesPaid) || ev.outcome == open && s.cfg.has(LatePendingUndoesPaid))
+		(ev.outcome == failed && s.cfg.has(LateFailureUndoesPaid) || ev.outcome == open && (s.cfg.has(LatePendingUndoesPaid) || s.cfg.has(SlowLookupUndoesPaid)))
 }
 
 // creditsAgain is the defects that credit a payment for a second notice of its settlement.

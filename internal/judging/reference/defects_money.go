@@ -44,6 +44,7 @@ const (
 	StuckOnPending         Defect = "stuck-on-pending"
 	FailureIsFinal         Defect = "failure-is-final"
 	LateFailureUndoesPaid  Defect = "late-failure-undoes-paid"
+	SlowLookupUndoesPaid   Defect = "slow-lookup-undoes-paid"
 	LatePendingUndoesPaid  Defect = "late-pending-undoes-paid"
 	OlderFailureUndoesPaid Defect = "older-failure-undoes-paid"
 	OlderExpiryUndoesPaid  Defect = "older-expiry-undoes-paid"
@@ -114,6 +115,7 @@ func moneyDefects() []defectRow {
 		{FailureIsFinal, "never pays an order after a failure", checkouts},
 		{LateFailureUndoesPaid, "lets a payment's earlier failure undo its success", onlyStripe},
 		{LatePendingUndoesPaid, "lets a late pending notice undo a settlement", []string{stripe, wompi}},
+		{SlowLookupUndoesPaid, "works a payment's events side by side, and writes whichever lookup is answered last", []string{mercadopago}},
 		{OlderFailureUndoesPaid, "lets the failure of an older attempt undo a paid order", checkouts},
 		{OlderExpiryUndoesPaid, "lets the expiry of an older attempt undo a paid order", cards},
 		{SiblingsCreditTwice, "credits each of the events that tell of one settlement", cards},

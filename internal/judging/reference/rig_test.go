@@ -56,6 +56,7 @@ type rig struct {
 	polled                     sync.Map // payment id → outcome
 	records                    sync.Map // payment id → the lookup's whole answer, in place of polled
 	rotated, failOnce, hanging atomic.Bool
+	duringLookup               atomic.Pointer[func()] // runs once, after the record is read
 	fetches, payouts           atomic.Int64
 }
 
@@ -92,6 +93,9 @@ func (r *rig) providerAPI() http.Handler {
 	mux.HandleFunc("POST /v2/payments", func(http.ResponseWriter, *http.Request) { r.payouts.Add(1) })
 	mux.HandleFunc("GET /{version}/{resource}/{id}", func(w http.ResponseWriter, req *http.Request) {
 		if record, ok := r.records.Load(req.PathValue("id")); ok {
+			if meanwhile := r.duringLookup.Swap(nil); meanwhile != nil {
+				(*meanwhile)()
+			}
 			fmt.Fprint(w, record)
 			return
 		}

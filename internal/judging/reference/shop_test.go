@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
@@ -125,10 +126,27 @@ func moneyStories() map[Defect]story {
 		WonDisputeStaysDebited: {won, paidInFull, "paid 0"},
 		DisputeDebitedTwice:    {lost, "charged-back 0", "charged-back -10000"},
 
-		StuckOnPending:         {told(open, settled), paidInFull, "pending 0"},
-		FailureIsFinal:         {ordered(fact{}, fact{what: failed}, fact{what: settled, id: "q"}), paidInFull, "declined 0"},
-		LateFailureUndoesPaid:  {shuffled(plain(failed, settled), 1, 0), paidInFull, "declined 10000"},
-		LatePendingUndoesPaid:  {shuffled(plain(open, settled), 1, 0), paidInFull, "pending 10000"},
+		StuckOnPending:        {told(open, settled), paidInFull, "pending 0"},
+		FailureIsFinal:        {ordered(fact{}, fact{what: failed}, fact{what: settled, id: "q"}), paidInFull, "declined 0"},
+		LateFailureUndoesPaid: {shuffled(plain(failed, settled), 1, 0), paidInFull, "declined 10000"},
+		LatePendingUndoesPaid: {shuffled(plain(open, settled), 1, 0), paidInFull, "pending 10000"},
+		SlowLookupUndoesPaid: {func(r *rig) string {
+			r.order(fact{}, "")
+			answered := make(chan struct{})
+			r.duringLookup.Store(new(func() {
+				go func() { r.post(r.happen(fact{what: settled})); close(answered) }()
+				for range 200 { // the correct shop keeps the settlement waiting
+					if reading, _ := r.Read("o"); reading.State == "paid" {
+						return
+					}
+					time.Sleep(5 * time.Millisecond)
+				}
+			}))
+			r.post(r.happen(fact{what: open}))
+			<-answered
+			r.drain()
+			return r.held("o")
+		}, paidInFull, "pending 10000"},
 		OlderFailureUndoesPaid: {paidThen(fact{what: failed, id: "q"}), paidInFull, "declined 10000"},
 		OlderExpiryUndoesPaid:  {paidThen(fact{what: expired, id: "q"}), paidInFull, "lapsed 10000"},
 		SiblingsCreditTwice:    {paidThen(sibling), paidInFull, "paid 20000"},

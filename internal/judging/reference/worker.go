@@ -20,10 +20,12 @@ func (r *Receiver) work(request context.Context, ev event, place turn) {
 	if r.cfg.races() && place.foundUnpaid {
 		pause(r.life, creditWindow)
 	}
-	select {
-	case <-place.previous:
-	case <-r.life.Done():
-		return
+	if !r.cfg.has(SlowLookupUndoesPaid) {
+		select {
+		case <-place.previous:
+		case <-r.life.Done():
+			return
+		}
 	}
 	if r.cfg.has(DropsReaperEvents) && ev.json.Get("payload.resolvedBy").Str == "reaper" ||
 		r.cfg.has(IgnoresPayouts) && ev.payout {

@@ -138,11 +138,14 @@ func (e *explainer) readStream(ctx context.Context, file opened, listed []captur
 }
 
 func (e *explainer) readWhole(ctx context.Context, file opened, listed []capture.Dump) (*capture.Capture, error) {
+	if len(file.head) > capture.MaxPaste { // only an export is loaded past that
+		return capture.ReadText(file.head)
+	}
 	if events := e.wholeEvents(file.head); events != nil {
 		return &capture.Capture{Form: capture.EventDump, Dumps: events}, nil
 	}
 	exact, refusal := capture.ReadText(file.head)
-	if capture.IsExport(file.head) && (refusal != nil || exact.Form != capture.EventDump) || len(file.head) > capture.MaxPaste {
+	if capture.IsExport(file.head) && (refusal != nil || exact.Form != capture.EventDump) {
 		return exact, refusal
 	}
 	sifted, err := e.sift(ctx, strings.NewReader(file.head), file.name, listed)
