@@ -3,6 +3,7 @@ package books
 import (
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -62,6 +63,10 @@ func Number(text string) (*big.Rat, bool) {
 
 // Scale reads a decimal number of units that are each worth so many minor ones.
 func Scale(text string, worth *big.Rat) (int64, error) {
+	// Nearly every sum is a small whole number, and load reads several for each event.
+	if whole, err := strconv.ParseUint(text, 10, 31); err == nil && worth.IsInt() && worth.Num().BitLen() <= 16 && worth.Sign() > 0 {
+		return int64(whole) * worth.Num().Int64(), nil
+	}
 	number, ok := Number(text)
 	if !ok {
 		return 0, lang.Errorf("%.50q is not a sum; write digits with no separator but a decimal point, such as 1250 or 19.99", text)

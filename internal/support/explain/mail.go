@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/paydrill/paydrill/internal/support/capture"
 )
 
 // deepestMail bounds parts within parts, and mails forwarded within mails.
@@ -20,7 +22,7 @@ const deepestMail = 8
 
 // unpackMail returns a saved email's text and each of its attachments, or nil if the file is no email.
 func unpackMail(file opened) ([]opened, error) {
-	if file.rest != nil {
+	if len(file.head) > capture.MaxPaste {
 		return nil, nil
 	}
 	message, err := mail.ReadMessage(strings.NewReader(file.head))

@@ -107,15 +107,17 @@ func load(file File) (opened, error) {
 		return opened{}, lang.Errorf("it is a zip file or a workbook; unpack it, or save the sheet as CSV")
 	}
 	source = textfile.Stream(source)
-	var head strings.Builder
+	head := ""
 	for _, limit := range []int{capture.MaxPaste, capture.MaxSize} {
-		if _, err := io.CopyN(&head, source, int64(limit+1-head.Len())); errors.Is(err, io.EOF) {
-			return opened{name: file.Name, head: head.String()}, nil
-		} else if err != nil {
+		more, err := io.ReadAll(io.LimitReader(source, int64(limit+1-len(head))))
+		if err != nil {
 			return opened{}, err
 		}
-		if !capture.IsExport(head.String()) {
-			return opened{file.Name, head.String(), source}, nil
+		if head += string(more); len(head) <= limit {
+			return opened{name: file.Name, head: head}, nil
+		}
+		if !capture.IsExport(head) {
+			return opened{file.Name, head, source}, nil
 		}
 	}
 	return opened{}, lang.Errorf("it is a JSON export larger than the limit of %d MiB", capture.MaxSize>>20)
