@@ -75,7 +75,7 @@ func attemptChecks(provider *dialect.Provider) []judge.Check {
 			payment := t.Payment()
 			first := t.Plain(attempt(t, payment), earlier)
 			if first.Of != payment && !namesOrder(t, first) {
-				t.LeaveOut(lang.T("nothing in another payment's events would name the order; have the prepare step answer its metadata."))
+				t.LeaveOut(lang.T("the events of a second payment would not say which order they are about. If your app puts the order's id in the payment's metadata, have the prepare step answer that metadata."))
 			}
 			second, finding := t.Plain(payment, books.Settled), undone
 			if first.Of != payment && payment.Of.ThroughAPI && !rules.PayerRetries {

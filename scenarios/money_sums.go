@@ -61,7 +61,7 @@ func booksPlainSum(t *judge.Trial) {
 			continue
 		}
 		finding := judge.Finding{
-			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", balance, payment.Currency.Text(payment.Amount)),
+			What:      lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that this run allows.", balance, payment.Currency.Text(payment.Amount)),
 			Statement: t.StatementOf(lesson),
 		}
 		if strings.TrimPrefix(finding.Statement.Difference, "-") == payment.Currency.Decimal(1) {

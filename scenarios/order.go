@@ -159,7 +159,12 @@ func overtaking(earlier, later books.Outcome, undone lang.Text) func(*judge.Tria
 			return !undone && (!bySum || !t.Audit(payment, reading).SumWrong)
 		}
 		expected := probe.Reading{State: want.After.State, Balance: want.After.Balance}.Text()
-		t.RequireReading(payment, t.Await(payment, right), judge.ReadAs(expected, right), finding)
+		reading := t.Await(payment, right)
+		if finding.Fix.IsZero() && reading.State == want.After.State && want.After.State != wrong.After.State {
+			finding.What = lang.T("The late event left the state as it was, and moved the balance.")
+			finding.Fix = lang.T("Write a ledger row only in the transaction that changes the state, and only if it did change. Where you book what a lookup says, book only what the ledger still lacks.")
+		}
+		t.RequireReading(payment, reading, judge.ReadAs(expected, right), finding)
 	}
 }
 

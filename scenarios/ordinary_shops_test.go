@@ -2,6 +2,7 @@ package scenarios_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"sync"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/paydrill/paydrill/internal/judging/discover"
 	"github.com/paydrill/paydrill/internal/judging/judge"
+	"github.com/paydrill/paydrill/internal/judging/probe"
 	ref "github.com/paydrill/paydrill/internal/judging/reference"
 	"github.com/paydrill/paydrill/internal/shared/testenv"
 	"github.com/paydrill/paydrill/reports"
@@ -69,4 +71,22 @@ func TestInitTellsAReferenceFromAnIDWhereAnOrderCanHaveSeveralPayments(t *testin
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(payment.Reference != payment.ID).To(Equal(differ), provider)
 	}
+}
+
+func TestALateSettlementThatMovesOnlyTheBalanceIsNotSaidToCountAsPaid(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	const id = "order/late-settlement"
+	r := newRig(t, ref.Config{Provider: "bolivar", Defects: []ref.Defect{ref.LastWriteWins}}).hurry().only(id)
+	var refunded sync.Map
+	read := r.config.Probe
+	r.config.Probe = func(ctx context.Context, payment probe.Payment) (probe.Reading, error) {
+		reading, err := read(ctx, payment)
+		if _, was := refunded.Load(payment.ID); was || reading.State == "refunded" {
+			refunded.Store(payment.ID, true)
+			reading.State = "refunded"
+		}
+		return reading, err
+	}
+	NewWithT(t).Expect(result(r.run(t), id).Finding).To(ContainSubstring("left the state as it was, and moved the balance"))
 }

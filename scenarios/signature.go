@@ -130,7 +130,7 @@ func malformedChecks(provider *dialect.Provider) []judge.Check {
 		})
 		return judge.Check{
 			ID: "signature/" + name, Level: dialect.Should, Title: title, Rule: signatureRule(provider), Sends: sends,
-			Fix: lang.T("Treat a signature that cannot be read as a wrong one, and answer 401."),
+			Fix: lang.T("Treat a signature that cannot be read as a wrong one, and answer 401. A provider's SDK may throw another kind of error here than for a wrong signature."),
 			Run: func(t *judge.Trial) {
 				requireNoCrash(t, sendForgery(t, build, judge.Finding{What: anyoneCanForge(), Level: dialect.Must}))
 			},

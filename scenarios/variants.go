@@ -137,11 +137,7 @@ func judgeStillOutcome(t *judge.Trial, event dialect.Event, fact *delivery.Fact,
 			finding.Level, finding.What = dialect.Should, lang.Join(" ", finding.What, override.Why)
 		}
 	case event.Outcome != books.Settled && !t.Learn(event.Outcome, "").Moved():
-		next := lang.T("Make the probe answer the payment's state as well, and name it with %s.", option.ProbeState)
-		if t.Learn(books.Settled, "").After.State != "" {
-			next = lang.T("If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.")
-		}
-		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)), next)
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing for %s.", outcomeText(event.Outcome)), t.Learn(books.Settled, "").HowToSeeUnpaid())
 	default:
 		finding.Fix = lang.T("Handle this event too. If your endpoint is not subscribed to it, name those that it is with %s.", option.Events)
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/books"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
+	"github.com/paydrill/paydrill/internal/shared/lang"
+	"github.com/paydrill/paydrill/internal/shared/option"
 )
 
 // Lesson is what one plain delivery of a fact does to an order, in the receiver's own words. It
@@ -27,6 +29,14 @@ type Lesson struct {
 
 // Moved reports whether the probe showed anything of the fact.
 func (l Lesson) Moved() bool { return !l.After.Unmoved(l.Before) }
+
+// HowToSeeUnpaid is the next step where this is a settlement's lesson, and the probe showed nothing of a fact that pays nothing.
+func (l Lesson) HowToSeeUnpaid() lang.Text {
+	if l.After.State == "" {
+		return lang.T("Make the probe answer the payment's state as well, and name it with %s.", option.ProbeState)
+	}
+	return lang.T("If the app records this, make the probe show it. If the order is meant to stay open, no money is lost.")
+}
 
 // Counts reports whether the fact adds to the count of effects.
 func (l Lesson) Counts() bool { return l.After.Effects != l.Before.Effects }

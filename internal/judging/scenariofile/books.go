@@ -22,7 +22,7 @@ func (p *play) paid(name string) judge.Lesson {
 	paid := t.Learn(books.Settled, p.cast.kind(name))
 	if plain := paid.Payment(); paid.After.Sum().Sign() != 0 && !paid.Booked {
 		p.Symptom = WrongUnit
-		p.Why = lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that paydrill allows for.", paid.After.Balance, plain.Currency.Text(plain.Amount))
+		p.Why = lang.T("The app booked %s for a payment of %s, which is not that sum in any unit that this run allows.", paid.After.Balance, plain.Currency.Text(plain.Amount))
 		t.Broken(judge.Finding{
 			What: stepText(p.step, p.Why), Statement: t.StatementOf(paid),
 			Expected: lang.T("a balance that stands for %s", plain.Currency.Text(plain.Amount)), Got: paid.After.Text(),

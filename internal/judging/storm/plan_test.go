@@ -104,3 +104,14 @@ func TestEverySeedTellsTheLongStories(t *testing.T) {
 		}
 	}
 }
+
+func TestADisputeThatStaysOpenDoesNotTestALostOne(t *testing.T) {
+	g := NewWithT(t)
+	stripe, err := providers.Named("stripe")
+	g.Expect(err).NotTo(HaveOccurred())
+	open := story{means: &means{provider: stripe}, facts: []fact{{id: "a", outcome: books.Settled}, {id: "b", outcome: books.Disputed}}}
+	open.usual.Currency = "MXN"
+	g.Expect(open.tested()).NotTo(ContainElement(ruleDisputeLost))
+	open.facts = append(open.facts, fact{id: "c", outcome: books.DisputeLost})
+	g.Expect(open.tested()).To(ContainElement(ruleDisputeLost))
+}

@@ -136,7 +136,7 @@ func requireSight(t *judge.Trial, rule string) {
 		event.Outcome == books.Reversed && !settled.Booked && own.Moved() && own.After.State == own.Before.State:
 		t.Unobserved(lang.T("The probe shows no state that tells a payment's events apart, and a count cannot, since an overtaken event may rightly be skipped."), showState)
 	case own.Payment() != nil && !own.Moved() && !moves && event.Outcome != books.Pending && event.Outcome.Prelude() == nil:
-		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing of it."), showState)
+		t.Unobserved(lang.T("The receiver accepted it, but the probe shows nothing of it."), settled.HowToSeeUnpaid())
 	case rule == ruleLookupFails && !t.LooksUp() && !t.Provider.API.Lookup.Optional:
 		t.Unobserved(lang.T("These rules are about the receiver's calls to the provider, and none came to %s.", option.Listen),
 			lang.T("Point the receiver's API base URL at the address in --listen during the run."))

@@ -147,6 +147,8 @@ func (s story) tested() []string {
 		rules = slices.Concat(rules, s.endingRules(true), s.endingRules(false), []string{s.attemptRule(), s.acceptRule(s.last())},
 			only(s.had(books.Settled), ruleSiblings))
 	}
+	// Either sum is right while a dispute is open, so only one that is lost tests that rule.
+	rules = slices.DeleteFunc(rules, func(rule string) bool { return rule == ruleDisputeLost && !s.had(books.DisputeLost) })
 	slices.Sort(rules)
 	return slices.Compact(rules)
 }

@@ -304,7 +304,7 @@ dedupe:
 notes:
   - >-
     A notification has no outcome. Take the payment's id from data.id in the query, which is signed, and read
-    GET /v1/payments/{id}. To test that, pass --listen and point your receiver's API base at it.
+    GET /v1/payments/{id}. During a run, paydrill answers that at the address in --listen.
   - >-
     Mercado Pago's documentation and SDKs disagree on whether ts is in seconds or milliseconds. This run sent ${ts};
     if your receiver limits its age, accept both, and try the other with --var ts=….
