@@ -2,6 +2,7 @@ package scenarios_test
 
 import (
 	"database/sql"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -82,6 +83,35 @@ func TestOverlapIsNoVerdictOnAQueueThatItFills(t *testing.T) {
 		r.config.Settle = 400 * time.Millisecond
 		NewWithT(t).Expect(unpassed(r.run(t))).To(BeEmpty())
 	})
+}
+
+func TestASingleWorkerIsWaitedForAfterABurst(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	r := newRig(t, ref.Config{Provider: "rivopay", Style: ref.Style{Lag: 150 * time.Millisecond, Workers: 1}}).only("timing/burst")
+	r.config.Settle, r.config.Concurrency = 400*time.Millisecond, 1
+	report := r.run(t)
+	NewWithT(t).Expect(with(report, reports.Pass)).To(Equal([]string{valid, "timing/burst", "accept/valid-event-again"}), "%q", unpassed(report))
+}
+
+func TestAReceiverThatHangsPartwayIsNotAskedByEveryCheck(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	g, r := NewWithT(t), newRig(t, ref.Config{Provider: "rivopay"}).hurry()
+	provider := *r.config.Provider
+	provider.Delivery.Deadline, r.config.Provider = 600*time.Millisecond, &provider
+	const answered = 15
+	var events atomic.Int64
+	report := r.behind(t, func(w http.ResponseWriter, request *http.Request) {
+		if request.URL.Path == "/webhook" && events.Add(1) > answered {
+			_, _ = io.Copy(io.Discard, request.Body)
+			<-request.Context().Done()
+			return
+		}
+		r.receiver.ServeHTTP(w, request)
+	}).run(t)
+	g.Expect(with(report, reports.Fail)).To(Equal([]string{"accept/valid-event-again"}))
+	g.Expect(events.Load() - answered).To(BeNumerically("<", 25))
 }
 
 func TestChecksOverlapUnlessTheyMustBeAlone(t *testing.T) {

@@ -121,7 +121,10 @@ func requireStillActs(t *judge.Trial, payment *delivery.Payment) {
 	if reading := t.Look(payment); working && reading.Same(settled.Before) {
 		t.NoteLost(payment, settled.Before)
 	} else {
-		t.Require(reading, judge.ReadAs(settled.After.Text(), settled.Reached), judge.Finding{What: stopped()})
+		t.Require(reading, judge.ReadAs(settled.After.Text(), settled.Reached), judge.Finding{
+			What: stopped(),
+			Fix:  lang.T("Look in the receiver's log for a dead worker. If the worker is only far behind, raise %s.", option.Settle),
+		})
 	}
 	t.RequireNoneLost()
 }

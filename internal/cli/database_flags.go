@@ -11,7 +11,7 @@ import (
 	"github.com/paydrill/paydrill/internal/shared/lang"
 )
 
-const databaseFlag = "db"
+const databaseFlag, prepareSQLFlag = "db", "prepare-sql"
 
 // databaseFlags say how to read and prepare payments in the app's own database.
 type databaseFlags struct {
@@ -25,7 +25,7 @@ func (f *databaseFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, databaseFlag, "", "the app's database: a `URL` such as postgres://…, mysql://… or sqlite:PATH")
 	flags.StringVar(&f.probe, "probe-sql", "", "read a payment's state, effects and balance with this `query`, which holds :id or :reference")
-	flags.StringVar(&f.prepare, "prepare-sql", "", "create each payment first with these `statements`, which get :id, :reference, :amount, :amount_minor, :amount_major and :currency")
+	flags.StringVar(&f.prepare, prepareSQLFlag, "", "create each payment first with these `statements`, which get :id, :reference, :amount, :amount_minor, :amount_major and :currency")
 }
 
 // apply sets config's Probe and Prepare, where they are SQL. Its Sender must be set already.
@@ -51,7 +51,7 @@ func (f *databaseFlags) apply(cmd *cobra.Command, config *judge.Config) (err err
 	}
 	if f.prepare != "" {
 		if config.Prepare, err = f.db.Prepare(f.prepare); err != nil {
-			return lang.Errorf("%s: %w", flagAndSource(cmd.Flag("prepare-sql")), err)
+			return lang.Errorf("%s: %w", flagAndSource(cmd.Flag(prepareSQLFlag)), err)
 		}
 	}
 	return nil

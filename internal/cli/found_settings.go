@@ -2,12 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/paydrill/paydrill/internal/judging/appdb"
 	"github.com/paydrill/paydrill/internal/shared/lang"
 	"github.com/paydrill/paydrill/internal/shared/redact"
 )
@@ -17,6 +19,8 @@ type foundSettings struct {
 	path                       string
 	used                       bool
 	commands, variables, files []string
+	// database is without its password, and statements are those that write to it.
+	database, statements string
 }
 
 func addOnce(list *[]string, item string) {
@@ -35,9 +39,22 @@ func (f *foundSettings) note(flag *pflag.Flag) {
 	case flag.Value.String() == "":
 	case takesCommand(flag):
 		addOnce(&f.commands, fmt.Sprintf("%s (%s, %s)", redact.Outline(flag.Value.String()), flag.Name, source[0]))
+	case flag.Name == databaseFlag:
+		if address, err := appdb.ParseAddress(flag.Value.String()); err == nil {
+			f.database = address.String()
+		}
+	case flag.Name == prepareSQLFlag:
+		f.statements = fmt.Sprintf("%s (%s, %s)", outlineSQL(flag.Value.String()), flag.Name, source[0])
 	case placeholder == "file" || placeholder == "folder":
 		addOnce(&f.files, flag.Value.String())
 	}
+}
+
+var sqlText = regexp.MustCompile(`'[^']*'`)
+
+// outlineSQL puts statements on one line, without their strings, since any of those may be a password.
+func outlineSQL(statements string) string {
+	return strings.Join(strings.Fields(sqlText.ReplaceAllString(statements, "'…'")), " ")
 }
 
 // announce says, before anything is done, that a file which was only found is in use.
@@ -56,6 +73,8 @@ func (t *turn) announce(cmd *cobra.Command) {
 	for _, command := range found.commands {
 		add(lang.T("It runs"), command)
 	}
+	add(lang.T("It opens the database"), found.database)
+	add(lang.T("It runs the SQL"), found.statements)
 	add(lang.T("It reads the variables"), strings.Join(found.variables, ", "))
 	add(lang.T("It uses the files"), strings.Join(found.files, ", "))
 	_ = printTable(cmd.ErrOrStderr(), rows) // a closed stderr has no reader to tell

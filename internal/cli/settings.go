@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/paydrill/paydrill/internal/cli/settings"
+	"github.com/paydrill/paydrill/internal/judging/appdb"
 	"github.com/paydrill/paydrill/internal/judging/probe"
 	"github.com/paydrill/paydrill/internal/provider/dialect"
 	"github.com/paydrill/paydrill/internal/shared/lang"
@@ -86,6 +87,10 @@ func (t *turn) fill(cmd *cobra.Command, args []string) (err error) {
 			err = lang.Errorf("%s: %w", flagAndSource(flag), missing)
 		}
 	})
+	if flag := cmd.Flag(databaseFlag); flag != nil {
+		address, _ := appdb.ParseAddress(flag.Value.String()) // opening it says what is wrong
+		t.noteInput(os.Stat(address.Path()))
+	}
 	return cmp.Or(err, checkLanguage(cmd))
 }
 

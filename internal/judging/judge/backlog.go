@@ -8,8 +8,8 @@ import (
 	"github.com/paydrill/paydrill/internal/judging/probe"
 )
 
-// backlog holds the orders of the checks that overlap. Their events may fill the receiver's
-// queue, and while any of them still moves, its worker is busy and not dead.
+// backlog holds the run's latest orders. Their events may fill the receiver's queue,
+// and while any of them still moves, its worker is busy and not dead.
 type backlog struct {
 	sync.Mutex
 	orders []*backlogged
@@ -23,12 +23,16 @@ type backlogged struct {
 	moves int
 }
 
-const mostMoves = 4
+const (
+	mostMoves = 4
+	// mostBacklogged is above a whole check's orders and a storm's wave, and bounds the reads of one look.
+	mostBacklogged = 1000
+)
 
 func (b *backlog) add(payment *delivery.Payment) {
 	b.Lock()
 	defer b.Unlock()
-	b.orders = append(b.orders, &backlogged{payment: payment})
+	b.orders = append(b.orders[max(0, len(b.orders)+1-mostBacklogged):], &backlogged{payment: payment})
 }
 
 // workedSince reports whether the receiver has been seen at work since a moment.

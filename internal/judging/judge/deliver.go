@@ -34,9 +34,8 @@ func (t *Trial) Place(payment *delivery.Payment) error {
 		t.turn.Unlock()
 		t.Abort(t.Context.Err())
 		if err == nil {
-			if t.placed.Store(true); t.overlapping() {
-				t.backlog.add(payment)
-			}
+			t.placed.Store(true)
+			t.backlog.add(payment)
 			return nil
 		}
 		if !t.placed.Load() || try == provenTries || time.Since(started) > probe.TimeLimit {

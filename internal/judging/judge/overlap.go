@@ -3,9 +3,13 @@ package judge
 import (
 	"context"
 	"sync"
+	"time"
 
+	"github.com/paydrill/paydrill/internal/judging/delivery"
 	"github.com/paydrill/paydrill/reports"
 )
+
+const hangLook = 100 * time.Millisecond
 
 // batch is the checks that keep to their own payments, under way together.
 type batch struct {
@@ -13,6 +17,7 @@ type batch struct {
 	playings map[string]chan playing
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	watching sync.WaitGroup
 	over     sync.Once
 }
 
@@ -53,6 +58,14 @@ func (p *Plan) overlap(ctx context.Context) *batch {
 			}
 		})
 	}
+	// One after another, each check would wait out a receiver that has stopped. Alone, the first of them ends the run.
+	b.watching.Go(func() {
+		for delivery.Sleep(ctx, hangLook) == nil {
+			if p.Stalled() || p.Silence() > p.Patience()*5/4 {
+				stop()
+			}
+		}
+	})
 	return b
 }
 
@@ -95,5 +108,6 @@ func (b *batch) close() {
 	if b != nil {
 		b.stop()
 		b.running.Wait()
+		b.watching.Wait()
 	}
 }

@@ -74,6 +74,7 @@ func (r *Run) readBack(ctx context.Context) (*Sample, error) {
 				return true
 			})
 			if len(waiting) == 0 || rested || overdue {
+				t.ControlProbe()
 				for _, payment := range waiting {
 					found.Lost = append(found.Lost, payment.Of.Asked.ID)
 				}

@@ -122,3 +122,20 @@ func TestTheSampleCoversTheWholeRun(t *testing.T) {
 	// Each is 250, give or take 14.
 	NewWithT(t).Expect(quarters).To(And(HaveLen(4), HaveEach(BeNumerically("~", 250, 100))))
 }
+
+func TestAProbeThatStopsFindingAnythingIsNoLoss(t *testing.T) {
+	t.Parallel()
+	receiver := &ledger{effects: func(int, int) int { return 1 }}
+	r := newRig(t, "bolivar", receiver)
+	r.config.Settle, r.options.Count = 50*time.Millisecond, 20
+	r.config.Probe = func(ctx context.Context, payment probe.Payment) (probe.Reading, error) {
+		receiver.mutex.Lock()
+		broken := len(receiver.ids) > setUp+10
+		receiver.mutex.Unlock()
+		if broken {
+			return probe.Reading{}, nil
+		}
+		return receiver.probe(ctx, payment)
+	}
+	NewWithT(t).Expect(r.run().Error).To(ContainSubstring("the probe stopped working partway"))
+}

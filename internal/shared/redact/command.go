@@ -4,12 +4,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // harmless matches an option's name, a short number, and the path of a script or a data file.
 var harmless = regexp.MustCompile(`^(-\w|--[a-z][a-z-]*|\d{1,3}|\.{1,2}/[\w./-]+|[\w./-]+\.(sh|py|js|mjs|ts|php|rb|sql|json|db|sqlite3?))$`)
+
+// shortestPositional spares words such as get and paid, which an error may well hold.
+const shortestPositional = 6
 
 // Outline shows a shell command's programs, options and variables, with "…" for each other word,
 // since any of those may be a password.
@@ -30,7 +34,7 @@ func Outline(command string) string {
 }
 
 // ForCommand makes a Redactor for what a shell command prints. It hides the values that the
-// command gives to variables and options, and the credentials in its URLs.
+// command gives to variables and options, its longer words, and the credentials in its URLs.
 func ForCommand(command string) *Redactor {
 	found, _ := arguments(command)
 	known := masks{}
@@ -45,6 +49,8 @@ func ForCommand(command string) *Redactor {
 		case argument.named:
 			known.add(text, shortest)
 			known.add(text[strings.LastIndexAny(text, " :=")+1:], shortest)
+		case !argument.said && !strings.ContainsFunc(text, unicode.IsSpace):
+			known.add(text, shortestPositional)
 		}
 	}
 	hide := known.replacer()
@@ -57,6 +63,8 @@ type argument struct {
 	text       string
 	// named says that it is the value of a variable or an option.
 	named bool
+	// said says that it is echo's, and so is meant to be read.
+	said bool
 }
 
 func arguments(command string) (found []argument, ok bool) {
@@ -64,12 +72,13 @@ func arguments(command string) (found []argument, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	programs, named := map[*syntax.Word]bool{}, map[*syntax.Word]bool{}
+	programs, named, said := map[*syntax.Word]bool{}, map[*syntax.Word]bool{}, map[*syntax.Word]bool{}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			for i, word := range node.Args {
 				programs[word], named[word] = i == 0, i > 0 && strings.HasPrefix(node.Args[i-1].Lit(), "-")
+				said[word] = node.Args[0].Lit() == "echo"
 			}
 		case *syntax.Assign:
 			named[node.Value] = true
@@ -77,7 +86,7 @@ func arguments(command string) (found []argument, ok bool) {
 			found = append(found, argument{start: int(node.Pos().Offset()), end: int(node.End().Offset())})
 		case *syntax.Word:
 			if text := literal(node.Parts); text != "" && !programs[node] && !harmless.MatchString(text) {
-				found = append(found, argument{int(node.Pos().Offset()), min(len(command), int(node.End().Offset())), text, named[node]})
+				found = append(found, argument{int(node.Pos().Offset()), min(len(command), int(node.End().Offset())), text, named[node], said[node]})
 			}
 		}
 		return true

@@ -42,6 +42,7 @@ func TestACommandsPasswordsAreHiddenWhateverItsProgram(t *testing.T) {
 	g := NewWithT(t)
 	for command, outline := range map[string]string{
 		`redis-cli -a hunter2 get "$PAYMENT_ID" | jq -r .state`: `redis-cli -a … … "$PAYMENT_ID" | jq -r …`,
+		`./probe.sh admin hunter2`:                              `./probe.sh … …`,
 		`PW=hunter2 ./probe.sh 2>&1`:                            `PW=… ./probe.sh 2>&1`,
 		`sqlcmd -Phunter2 --login='hunter2'`:                    `sqlcmd … …`,
 		`echo "$(curl -s "http://h/$ID?k=hunter2")" # hunter2`:  `echo "$(curl -s …)" …`,

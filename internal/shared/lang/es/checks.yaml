@@ -219,7 +219,6 @@
 "a settlement signed with the other rail's key": "una liquidación firmada con la clave de la otra red de pago"
 "Give each rail its own URL and verify with that rail's key alone, or register one key for both.": "Use una URL distinta para cada red de pago y verifique solo con la clave que le corresponde, o registre la misma clave en ambas."
 "A leak of one rail's key opens the other rail too.": "Si se filtra la clave de una red de pago, la otra también queda expuesta."
-"Treat a signature that cannot be read as a wrong one, and answer 401.": "Trate una firma ilegible como incorrecta y responda 401."
 "Does not crash on a short signature": "No se cae con una firma corta"
 "a settlement with a signature of four characters": "una liquidación con una firma de cuatro caracteres"
 "Does not crash on a long signature": "No se cae con una firma larga"

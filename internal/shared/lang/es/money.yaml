@@ -228,3 +228,4 @@
 "The late event left the state as it was, and moved the balance.": "El evento tardío no cambió el estado, pero sí el saldo."
 "Write a ledger row only in the transaction that changes the state, and only if it did change. Where you book what a lookup says, book only what the ledger still lacks.": "Escriba un movimiento solo en la transacción que cambia el estado, y solo si de verdad cambió. Si registra lo que dice una consulta, registre únicamente lo que aún falte."
 "Treat a signature that cannot be read as a wrong one, and answer 401. A provider's SDK may throw another kind of error here than for a wrong signature.": "Trate una firma ilegible como una firma incorrecta y responda 401. En este caso, el SDK del proveedor puede lanzar un error distinto al de una firma incorrecta."
+"Look in the receiver's log for a dead worker. If the worker is only far behind, raise %s.": "Revise en el log del receptor si el worker se cayó. Si solo va muy atrasado, aumente %s."

@@ -1,6 +1,8 @@
 "the load ended before any event was sent, so nothing was measured; raise --duration": "la carga terminó antes de enviar un solo evento, así que no se midió nada; aumente --duration"
 "Using %s, which is in this folder. To ignore it, pass --config none.": "Se usa %s, que está en esta carpeta. Para ignorarlo, agregue --config none."
 "It runs": "Ejecuta"
+"It opens the database": "Abre la base de datos"
+"It runs the SQL": "Ejecuta el SQL"
 "It reads the variables": "Lee las variables"
 "It uses the files": "Usa los archivos"
 "this command also reads %s; give the output a file of its own": "este comando también lee %s; use otro archivo para la salida"
