@@ -44,7 +44,7 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	defer s.mutex.Unlock()
 	payment := s.payments[event.payment]
 	// A payment is open in any other state, and leaves these only for a later one.
-	rank := map[string]int{"paid": 1, "approved": 1, "APPROVED": 1, "refunded": 2}
+	rank := map[string]int{"paid": 1, "approved": 1, "APPROVED": 1, "refunded": 2, "charged_back": 2}
 	if event.state != "" && !s.seen[event.key] && (rank[payment.State] == 0 || rank[event.state] > rank[payment.State]) {
 		s.seen[event.key] = true
 		s.payments[event.payment] = probe.Reading{State: event.state, Effects: payment.Effects + 1, Counted: true}
