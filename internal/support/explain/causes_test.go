@@ -117,7 +117,7 @@ func TestACutIsNamedAndAChangeIsNot(t *testing.T) {
 		}
 		body := event.request.Body
 		cut := judge(body[:rapid.IntRange(1, len(body)-3).Draw(t, "kept")], event.secret)
-		g.Expect(cut).To(And(HaveField("Signature", explain.Invalid), HaveField("CauseIDs", []string{"cut"})))
+		g.Expect(cut).To(And(HaveField("Signature", explain.Unreadable), HaveField("CauseIDs", []string{"cut"})))
 
 		cannotTell := And(HaveField("Signature", explain.Invalid), HaveField("Cause", ""), HaveField("Finding", ContainSubstring("cannot tell a wrong secret from a changed body")))
 		g.Expect(judge(dialect.Fill(body, event.provider.Envelope.Fields.Amount, "1"), event.secret)).To(cannotTell)

@@ -237,7 +237,7 @@ func (e *explainer) unproved(webhook Webhook, keys []dialect.Key, given bool) ve
 		return verdict{signature: Unreadable, fault: PasteFault, cause: cut, fix: keepBytes,
 			finding: lang.T("No reading of this text makes the signature match. The text may have changed the body or mixed up requests, so that proves nothing about the key or the request that was sent.")}
 	case !cut.IsZero():
-		return verdict{signature: Invalid, fault: PasteFault, ids: []string{"cut"}, cause: cut, fix: copyAgain,
+		return verdict{signature: Unreadable, fault: PasteFault, ids: []string{"cut"}, cause: cut, fix: copyAgain,
 			finding: lang.T("Part of what was signed is missing, so this copy says nothing about the key or the request that was sent.")}
 	case len(keys) == 0 && kid != "":
 		return e.unknownKid(webhook, kid)
