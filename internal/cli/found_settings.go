@@ -19,8 +19,8 @@ type foundSettings struct {
 	path                       string
 	used                       bool
 	commands, variables, files []string
-	// database is without its password, and statements are those that write to it.
-	database, statements string
+	// databases are without their passwords, and statements are those that write to them.
+	databases, statements []string
 }
 
 func addOnce(list *[]string, item string) {
@@ -41,10 +41,10 @@ func (f *foundSettings) note(flag *pflag.Flag) {
 		addOnce(&f.commands, fmt.Sprintf("%s (%s, %s)", redact.Outline(flag.Value.String()), flag.Name, source[0]))
 	case flag.Name == databaseFlag:
 		if address, err := appdb.ParseAddress(flag.Value.String()); err == nil {
-			f.database = address.String()
+			addOnce(&f.databases, address.String())
 		}
 	case flag.Name == prepareSQLFlag:
-		f.statements = fmt.Sprintf("%s (%s, %s)", outlineSQL(flag.Value.String()), flag.Name, source[0])
+		addOnce(&f.statements, fmt.Sprintf("%s (%s, %s)", outlineSQL(flag.Value.String()), flag.Name, source[0]))
 	case placeholder == "file" || placeholder == "folder":
 		addOnce(&f.files, flag.Value.String())
 	}
@@ -73,8 +73,10 @@ func (t *turn) announce(cmd *cobra.Command) {
 	for _, command := range found.commands {
 		add(lang.T("It runs"), command)
 	}
-	add(lang.T("It opens the database"), found.database)
-	add(lang.T("It runs the SQL"), found.statements)
+	add(lang.T("It opens the database"), strings.Join(found.databases, ", "))
+	for _, statements := range found.statements {
+		add(lang.T("It runs the SQL"), statements)
+	}
 	add(lang.T("It reads the variables"), strings.Join(found.variables, ", "))
 	add(lang.T("It uses the files"), strings.Join(found.files, ", "))
 	_ = printTable(cmd.ErrOrStderr(), rows) // a closed stderr has no reader to tell
